@@ -1,0 +1,101 @@
+//! `list`, `show` and `kubeconfig`.
+
+use console::style;
+use serde_json::json;
+use skerry_core::Result;
+use skerry_core::labels::label_texts;
+use skerry_core::observed::NodeState;
+use skerry_core::text::printable;
+use skerry_engine::{ClusterView, Engine, Status, word};
+
+use crate::args::Kubeconfig;
+use crate::output::{Output, age, or_dash, say, table};
+
+pub async fn list(engine: &Engine, output: Output) -> Result<()> {
+    let overview = engine.overview().await?;
+    let clusters = &overview.clusters;
+    output.result(clusters, || match clusters.is_empty() {
+        true => vec!["No clusters. Make one with `skerry create`.".into()],
+        false => table(["NAME", "STATUS", "RUNS ON", "RELEASE", "NODES", "AGE"], clusters.iter().map(row)),
+    });
+    for outage in &overview.outages {
+        say(&explanation(outage));
+    }
+    for cluster in clusters {
+        if let Some(trouble) = cluster.trouble.as_ref().filter(|trouble| !overview.outages.contains(trouble))
+        {
+            say(&format!("{}: {}", printable(&cluster.name), explanation(trouble)));
+        }
+    }
+    Ok(())
+}
+
+fn explanation(error: &skerry_core::Error) -> String {
+    printable(format!("{} {}", error.message, error.remedy.as_deref().unwrap_or_default()).trim_end())
+}
+
+fn row(cluster: &ClusterView) -> [String; 6] {
+    let ready = cluster.nodes.iter().filter(|node| node.state == NodeState::Ready).count();
+    [
+        printable(&cluster.name),
+        status(cluster.status),
+        printable(&cluster.runs_on),
+        or_dash(cluster.release),
+        format!("{ready}/{}", cluster.node_count),
+        or_dash(cluster.created_at.as_deref().map(age)),
+    ]
+}
+
+fn status(status: Status) -> String {
+    let text = style(word(status));
+    match status {
+        Status::Ready => text.green(),
+        Status::Failed | Status::Interrupted | Status::Missing => text.red(),
+        Status::Degraded | Status::Unreachable | Status::Unrecorded => text.yellow(),
+        Status::Stopped => text.dim(),
+        _ => text.cyan(),
+    }
+    .to_string()
+}
+
+pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
+    let cluster = engine.cluster(name).await?;
+    output.result(&cluster, || {
+        let facts = [
+            ("Status", Some(status(cluster.status))),
+            ("Trouble", cluster.trouble.as_ref().map(explanation)),
+            ("Kubernetes", cluster.version.as_deref().map(printable)),
+            ("Image", cluster.image.as_deref().map(printable)),
+            ("Labels", Some(label_texts(&cluster.labels).join(", ")).filter(|labels| !labels.is_empty())),
+            ("Context", Some(printable(&cluster.context))),
+            ("Kubeconfig", cluster.kubeconfig.as_deref().map(printable)),
+        ];
+        let facts = facts.into_iter().filter_map(|(title, value)| Some(format!("{title:12}{}", value?)));
+        let nodes = cluster.nodes.iter().map(|node| {
+            [
+                printable(&node.name),
+                or_dash(node.pool.as_ref()),
+                word(node.state),
+                or_dash(node.address.as_ref()),
+            ]
+        });
+        facts.chain([String::new()]).chain(table(["NODE", "POOL", "STATUS", "ADDRESS"], nodes)).collect()
+    });
+    Ok(())
+}
+
+pub async fn kubeconfig(engine: &Engine, arguments: Kubeconfig, output: Output) -> Result<()> {
+    let name = &arguments.name;
+    let path = engine.kubeconfig_path(name).await?.display().to_string();
+    if let Some(destination) = &arguments.save {
+        engine.save_kubeconfig(name, destination).await?;
+        let path = destination.display().to_string();
+        output.result(&json!({"name": name, "path": path}), || vec![format!("Saved {}.", printable(&path))]);
+    } else if arguments.path {
+        output.result(&json!({"name": name, "path": path}), || vec![path.clone()]);
+    } else {
+        let text = engine.kubeconfig(name).await?;
+        output.result(&json!({"name": name, "path": path, "content": text}), || vec![text.trim_end().into()]);
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! Turns spec flags into a draft.
+
+use skerry_core::draft::{Draft, PoolDraft};
+use skerry_core::text::{nearest, quoted};
+use skerry_core::{Error, Problem, Result};
+
+use crate::args::SpecFlags;
+
+const POOL_KEYS: [&str; 6] = ["name", "count", "cores", "memory", "label", "taint"];
+
+impl SpecFlags {
+    /// A flag replaces what the draft says. A pool replaces the one of its name, or else is added.
+    pub fn apply_to(&self, mut draft: Draft) -> Result<Draft> {
+        let fields = [
+            (&mut draft.release, &self.release),
+            (&mut draft.image, &self.image),
+            (&mut draft.create_timeout, &self.timeout),
+        ];
+        for (field, flag) in fields {
+            if let Some(value) = flag {
+                field.clone_from(value);
+            }
+        }
+        let mut problems = Vec::new();
+        let pools: Vec<_> = self.pools.iter().map(|text| parse_pool(text, &mut problems)).collect();
+        draft.node_pools.retain(|old| pools.iter().all(|new| new.name != old.name));
+        draft.node_pools.extend(pools);
+        if problems.is_empty() { Ok(draft) } else { Err(Error::invalid(problems)) }
+    }
+}
+
+fn parse_pool(text: &str, problems: &mut Vec<Problem>) -> PoolDraft {
+    let mut pool = PoolDraft::default();
+    for setting in text.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
+        let mut refuse =
+            |message: String, remedy: String| problems.push(Problem::new("--pool", message, remedy));
+        let (key, value) =
+            setting.split_once('=').map_or((setting, ""), |(key, value)| (key.trim(), value.trim()));
+        let single = match key {
+            _ if value.is_empty() => {
+                let message = format!("The pool setting {} has no value.", quoted(setting));
+                refuse(message, "Write it like --pool name=web,count=2,memory=1.5Gi.".into());
+                continue;
+            }
+            "name" => &mut pool.name,
+            "count" => &mut pool.count,
+            "cores" => &mut pool.cores,
+            "memory" => &mut pool.memory,
+            "label" | "labels" => {
+                pool.labels.push(value.into());
+                continue;
+            }
+            "taint" | "taints" => {
+                pool.taints.push(value.into());
+                continue;
+            }
+            _ => {
+                let remedy = match nearest(key, POOL_KEYS) {
+                    Some(meant) => format!("Did you mean {meant}?"),
+                    None => format!("Use {}.", POOL_KEYS.join(", ")),
+                };
+                refuse(format!("A pool has no setting {}.", quoted(key)), remedy);
+                continue;
+            }
+        };
+        if !std::mem::replace(single, value.into()).is_empty() {
+            refuse(format!("The pool states its {key} twice."), "Give each pool a --pool of its own.".into());
+        }
+    }
+    pool
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pool_flag_holds_every_setting() {
+        let mut problems = Vec::new();
+        let pool = parse_pool("name=web, count=2,memory=2 GB,label=a=b,taint=c=d:NoSchedule,", &mut problems);
+        assert_eq!(problems, []);
+        assert_eq!([pool.name, pool.count, pool.memory], ["web", "2", "2 GB"]);
+        assert_eq!([pool.labels, pool.taints], [["a=b"], ["c=d:NoSchedule"]]);
+    }
+
+    #[test]
+    fn slips_are_named() {
+        let mut problems = Vec::new();
+        parse_pool("name=a,name=b,cuont=2,memory=1,5Gi", &mut problems);
+        let remedies: Vec<_> = problems.iter().map(|problem| &problem.remedy[..12]).collect();
+        assert_eq!(remedies, ["Give each po", "Did you mean", "Write it lik"]);
+    }
+}

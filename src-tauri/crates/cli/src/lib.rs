@@ -1,0 +1,55 @@
+//! The `skerry` command: arguments in, terminal output out. The engine does the rest.
+
+mod args;
+mod clusters;
+mod flags;
+mod follow;
+mod history;
+mod host;
+mod lifecycle;
+mod output;
+mod signals;
+mod templates;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use skerry_core::{Code, Result};
+use skerry_engine::Engine;
+
+use args::{Cli, Command};
+use output::Output;
+
+pub async fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let output = Output(cli.output);
+    run(cli.command, output).await.unwrap_or_else(|error| {
+        output.failure(&error);
+        ExitCode::from(match error.code {
+            Code::Invalid => 2,
+            Code::Cancelled => 130,
+            _ => 1,
+        })
+    })
+}
+
+async fn run(command: Command, output: Output) -> Result<ExitCode> {
+    let engine = Engine::open;
+    match command {
+        Command::Create(arguments) => lifecycle::create(&engine()?, arguments, output).await?,
+        Command::Delete(arguments) => lifecycle::delete(&engine()?, arguments, output).await?,
+        Command::Cancel { name } => lifecycle::cancel(&engine()?, &name, output).await?,
+        Command::List => clusters::list(&engine()?, output).await?,
+        Command::Show { name } => clusters::show(&engine()?, &name, output).await?,
+        Command::Kubeconfig(arguments) => clusters::kubeconfig(&engine()?, arguments, output).await?,
+        Command::History(arguments) => history::run(&engine()?, arguments, output)?,
+        Command::Template(command) => templates::run(&engine()?, command, output)?,
+        Command::Releases => host::releases(&engine()?, output).await?,
+        Command::Doctor(arguments) => {
+            if !host::doctor(arguments, output).await? {
+                return Ok(ExitCode::FAILURE);
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,41 @@
+//! `template`.
+
+use skerry_core::Result;
+use skerry_core::draft::Draft;
+use skerry_core::text::{listed, printable, quoted};
+use skerry_engine::{Engine, Template};
+
+use crate::args::TemplateCommand;
+use crate::output::{Output, or_dash, table};
+
+pub fn run(engine: &Engine, command: TemplateCommand, output: Output) -> Result<()> {
+    match command {
+        TemplateCommand::List => {
+            let templates = engine.templates()?;
+            output.result(&templates, || {
+                table(["NAME", "RELEASE", "NODES", "POOLS"], templates.iter().map(row))
+            });
+        }
+        TemplateCommand::Save { name, spec, replace } => {
+            let draft =
+                Draft { name: name.clone(), ..spec.apply_to(engine.new_draft(spec.template.as_deref())?)? };
+            let saved = engine.save_template(&draft, replace.then_some(&name))?;
+            output.result(&saved, || vec![format!("Saved the template {}.", quoted(&saved.name))]);
+        }
+        TemplateCommand::Delete { name } => {
+            let deleted = engine.delete_template(&name)?;
+            output.result(&deleted, || vec![format!("Deleted the template {}.", quoted(&deleted.name))]);
+        }
+    }
+    Ok(())
+}
+
+fn row(Template { name, spec }: &Template) -> [String; 4] {
+    let pools = listed(spec.node_pools.iter().map(|pool| format!("{} × {}", pool.name, pool.count)));
+    [
+        printable(name),
+        spec.release.map_or_else(|| "newest".into(), |release| release.to_string()),
+        spec.node_count().to_string(),
+        or_dash(Some(pools).filter(|pools| !pools.is_empty())),
+    ]
+}

@@ -1,0 +1,224 @@
+//! A spec as typed. Forms and flags fill in a draft, so all are read by the same rules.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::error::{Fault, Problem};
+use crate::labels::{Labels, Taint, is_reserved, label_texts, parse_label};
+use crate::names::{check_cluster_name, check_pool_name};
+use crate::spec::{Cluster, DockerOptions, NodePool, Spec, Timeouts};
+use crate::text::quoted;
+
+/// An empty text stands for a field that was left out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Draft {
+    pub name: String,
+    pub labels: Vec<String>,
+    pub connection: String,
+    pub release: String,
+    pub image: String,
+    pub create_timeout: String,
+    pub node_pools: Vec<PoolDraft>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+pub struct PoolDraft {
+    pub name: String,
+    pub count: String,
+    pub cores: String,
+    pub memory: String,
+    pub labels: Vec<String>,
+    pub taints: Vec<String>,
+}
+
+pub fn pool_field(index: usize, field: &str) -> String {
+    format!("spec.nodePools[{index}].{field}")
+}
+
+impl Draft {
+    /// Reads every field. Faulty ones are left out of the cluster, so that the rest can still be checked.
+    pub fn read(&self) -> (Cluster, Vec<Problem>) {
+        let mut reader = Reader::default();
+        let name = self.name.trim();
+        reader.keep("metadata.name", check_cluster_name(name));
+        let labels = reader.labels("metadata.labels", &self.labels);
+        let spec = Spec {
+            connection: stated(&self.connection).map(String::from),
+            release: reader.optional("spec.release", &self.release),
+            timeouts: Timeouts { create: reader.optional("spec.timeouts.create", &self.create_timeout) },
+            docker: DockerOptions { image: stated(&self.image).map(String::from) },
+            node_pools: self
+                .node_pools
+                .iter()
+                .enumerate()
+                .map(|(index, pool)| reader.pool(index, pool))
+                .collect(),
+        };
+        (Cluster { name: name.into(), labels, spec }, reader.problems)
+    }
+}
+
+impl From<&Cluster> for Draft {
+    fn from(Cluster { name, labels, spec }: &Cluster) -> Self {
+        let pool = |pool: &NodePool| PoolDraft {
+            name: pool.name.clone(),
+            count: pool.count.to_string(),
+            cores: written(&pool.cores),
+            memory: written(&pool.memory),
+            labels: label_texts(&pool.labels),
+            taints: pool.taints.iter().map(Taint::to_string).collect(),
+        };
+        Self {
+            name: name.clone(),
+            labels: label_texts(labels),
+            connection: written(&spec.connection),
+            release: written(&spec.release),
+            image: written(&spec.docker.image),
+            create_timeout: written(&spec.timeouts.create),
+            node_pools: spec.node_pools.iter().map(pool).collect(),
+        }
+    }
+}
+
+fn stated(text: &str) -> Option<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty())
+}
+
+fn written(value: &Option<impl ToString>) -> String {
+    value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+fn parse_count(text: &str) -> Result<u32, Fault> {
+    match stated(text) {
+        None => Ok(1),
+        Some(text) => text.parse().map_err(|_| {
+            Fault::new(
+                format!("{} is not a number of nodes.", quoted(text)),
+                "Write a whole number, 0 or more.",
+            )
+        }),
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    problems: Vec<Problem>,
+    pool_names: std::collections::HashSet<String>,
+}
+
+impl Reader {
+    fn keep<T>(&mut self, field: &str, value: Result<T, Fault>) -> Option<T> {
+        value.map_err(|fault| self.problems.push(fault.at(field))).ok()
+    }
+
+    fn optional<T: FromStr<Err = Fault>>(&mut self, field: &str, text: &str) -> Option<T> {
+        self.keep(field, stated(text)?.parse())
+    }
+
+    fn twice(&mut self, field: &str, what: &str, name: &str) {
+        let message = format!("The {what} {} appears twice.", quoted(name));
+        self.problems.push(Problem::new(field, message, "Remove or rename one of them."));
+    }
+
+    fn refuse_reserved(&mut self, field: &str, key: &str) {
+        if is_reserved(key) {
+            let message = format!("{key} is set by Skerry or Kubernetes.");
+            self.problems.push(Problem::new(field, message, "Use a key of your own."));
+        }
+    }
+
+    fn labels(&mut self, field: &str, texts: &[String]) -> Labels {
+        let mut labels = Labels::new();
+        for (index, text) in texts.iter().enumerate() {
+            let field = format!("{field}[{index}]");
+            let Some((key, value)) = self.keep(&field, parse_label(text)) else { continue };
+            self.refuse_reserved(&field, &key);
+            if labels.insert(key.clone(), value).is_some() {
+                self.twice(&field, "label", &key);
+            }
+        }
+        labels
+    }
+
+    fn taints(&mut self, field: &str, texts: &[String]) -> Vec<Taint> {
+        let mut seen = std::collections::HashSet::new();
+        let mut taints = Vec::new();
+        for (index, text) in texts.iter().enumerate() {
+            let field = format!("{field}[{index}]");
+            let Some(taint) = self.keep(&field, text.parse::<Taint>()) else { continue };
+            self.refuse_reserved(&field, &taint.key);
+            if !seen.insert((taint.key.clone(), taint.effect.clone())) {
+                self.twice(&field, "taint", &taint.key);
+            }
+            taints.push(taint);
+        }
+        taints
+    }
+
+    fn pool(&mut self, index: usize, draft: &PoolDraft) -> NodePool {
+        let field = |name| pool_field(index, name);
+        let name = draft.name.trim();
+        if self.keep(&field("name"), check_pool_name(name)).is_some() && !self.pool_names.insert(name.into())
+        {
+            self.twice(&field("name"), "pool", name);
+        }
+        NodePool {
+            name: name.into(),
+            count: self.keep(&field("count"), parse_count(&draft.count)).unwrap_or(0),
+            cores: self.optional(&field("cores"), &draft.cores),
+            memory: self.optional(&field("memory"), &draft.memory),
+            labels: self.labels(&field("labels"), &draft.labels),
+            taints: self.taints(&field("taints"), &draft.taints),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pool(name: &str, memory: &str) -> PoolDraft {
+        PoolDraft { name: name.into(), memory: memory.into(), ..PoolDraft::default() }
+    }
+
+    #[test]
+    fn reports_every_problem_with_its_field() {
+        let reserved = PoolDraft { labels: vec!["skerry.dev/pool=x".into()], ..pool("web", "") };
+        let draft = Draft {
+            name: "Bad".into(),
+            release: "new".into(),
+            node_pools: vec![pool("web", "lots"), reserved],
+            ..Draft::default()
+        };
+        let fields: Vec<_> = draft.read().1.into_iter().map(|problem| problem.field).collect();
+        assert_eq!(
+            fields,
+            [
+                "metadata.name",
+                "spec.release",
+                "spec.nodePools[0].memory",
+                "spec.nodePools[1].name",
+                "spec.nodePools[1].labels[0]"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_cluster_survives_the_trip_through_a_form() {
+        let web = PoolDraft {
+            cores: "500m".into(),
+            labels: vec!["tier=web".into()],
+            taints: vec!["a=b:NoSchedule".into()],
+            ..pool("web", "1.5 GB")
+        };
+        let draft =
+            Draft { name: "a".into(), release: "1.30".into(), node_pools: vec![web], ..Draft::default() };
+        let (cluster, problems) = draft.read();
+        assert_eq!(problems, []);
+        assert_eq!(cluster.spec.node_pools[0].count, 1);
+        assert_eq!(Draft::from(&cluster).read(), (cluster, vec![]));
+    }
+}

@@ -1,0 +1,97 @@
+//! The one error type that crosses crate and process boundaries.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for programs. Messages are for people and may change; codes do not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    Invalid,
+    NotFound,
+    Busy,
+    NeedsApproval,
+    EngineUnavailable,
+    EngineUnsupported,
+    HostUnfit,
+    ImageUnavailable,
+    Provider,
+    Timeout,
+    Cancelled,
+    Interrupted,
+    Storage,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub remedy: Option<String>,
+    /// Every fault in the input, when the code is `invalid`.
+    pub problems: Vec<Problem>,
+    /// The log lines that best explain the failure.
+    pub log: Vec<String>,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), remedy: None, problems: Vec::new(), log: Vec::new() }
+    }
+
+    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+
+    pub fn log(self, log: Vec<String>) -> Self {
+        Self { log, ..self }
+    }
+
+    pub fn invalid(problems: Vec<Problem>) -> Self {
+        let summary = match problems.as_slice() {
+            [only] => Self::new(Code::Invalid, &only.message).remedy(&only.remedy),
+            _ => Self::new(Code::Invalid, format!("The spec has {} problems.", problems.len())),
+        };
+        Self { problems, ..summary }
+    }
+
+    pub fn file(doing: &str, path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
+        Self::new(Code::Storage, format!("Could not {doing} {}: {cause}.", path.display()))
+            .remedy("Check the path, its permissions and the free space on its disk.")
+    }
+}
+
+/// One fault in a spec.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+pub struct Problem {
+    /// A path such as `spec.nodePools[0].memory`.
+    pub field: String,
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Problem {
+    pub fn new(field: impl Into<String>, message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { field: field.into(), message: message.into(), remedy: remedy.into() }
+    }
+}
+
+/// A fault in a value, before it is known which field holds it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message} {remedy}")]
+pub struct Fault {
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Fault {
+    pub fn new(message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { message: message.into(), remedy: remedy.into() }
+    }
+
+    pub fn at(self, field: impl Into<String>) -> Problem {
+        Problem::new(field, self.message, self.remedy)
+    }
+}

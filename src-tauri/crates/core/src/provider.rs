@@ -1,0 +1,66 @@
+//! The seam between the engine and the places where clusters run.
+
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+
+use crate::capabilities::Capabilities;
+use crate::diagnosis::{Demand, Diagnosis};
+use crate::error::{Problem, Result};
+use crate::observed::Survey;
+use crate::plan::Change;
+use crate::progress::Progress;
+use crate::release::Release;
+use crate::spec::Cluster;
+
+/// One cluster, and what it should become.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Never reused, unlike the name.
+    pub id: String,
+    pub cluster: Cluster,
+    /// A private folder for the provider's secrets. It goes with the cluster.
+    pub folder: PathBuf,
+}
+
+/// What only the provider can tell about a spec.
+#[derive(Clone, Debug, Default)]
+pub struct Vetting {
+    /// The release that the spec comes down to, if that is known before a download.
+    pub release: Option<Release>,
+    pub problems: Vec<Problem>,
+}
+
+#[async_trait]
+pub trait Provider: Send + Sync {
+    /// The provider's name for people, such as `Docker`.
+    fn title(&self) -> &'static str;
+
+    async fn capabilities(&self) -> Result<Capabilities>;
+
+    async fn diagnose(&self, demand: Demand) -> Diagnosis;
+
+    async fn vet(&self, target: &Target) -> Result<Vetting>;
+
+    /// Finds this home's clusters. Those in `known` are also asked how they are.
+    async fn survey(&self, known: &[Target]) -> Result<Survey>;
+
+    /// Yields whenever a survey might give another answer. Ends when the connection is lost.
+    async fn changes(&self) -> Result<BoxStream<'static, ()>>;
+
+    /// The steps that `perform` will report, so that they can be shown before they begin.
+    fn steps(&self, target: &Target, change: &Change) -> Vec<String>;
+
+    /// Returns once the change is complete and the cluster, if it should run, is usable.
+    /// Repeating a change that was cut short finishes it.
+    async fn perform(&self, target: &Target, change: &Change, progress: &dyn Progress) -> Result<()>;
+
+    /// Hands the logs that could explain a failure to `progress`, and returns the most telling lines.
+    async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String>;
+
+    fn context_name(&self, cluster: &str) -> String;
+
+    /// The text of a kubeconfig with one context, which has full rights.
+    async fn kubeconfig(&self, target: &Target) -> Result<String>;
+}

@@ -1,0 +1,199 @@
+//! Sizes and durations as people type them.
+
+use std::{fmt, str::FromStr, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Fault;
+use crate::text::{quoted, serde_as_text, typed_as};
+
+pub const MIB: u64 = 1 << 20;
+pub const GIB: u64 = 1 << 30;
+
+/// Splits a leading unsigned decimal number from what follows it.
+fn leading_number(text: &str) -> Option<(f64, &str)> {
+    let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
+    Some((text[..end].parse().ok()?, text[end..].trim_start()))
+}
+
+/// Bytes. Every unit is binary, since memory is sold so: `2 GB` is `2Gi`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Memory(pub u64);
+
+impl Memory {
+    /// Rounded for reading, such as `1.5 GiB`.
+    pub fn rounded(self) -> String {
+        match self.0 {
+            bytes if bytes >= GIB => format!("{} GiB", (bytes as f64 / GIB as f64 * 10.0).round() / 10.0),
+            bytes => format!("{} MiB", (bytes + MIB / 2) / MIB),
+        }
+    }
+}
+
+impl FromStr for Memory {
+    type Err = Fault;
+
+    fn from_str(text: &str) -> Result<Self, Fault> {
+        let unreadable = || {
+            Fault::new(format!("{} is not an amount of memory.", quoted(text)), "Write it like 2Gi or 512Mi.")
+        };
+        let (number, unit) = leading_number(text.trim()).ok_or_else(unreadable)?;
+        let scale = match unit.to_lowercase().as_str() {
+            "k" | "ki" | "kb" | "kib" => 1 << 10,
+            "m" | "mi" | "mb" | "mib" => MIB,
+            "g" | "gi" | "gb" | "gib" => GIB,
+            "t" | "ti" | "tb" | "tib" => GIB << 10,
+            "" => {
+                let remedy = format!("Write {number}Gi or {number}Mi.");
+                return Err(Fault::new(format!("The memory {} has no unit.", quoted(text)), remedy));
+            }
+            _ => return Err(unreadable()),
+        };
+        let mebibytes = (number * scale as f64 / MIB as f64).round() as u64;
+        mebibytes.checked_mul(MIB).map(Self).ok_or_else(unreadable)
+    }
+}
+
+impl fmt::Display for Memory {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            bytes if bytes > 0 && bytes.is_multiple_of(GIB) => write!(out, "{}Gi", bytes / GIB),
+            bytes => write!(out, "{}Mi", bytes / MIB),
+        }
+    }
+}
+
+serde_as_text!(Memory);
+
+/// Processor cores, in thousandths. Serialised as a number of cores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "f64", into = "f64")]
+pub struct Cores(pub u32);
+
+impl From<f64> for Cores {
+    fn from(cores: f64) -> Self {
+        Self((cores * 1000.0).round() as u32)
+    }
+}
+
+impl From<Cores> for f64 {
+    fn from(cores: Cores) -> Self {
+        f64::from(cores.0) / 1000.0
+    }
+}
+
+impl FromStr for Cores {
+    type Err = Fault;
+
+    fn from_str(text: &str) -> Result<Self, Fault> {
+        match leading_number(text.trim()) {
+            Some((cores, "" | "core" | "cores")) => Ok(cores.into()),
+            Some((thousandths, "m")) => Ok((thousandths / 1000.0).into()),
+            _ => Err(Fault::new(
+                format!("{} is not a number of cores.", quoted(text)),
+                "Write it like 2, 0.5 or 500m.",
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Cores {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f64::from(*self).fmt(out)
+    }
+}
+
+typed_as!(Cores, u32);
+
+/// A length of time in whole seconds, such as `90m` or `1h30m`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span(pub u32);
+
+const TIME_UNITS: [(u32, &[&str]); 4] = [
+    (86_400, &["d", "day", "days"]),
+    (3_600, &["h", "hr", "hrs", "hour", "hours"]),
+    (60, &["m", "min", "mins", "minute", "minutes"]),
+    (1, &["s", "sec", "secs", "second", "seconds"]),
+];
+
+impl From<Span> for Duration {
+    fn from(span: Span) -> Self {
+        Self::from_secs(span.0.into())
+    }
+}
+
+impl FromStr for Span {
+    type Err = Fault;
+
+    fn from_str(text: &str) -> Result<Self, Fault> {
+        let unreadable = || {
+            Fault::new(
+                format!("{} is not a length of time.", quoted(text)),
+                "Give at least a second, with a unit: 90s, 15m or 1h30m.",
+            )
+        };
+        let lowered = text.trim().to_lowercase();
+        let (mut rest, mut seconds) = (lowered.as_str(), 0.0);
+        while !rest.is_empty() {
+            let (number, tail) = leading_number(rest).ok_or_else(unreadable)?;
+            let (unit, tail) = tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
+            let (scale, _) =
+                TIME_UNITS.iter().find(|(_, names)| names.contains(&unit)).ok_or_else(unreadable)?;
+            seconds += number * f64::from(*scale);
+            rest = tail.trim_start();
+        }
+        let in_range = (1.0..=f64::from(u32::MAX)).contains(&seconds);
+        in_range.then(|| Self(seconds.round() as u32)).ok_or_else(unreadable)
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rest = self.0;
+        for (scale, names) in TIME_UNITS {
+            if rest >= scale {
+                write!(out, "{}{}", rest / scale, names[0])?;
+                rest %= scale;
+            }
+        }
+        Ok(())
+    }
+}
+
+serde_as_text!(Span);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_means_what_people_intend() {
+        for text in ["2Gi", "2GiB", "2 GB", "2g", "2048Mi", "2048 mb", " 2.0Gi "] {
+            assert_eq!(text.parse(), Ok(Memory(2 * GIB)), "{text}");
+        }
+        assert_eq!("1.5Gi".parse::<Memory>().unwrap().to_string(), "1536Mi");
+        assert!("2048".parse::<Memory>().unwrap_err().message.contains("no unit"));
+        for text in ["", "-1Gi", "1,5Gi", "two", "2Gx", "99999999999999999999Ti"] {
+            assert!(text.parse::<Memory>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn cores_may_be_fractions() {
+        assert_eq!("500m".parse(), Ok(Cores(500)));
+        assert_eq!("0.5".parse(), Ok(Cores(500)));
+        assert_eq!(Cores(2000).to_string(), "2");
+        assert!("NaN".parse::<Cores>().is_err());
+    }
+
+    #[test]
+    fn spans_add_their_parts() {
+        for text in ["90m", "1h30m", "1.5h", "1 h 30 min", "5400s"] {
+            assert_eq!(text.parse(), Ok(Span(5400)), "{text}");
+        }
+        assert_eq!(Span(5400).to_string(), "1h30m");
+        for text in ["", "90", "0s", "1h30", "soon", "99999999d"] {
+            assert!(text.parse::<Span>().is_err(), "{text}");
+        }
+    }
+}

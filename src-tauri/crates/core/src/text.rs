@@ -1,0 +1,95 @@
+//! Wording shared by all messages.
+
+const LONGEST_QUOTE: usize = 80;
+
+/// Quotes what a user typed: shortened, and with control characters made visible.
+pub fn quoted(text: &str) -> String {
+    let head: String = text.chars().take(LONGEST_QUOTE).collect();
+    let cut = if head.len() < text.len() { "…" } else { "" };
+    format!("“{}{cut}”", printable(&head))
+}
+
+/// Keeps text from steering a terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && character != '\t' {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The candidate that `typed` is probably a slip for.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = typed.to_lowercase().chars().take(LONGEST_QUOTE).collect();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::damerau_levenshtein(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, candidate)| *distance <= (candidate.len() / 3).max(1))
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Implements serde for a type through its `Display` and `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+
+        $crate::text::typed_as!($type, String);
+    };
+}
+
+/// Gives a type the TypeScript type of another.
+macro_rules! typed_as {
+    ($type:ty, $other:ty) => {
+        impl specta::Type for $type {
+            fn definition(types: &mut specta::Types) -> specta::datatype::DataType {
+                <$other as specta::Type>::definition(types)
+            }
+        }
+    };
+}
+
+pub(crate) use {serde_as_text, typed_as};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_are_short_and_cannot_steer_a_terminal() {
+        assert_eq!(quoted("a\u{1b}[2Jb\n"), "“a\\u{1b}[2Jb\\n”");
+        assert_eq!(quoted(&"x".repeat(5000)).chars().count(), LONGEST_QUOTE + 3);
+    }
+
+    #[test]
+    fn suggests_only_close_words() {
+        assert_eq!(nearest("memroy", ["cores", "memory"]), Some("memory"));
+        assert_eq!(nearest("nodepools", ["nodePools"]), Some("nodePools"));
+        assert_eq!(nearest("zone", ["cores", "memory"]), None);
+    }
+}

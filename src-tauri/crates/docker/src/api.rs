@@ -1,0 +1,107 @@
+//! Talks to the cluster's API server, through its port on loopback.
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::StreamExt;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams, WatchParams};
+use kube::{Api, Client, Config};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use skerry_core::{Code, Error, Result};
+
+use crate::blueprint::Blueprint;
+
+/// How often to ask an API server that cannot be watched yet.
+const RETRY_PAUSE: Duration = Duration::from_millis(100);
+
+/// Built by hand, so that neither the user's kubeconfig nor their proxy plays a part.
+pub fn connect(blueprint: &Blueprint) -> Result<Client> {
+    let unusable = |cause: &dyn std::fmt::Display| {
+        Error::new(Code::Provider, format!("The cluster's keys are unusable: {cause}."))
+    };
+    let keys = &blueprint.keys;
+    let authority: String =
+        keys.cluster.identity.certificate.lines().filter(|line| !line.starts_with('-')).collect();
+    let mut config = Config::new(blueprint.server().parse().map_err(|error| unusable(&error))?);
+    config.root_cert = Some(vec![BASE64_STANDARD.decode(authority).map_err(|error| unusable(&error))?]);
+    config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(&keys.super_admin.certificate));
+    config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(&keys.super_admin.key).into());
+    config.default_retry = false;
+    Client::try_from(config).map_err(|error| unusable(&error))
+}
+
+pub trait KubeResult<T> {
+    /// Names the job, as in "Kubernetes could not `job`".
+    fn for_job(self, job: &str) -> Result<T>;
+}
+
+impl<T> KubeResult<T> for kube::Result<T> {
+    fn for_job(self, job: &str) -> Result<T> {
+        self.map_err(|error| {
+            let cause = match error {
+                kube::Error::Api(status) => status.message,
+                other => other.to_string(),
+            };
+            Error::new(Code::Provider, format!("Kubernetes could not {job}: {cause}."))
+                .remedy("Run `skerry doctor`, then try again.")
+        })
+    }
+}
+
+pub fn has_status(error: &kube::Error, code: u16) -> bool {
+    matches!(error, kube::Error::Api(status) if status.code == code)
+}
+
+pub async fn get_text(client: &Client, path: &str) -> kube::Result<String> {
+    client.request_text(http::Request::get(path).body(Vec::new()).map_err(kube::Error::HttpError)?).await
+}
+
+pub async fn await_ready(client: &Client) {
+    // A server that has opened its port but does not serve yet leaves the request hanging.
+    while !matches!(
+        tokio::time::timeout(Duration::from_secs(5), get_text(client, "/readyz")).await,
+        Ok(Ok(_))
+    ) {
+        tokio::time::sleep(RETRY_PAUSE).await;
+    }
+}
+
+/// Watches the objects until `done` is content with them. The caller sets the deadline.
+pub async fn await_objects<K>(api: &Api<K>, labels: &str, mut done: impl FnMut(&[K]) -> bool)
+where
+    K: kube::Resource + Clone + DeserializeOwned + Debug,
+{
+    loop {
+        let changed = async {
+            let list = api.list(&ListParams::default().labels(labels)).await?;
+            if done(&list.items) {
+                return Ok(None);
+            }
+            let version = list.metadata.resource_version.unwrap_or_default();
+            let events = api.watch(&WatchParams::default().labels(labels), &version).await?;
+            std::pin::pin!(events).next().await.transpose().map(Some)
+        };
+        match changed.await {
+            Ok(None) => return,
+            Ok(Some(Some(_))) => {}
+            Ok(Some(None)) | Err(_) => tokio::time::sleep(RETRY_PAUSE).await,
+        }
+    }
+}
+
+/// Creates the object or brings it up to date.
+pub async fn apply(client: &Client, object: &Value) -> Result<()> {
+    let field = |pointer| object.pointer(pointer).and_then(Value::as_str);
+    let [api_version, kind, name] =
+        ["/apiVersion", "/kind", "/metadata/name"].map(|at| field(at).unwrap_or_default());
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
+    let api: Api<DynamicObject> = match field("/metadata/namespace") {
+        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
+        None => Api::all_with(client.clone(), &resource),
+    };
+    let applied = api.patch(name, &PatchParams::apply("skerry").force(), &Patch::Apply(object)).await;
+    applied.map(drop).for_job(&format!("store the {kind} {name}"))
+}

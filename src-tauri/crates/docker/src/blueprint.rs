@@ -1,0 +1,53 @@
+//! What was chosen for a cluster at its creation, kept so that any node can be built again.
+
+use std::io::Write;
+use std::path::Path;
+
+use ipnet::Ipv4Net;
+use serde::{Deserialize, Serialize};
+use skerry_core::{Error, Result};
+
+use crate::images::NodeImage;
+use crate::pki::Keys;
+
+const FILE: &str = "docker.json";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Blueprint {
+    pub image: NodeImage,
+    pub subnet: Ipv4Net,
+    pub mtu: u32,
+    pub api_port: u16,
+    pub keys: Keys,
+}
+
+impl Blueprint {
+    pub fn load(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        let unreadable = |cause: String| {
+            Error::file("read the cluster's keys in", &path, cause)
+                .remedy("Restore the file, or delete the cluster and create it again.")
+        };
+        let bytes = std::fs::read(&path).map_err(|error| unreadable(error.to_string()))?;
+        // serde's message could quote a key.
+        serde_json::from_slice(&bytes)
+            .map_err(|error| unreadable(format!("line {} is damaged", error.line())))
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(FILE);
+        let write = || {
+            // A temporary file is readable by its owner alone.
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(&serde_json::to_vec_pretty(self)?)?;
+            file.as_file().sync_all()?;
+            file.persist(&path).map(drop).map_err(|error| error.error)
+        };
+        write().map_err(|error| Error::file("write", &path, error))
+    }
+
+    /// The API server's address from the user's side.
+    pub fn server(&self) -> String {
+        format!("https://127.0.0.1:{}", self.api_port)
+    }
+}

@@ -1,0 +1,189 @@
+//! A node's container: its settings, and its creation and removal.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use bollard::Docker;
+use bollard::models::{
+    ContainerCreateBody, DeviceMapping, EndpointIpamConfig, EndpointSettings, HostConfig,
+    HostConfigCgroupnsModeEnum, Mount, MountType, MountVolumeOptions, NetworkingConfig, PortBinding,
+    RestartPolicy, RestartPolicyNameEnum,
+};
+use bollard::query_parameters::{CreateContainerOptions, RemoveContainerOptions, UploadToContainerOptions};
+use skerry_core::{Code, Error, Result};
+
+use crate::daemon::{DockerResult, has_status};
+use crate::layout::{self, Seat, label};
+use crate::node_files::{self, Files};
+use crate::site::Site;
+
+/// Copying the image's `/var` into the volume is slow on a busy disk.
+const CREATE_LIMIT: Duration = Duration::from_secs(600);
+
+/// Creates the container with all its files, ready to start. An existing volume is kept.
+pub async fn create(docker: &Docker, site: &Site, seat: &Seat) -> Result<()> {
+    let options =
+        CreateContainerOptions { name: Some(seat.name.clone()), ..CreateContainerOptions::default() };
+    match docker
+        .clone()
+        .with_timeout(CREATE_LIMIT)
+        .create_container(Some(options), settings(site, seat))
+        .await
+    {
+        Err(error) if has_status(&error, 409) => {
+            return Err(Error::new(
+                Code::Invalid,
+                format!("A container called {} already exists.", seat.name),
+            )
+            .remedy("Choose another name, or remove that container."));
+        }
+        other => other.to(&format!("create the node {}", seat.name))?,
+    };
+    upload(docker, &seat.name, &node_files::of_node(site, seat)?).await
+}
+
+pub async fn upload(docker: &Docker, name: &str, files: &Files) -> Result<()> {
+    let options = UploadToContainerOptions { path: "/".into(), ..UploadToContainerOptions::default() };
+    let archive = bollard::body_full(files.archive()?.into());
+    docker.upload_to_container(name, Some(options), archive).await.to(&format!("copy files to {name}"))
+}
+
+pub async fn start(docker: &Docker, name: &str) -> Result<()> {
+    docker.start_container(name, None).await.to(&format!("start the node {name}"))
+}
+
+pub fn is_port_clash(error: &Error) -> bool {
+    ["port is already allocated", "address already in use", "ports are not available"]
+        .iter()
+        .any(|words| error.message.to_lowercase().contains(words))
+}
+
+/// Named volumes stay.
+pub async fn remove(docker: &Docker, name: &str) -> Result<()> {
+    let options = RemoveContainerOptions { force: true, v: true, ..RemoveContainerOptions::default() };
+    loop {
+        match docker.remove_container(name, Some(options.clone())).await.if_present() {
+            // Another removal is under way, perhaps that of a process which was killed.
+            Err(error) if crate::daemon::reason(&error).contains("already in progress") => {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            other => return other.map(drop).to("remove a container"),
+        }
+    }
+}
+
+fn settings(site: &Site, seat: &Seat) -> ContainerCreateBody {
+    let image = &site.blueprint.image;
+    let role = if seat.is_control_plane() { "control-plane" } else { "worker" };
+    let mut labels = site.owner.node_labels(seat);
+    labels.extend(
+        [
+            (label::KIND_CLUSTER, site.owner.name.clone()),
+            (label::KIND_ROLE, role.into()),
+            (label::VERSION, image.version.clone()),
+            (label::IMAGE, image.reference.clone()),
+            (label::SUBNET, site.blueprint.subnet.to_string()),
+            (label::API_PORT, site.blueprint.api_port.to_string()),
+        ]
+        .map(|(key, value)| (key.to_owned(), value)),
+    );
+    let mut environment = crate::proxy::for_nodes(site).variables;
+    if seat.is_control_plane() {
+        environment.push("KUBECONFIG=/etc/kubernetes/admin.conf".into());
+    }
+    let address =
+        EndpointIpamConfig { ipv4_address: Some(site.address(seat).to_string()), ..Default::default() };
+    let endpoint = EndpointSettings { ipam_config: Some(address), ..EndpointSettings::default() };
+    ContainerCreateBody {
+        hostname: Some(seat.name.clone()),
+        // The id, since a tag may have moved to another version since the cluster was made.
+        image: Some(image.id.clone()),
+        // systemd only reports its boot to a terminal.
+        tty: Some(true),
+        env: Some(environment),
+        labels: Some(labels),
+        exposed_ports: seat.is_control_plane().then(|| vec![api_port_key()]),
+        host_config: Some(host_settings(site, seat)),
+        networking_config: Some(NetworkingConfig {
+            endpoints_config: Some(HashMap::from([(site.owner.network_name(), endpoint)])),
+        }),
+        ..ContainerCreateBody::default()
+    }
+}
+
+fn api_port_key() -> String {
+    format!("{}/tcp", layout::API_PORT)
+}
+
+fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
+    let facts = &site.facts;
+    let volume = Mount {
+        typ: Some(MountType::VOLUME),
+        source: Some(site.owner.volume_name(seat)),
+        target: Some("/var".into()),
+        volume_options: Some(MountVolumeOptions {
+            labels: Some(site.owner.node_labels(seat)),
+            ..Default::default()
+        }),
+        ..Mount::default()
+    };
+    let mut binds = vec!["/lib/modules:/lib/modules:ro".to_owned()];
+    binds.extend(facts.needs_device_mapper.then(|| "/dev/mapper:/dev/mapper".into()));
+    let fuse = DeviceMapping {
+        path_on_host: Some("/dev/fuse".into()),
+        path_in_container: Some("/dev/fuse".into()),
+        cgroup_permissions: Some("rwm".into()),
+    };
+    let api = PortBinding {
+        host_ip: Some("127.0.0.1".into()),
+        host_port: Some(site.blueprint.api_port.to_string()),
+    };
+    let pool = site.pool(seat);
+    let memory = pool.and_then(|pool| pool.memory).map(|memory| memory.0.cast_signed());
+    HostConfig {
+        privileged: Some(true),
+        security_opt: Some(vec!["seccomp=unconfined".into(), "apparmor=unconfined".into()]),
+        tmpfs: Some(["/tmp", "/run"].map(|path| (path.into(), String::new())).into()),
+        binds: Some(binds),
+        mounts: Some(vec![volume]),
+        cgroupns_mode: Some(HostConfigCgroupnsModeEnum::PRIVATE),
+        userns_mode: facts.remaps_users.then(|| "host".into()),
+        devices: facts.rootless.then(|| vec![fuse]),
+        init: Some(false),
+        // Comes back after the engine restarts, without looping on a node that cannot boot.
+        restart_policy: Some(RestartPolicy {
+            name: Some(RestartPolicyNameEnum::ON_FAILURE),
+            maximum_retry_count: Some(1),
+        }),
+        network_mode: Some(site.owner.network_name()),
+        port_bindings: seat.is_control_plane().then(|| HashMap::from([(api_port_key(), Some(vec![api]))])),
+        nano_cpus: pool.and_then(|pool| pool.cores).map(|cores| i64::from(cores.0) * 1_000_000),
+        memory,
+        memory_swap: memory,
+        ..HostConfig::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::daemon::Facts;
+
+    fn on(facts: Facts) -> HostConfig {
+        let site = crate::site::example(facts, Default::default());
+        host_settings(&site, &site.control_plane())
+    }
+
+    #[test]
+    fn each_kind_of_engine_gets_its_extras() {
+        let plain = on(Facts::default());
+        assert_eq!((plain.devices, plain.userns_mode, plain.binds.unwrap().len()), (None, None, 1));
+        let devices = on(Facts { rootless: true, ..Facts::default() }).devices.unwrap();
+        assert_eq!(devices[0].path_on_host.as_deref(), Some("/dev/fuse"));
+        assert_eq!(on(Facts { remaps_users: true, ..Facts::default() }).userns_mode.as_deref(), Some("host"));
+        assert_eq!(
+            on(Facts { needs_device_mapper: true, ..Facts::default() }).binds.unwrap()[1],
+            "/dev/mapper:/dev/mapper"
+        );
+    }
+}

@@ -1,0 +1,212 @@
+//! A connection to the engine, and what it says about itself.
+
+use std::time::Duration;
+
+use bollard::Docker;
+use bollard::errors::Error as DockerError;
+use bollard::models::{SystemInfo, SystemVersion};
+use skerry_core::capabilities::{NodeSize, Place};
+use skerry_core::quantity::{Cores, MIB, Memory};
+use skerry_core::{Code, Error, Result};
+
+use crate::endpoint::{self, Endpoint};
+
+const GREETING_LIMIT: Duration = Duration::from_secs(8);
+/// Private cgroup namespaces, which node images need, came with this version.
+const OLDEST_API: (usize, usize) = (1, 41);
+const START_DOCKER: &str = if cfg!(target_os = "linux") {
+    "Start it with `sudo systemctl start docker`, or open Docker Desktop."
+} else {
+    "Open Docker Desktop, or run `colima start`."
+};
+
+#[derive(Clone)]
+pub struct Daemon {
+    pub docker: Docker,
+    pub facts: Facts,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub id: String,
+    pub endpoint: String,
+    pub version: String,
+    /// As images name it: `amd64` or `arm64`.
+    pub architecture: String,
+    pub kernel: String,
+    pub data_root: String,
+    pub cores: Cores,
+    pub memory_bytes: u64,
+    pub cgroup_v1: bool,
+    pub rootless: bool,
+    /// Whether the engine may limit CPU, memory and processes. A rootless one often may not.
+    pub controls_cgroups: bool,
+    pub remaps_users: bool,
+    /// The kubelet must see the block devices behind some storage drivers.
+    pub needs_device_mapper: bool,
+}
+
+impl Daemon {
+    pub async fn connect() -> Result<Self> {
+        let user_home = dirs::home_dir().unwrap_or_default();
+        let candidates = endpoint::candidates(&|name| std::env::var(name).ok(), &user_home)?;
+        let mut first_failure = None;
+        for endpoint in candidates {
+            if endpoint.chosen_by.is_none() && endpoint.socket_path().is_some_and(|path| !path.exists()) {
+                continue;
+            }
+            match Self::connect_to(&endpoint).await {
+                Ok(daemon) => return Ok(daemon),
+                Err(error) => first_failure = first_failure.or(Some(error)),
+            }
+        }
+        Err(first_failure.unwrap_or_else(nothing_found))
+    }
+
+    async fn connect_to(endpoint: &Endpoint) -> Result<Self> {
+        endpoint.require_local()?;
+        let greeting = async {
+            let unreachable = |error| unreachable(endpoint, &error);
+            let docker = Docker::connect_with_host(&endpoint.address).map_err(unreachable)?;
+            let docker = docker.negotiate_version().await.map_err(unreachable)?;
+            let version = docker.version().await.map_err(unreachable)?;
+            require_supported(&docker, &version)?;
+            let facts = Facts::new(endpoint, version, docker.info().await.map_err(unreachable)?);
+            Ok(Self { docker, facts })
+        };
+        tokio::time::timeout(GREETING_LIMIT, greeting).await.unwrap_or_else(|_| {
+            let message = format!("Docker at {endpoint} gave no answer in {} s.", GREETING_LIMIT.as_secs());
+            Err(Error::new(Code::EngineUnavailable, message).remedy("Wait for it to start, or restart it."))
+        })
+    }
+}
+
+impl Facts {
+    fn new(endpoint: &Endpoint, version: SystemVersion, info: SystemInfo) -> Self {
+        let has_option = |name| info.security_options.iter().flatten().any(|option| option.contains(name));
+        let backing = info.driver_status.iter().flatten().find_map(|pair| match pair.as_slice() {
+            [key, value] if key == "Backing Filesystem" => Some(value.as_str()),
+            _ => None,
+        });
+        let rootless = has_option("name=rootless");
+        Self {
+            rootless,
+            remaps_users: has_option("name=userns"),
+            needs_device_mapper: !rootless
+                && (matches!(info.driver.as_deref(), Some("btrfs" | "zfs" | "devicemapper"))
+                    || matches!(backing, Some("btrfs" | "zfs" | "xfs"))),
+            controls_cgroups: info.cgroup_driver.is_some_and(|driver| driver.as_ref() != "none")
+                && [info.memory_limit, info.pids_limit, info.cpu_shares] == [Some(true); 3],
+            cgroup_v1: info.cgroup_version.is_some_and(|version| version.as_ref() == "1"),
+            cores: Cores::from(info.ncpu.unwrap_or(1) as f64),
+            memory_bytes: info.mem_total.unwrap_or_default().unsigned_abs(),
+            id: info.id.unwrap_or_default(),
+            endpoint: endpoint.address.clone(),
+            version: version.version.unwrap_or_default(),
+            architecture: version.arch.unwrap_or_default(),
+            kernel: info.kernel_version.unwrap_or_default(),
+            data_root: info.docker_root_dir.unwrap_or_default(),
+        }
+    }
+
+    pub fn place(&self) -> Place {
+        Place { id: self.id.clone(), endpoint: self.endpoint.clone() }
+    }
+
+    pub fn host_size(&self) -> NodeSize {
+        NodeSize { cores: self.cores, memory: Memory(self.memory_bytes / MIB * MIB) }
+    }
+}
+
+fn require_supported(docker: &Docker, version: &SystemVersion) -> Result<()> {
+    let unsupported =
+        |message: &str, remedy: &str| Err(Error::new(Code::EngineUnsupported, message).remedy(remedy));
+    let api = docker.client_version();
+    if version.components.iter().flatten().any(|component| component.name.contains("Podman")) {
+        unsupported(
+            "This engine is Podman, which Skerry does not support.",
+            "Install Docker Engine, Docker Desktop or Colima, and point DOCKER_HOST or the Docker context at it.",
+        )
+    } else if version.os.as_deref() != Some("linux") {
+        unsupported("Docker is set to run Windows containers.", "Switch Docker Desktop to Linux containers.")
+    } else if (api.major_version, api.minor_version) < OLDEST_API {
+        unsupported(
+            "This Docker engine is too old for Kubernetes nodes.",
+            "Upgrade to Docker 20.10 or later.",
+        )
+    } else {
+        Ok(())
+    }
+}
+
+fn nothing_found() -> Error {
+    let program = format!("docker{}", std::env::consts::EXE_SUFFIX);
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    if std::env::split_paths(&path).any(|folder| folder.join(&program).is_file()) {
+        Error::new(Code::EngineUnavailable, "Docker is not running.").remedy(START_DOCKER)
+    } else {
+        Error::new(Code::EngineUnavailable, "Docker is not installed.")
+            .remedy("Install Docker Engine, Docker Desktop or Colima: https://docs.docker.com/get-docker/")
+    }
+}
+
+fn unreachable(endpoint: &Endpoint, error: &DockerError) -> Error {
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let kind =
+        causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()).map(std::io::Error::kind).last();
+    let failure = |message| Error::new(Code::EngineUnavailable, message);
+    match (kind, error) {
+        (Some(std::io::ErrorKind::PermissionDenied), _) => {
+            failure(format!("You are not permitted to use Docker at {endpoint}."))
+                .remedy("Run `sudo usermod -aG docker $USER`, then log out and in again.")
+        }
+        (Some(_), _) | (_, DockerError::SocketNotFoundError(_)) => {
+            failure(format!("Docker is not running at {endpoint}.")).remedy(START_DOCKER)
+        }
+        _ => failure(format!("What answers at {endpoint} is not a working Docker engine: {error}."))
+            .remedy("Check the address. An engine that requires TLS is not supported."),
+    }
+}
+
+/// The engine's own words for a failure.
+pub fn reason(error: &DockerError) -> String {
+    match error {
+        DockerError::DockerResponseServerError { message, .. } => message.trim().into(),
+        DockerError::DockerStreamError { error } => error.trim().into(),
+        other => other.to_string(),
+    }
+}
+
+pub fn has_status(error: &DockerError, status: u16) -> bool {
+    matches!(error, DockerError::DockerResponseServerError { status_code, .. } if *status_code == status)
+}
+
+pub trait DockerResult<T> {
+    /// Names the job, as in "Docker could not `job`".
+    fn to(self, job: &str) -> Result<T>;
+    /// Turns "no such object" into `None`.
+    fn if_present(self) -> Result<Option<T>, DockerError>;
+}
+
+impl<T> DockerResult<T> for Result<T, DockerError> {
+    fn to(self, job: &str) -> Result<T> {
+        self.map_err(|error| match error {
+            DockerError::DockerResponseServerError { .. } | DockerError::DockerStreamError { .. } => {
+                Error::new(Code::Provider, format!("Docker could not {job}: {}.", reason(&error)))
+                    .remedy("Run `skerry doctor`, then try again.")
+            }
+            _ => Error::new(
+                Code::EngineUnavailable,
+                format!("Docker stopped answering when asked to {job}: {error}."),
+            )
+            .remedy("Check that Docker is running, then try again."),
+        })
+    }
+
+    fn if_present(self) -> Result<Option<T>, DockerError> {
+        match self {
+            Err(error) if has_status(&error, 404) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Checks that the engine's machine, which may be a VM, can hold the nodes.
+
+use skerry_core::diagnosis::{Demand, Diagnosis, Finding, Level, MemoryUse};
+use skerry_core::quantity::{GIB, MIB, Memory};
+use skerry_core::text::counted;
+
+use crate::daemon::{Daemon, Facts};
+use crate::{catalog, images, inventory, scratch};
+
+// What an idle node takes, rounded up from a ten-node cluster.
+const MEMORY_FOR_CONTROL_PLANE: u64 = 500 * MIB;
+const MEMORY_PER_NODE: u64 = 120 * MIB;
+const DISK_PER_NODE: u64 = 600 * MIB;
+const INOTIFY_INSTANCES_PER_NODE: u64 = 15;
+const INOTIFY_INSTANCES_FOR_DESKTOP: u64 = 60;
+const FEWEST_INOTIFY_WATCHES: u64 = 65_536;
+
+/// Prints the readings, with the disk of the folder in `$1`.
+const PROBE: &str = r#"set -e
+cat /proc/sys/fs/inotify/max_user_instances /proc/sys/fs/inotify/max_user_watches
+grep MemAvailable /proc/meminfo | tr -dc '0-9\n'
+df -Pk "${1:-/}" | tail -n 1 | tr -s ' ' | cut -d ' ' -f 4"#;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Readings {
+    inotify_instances: u64,
+    inotify_watches: u64,
+    free_memory: u64,
+    free_disk: u64,
+}
+
+pub async fn diagnose(demand: Demand) -> Diagnosis {
+    let daemon = match Daemon::connect().await {
+        Ok(daemon) => daemon,
+        Err(error) => {
+            return Diagnosis { findings: vec![Finding::failed("engine", error)], ..Diagnosis::default() };
+        }
+    };
+    let facts = &daemon.facts;
+    let (readings, running) = tokio::join!(read(&daemon), inventory::running_node_count(&daemon));
+    let mut findings = vec![engine(facts), cgroups(facts, demand)];
+    match readings {
+        Some(readings) => findings.extend(resources(readings, demand.new_nodes.into(), running.unwrap_or(0))),
+        None => findings.push(Finding::trouble(
+            "resources",
+            Level::Warning,
+            "Memory, disk and inotify limits inside Docker's VM are not checked yet.",
+            "They are read through a node image, which the first cluster downloads.",
+        )),
+    }
+    let short_version = facts.version.split('.').take(2).collect::<Vec<_>>().join(".");
+    Diagnosis {
+        engine: Some(format!("Docker {short_version}")),
+        memory: readings.map(|readings| MemoryUse {
+            used_bytes: facts.memory_bytes.saturating_sub(readings.free_memory),
+            total_bytes: facts.memory_bytes,
+        }),
+        findings,
+    }
+}
+
+async fn read(daemon: &Daemon) -> Option<Readings> {
+    if let Some(readings) = read_here(&daemon.facts) {
+        return Some(readings);
+    }
+    let (image, _) = images::local(daemon).await.ok()?.into_iter().next()?;
+    parse(&scratch::run(daemon, &images::without_redundant_tag(&image), PROBE).await.ok()?)
+}
+
+/// Saves starting a container when the engine shares this kernel and its data folder is in sight.
+fn read_here(facts: &Facts) -> Option<Readings> {
+    let kernel = std::fs::read_to_string("/proc/sys/kernel/osrelease").ok()?;
+    (kernel.trim() == facts.kernel).then_some(())?;
+    let output =
+        std::process::Command::new("sh").args(["-c", PROBE, "probe", &facts.data_root]).output().ok()?;
+    parse(&String::from_utf8_lossy(&output.stdout))
+}
+
+fn parse(output: &str) -> Option<Readings> {
+    let numbers: Vec<u64> = output.split_whitespace().map(str::parse).collect::<Result<_, _>>().ok()?;
+    let &[inotify_instances, inotify_watches, memory_kib, disk_kib] = numbers.as_slice() else { return None };
+    Some(Readings {
+        inotify_instances,
+        inotify_watches,
+        free_memory: memory_kib << 10,
+        free_disk: disk_kib << 10,
+    })
+}
+
+fn engine(facts: &Facts) -> Finding {
+    let mode = if facts.rootless { ", rootless" } else { "" };
+    let Facts { version, architecture, endpoint, .. } = facts;
+    Finding::ok("engine", format!("Docker {version} ({architecture}{mode}) answers at {endpoint}."))
+}
+
+fn cgroups(facts: &Facts, demand: Demand) -> Finding {
+    const USE_V2: &str = "boot Docker's machine with systemd.unified_cgroup_hierarchy=1";
+    if facts.rootless && (facts.cgroup_v1 || !facts.controls_cgroups) {
+        return Finding::trouble(
+            "cgroups",
+            Level::Error,
+            "Rootless Docker needs cgroup v2, with the cpu, memory and pids controllers delegated.",
+            "Set Delegate=yes for user@.service, then log in again: https://kind.sigs.k8s.io/docs/user/rootless/",
+        );
+    }
+    let Some(newest) =
+        catalog::newest_runnable(facts).filter(|_| facts.cgroup_v1).map(|pinned| pinned.release)
+    else {
+        return Finding::ok("cgroups", "cgroup v2 runs every release.");
+    };
+    match demand.release {
+        Some(release) if release > newest => Finding::trouble(
+            "cgroups",
+            Level::Error,
+            format!("Release {release} needs cgroup v2, and Docker runs on cgroup v1."),
+            format!("Choose {newest}, or {USE_V2}."),
+        ),
+        _ => Finding::ok(
+            "cgroups",
+            format!("cgroup v1 runs releases up to {newest}. For later ones, {USE_V2}."),
+        ),
+    }
+}
+
+fn resources(readings: Readings, new_nodes: u64, running_nodes: u64) -> [Finding; 3] {
+    let nodes = counted(new_nodes, "node");
+    let room = |check: &str, free: u64, needed: u64, remedy: &str| {
+        let free_text = format!("{} of {check} is free", Memory(free).rounded());
+        let level = match free {
+            free if free < needed => Level::Error,
+            free if free < needed + GIB => Level::Warning,
+            _ => return Finding::ok(check, format!("{free_text}.")),
+        };
+        let message = format!("Only {free_text}; starting {nodes} takes about {}.", Memory(needed).rounded());
+        Finding::trouble(check, level, message, remedy)
+    };
+    [
+        room(
+            "memory",
+            readings.free_memory,
+            MEMORY_FOR_CONTROL_PLANE + new_nodes * MEMORY_PER_NODE,
+            "Delete a cluster, use fewer nodes, or give Docker more memory.",
+        ),
+        room(
+            "disk",
+            readings.free_disk,
+            new_nodes * DISK_PER_NODE,
+            "Delete a cluster, or free space with `docker system prune`.",
+        ),
+        inotify(readings, new_nodes + running_nodes),
+    ]
+}
+
+fn inotify(readings: Readings, nodes: u64) -> Finding {
+    let Readings { inotify_instances: instances, inotify_watches: watches, .. } = readings;
+    let needed = nodes * INOTIFY_INSTANCES_PER_NODE;
+    let limits = format!("inotify allows {instances} instances and {watches} watches");
+    let level = if instances < needed {
+        Level::Error
+    } else if instances < needed + INOTIFY_INSTANCES_FOR_DESKTOP || watches < FEWEST_INOTIFY_WATCHES {
+        Level::Warning
+    } else {
+        return Finding::ok("inotify", format!("{limits}."));
+    };
+    let advised = (needed + INOTIFY_INSTANCES_FOR_DESKTOP).next_power_of_two().max(512).max(instances);
+    Finding::trouble(
+        "inotify",
+        level,
+        format!(
+            "{limits}, which is little for {}: pods fail with “too many open files”.",
+            counted(nodes, "node")
+        ),
+        format!(
+            "On Docker's machine, run `sudo sysctl fs.inotify.max_user_instances={advised} \
+             fs.inotify.max_user_watches={}`.",
+            watches.max(524_288),
+        ),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use skerry_core::release::Release;
+
+    const ROOMY: Readings = Readings {
+        inotify_instances: 128,
+        inotify_watches: 524_288,
+        free_memory: 8 * GIB,
+        free_disk: 50 * GIB,
+    };
+
+    fn levels(readings: Readings, new: u64, running: u64) -> [Level; 3] {
+        resources(readings, new, running).map(|finding| {
+            assert_eq!(finding.remedy.is_some(), finding.level != Level::Ok);
+            finding.level
+        })
+    }
+
+    #[test]
+    fn limits_are_judged_against_the_nodes_asked_for() {
+        use Level::*;
+        assert_eq!(levels(ROOMY, 3, 0), [Ok, Ok, Ok]);
+        assert_eq!(levels(ROOMY, 3, 3), [Ok, Ok, Warning]);
+        assert_eq!(levels(ROOMY, 10, 0), [Ok, Ok, Error]);
+        assert_eq!(
+            levels(Readings { free_memory: GIB, free_disk: GIB, ..ROOMY }, 3, 0),
+            [Warning, Error, Ok]
+        );
+    }
+
+    #[test]
+    fn cgroups_are_judged_against_the_release_and_the_engine() {
+        let level = |facts: Facts, minor| {
+            cgroups(&facts, Demand { new_nodes: 1, release: Some(Release::v1(minor)) }).level
+        };
+        assert_eq!(level(Facts { cgroup_v1: true, ..Facts::default() }, 34), Level::Ok);
+        assert_eq!(level(Facts { cgroup_v1: true, ..Facts::default() }, 35), Level::Error);
+        assert_eq!(level(Facts { rootless: true, ..Facts::default() }, 35), Level::Error);
+        assert_eq!(
+            level(Facts { rootless: true, controls_cgroups: true, ..Facts::default() }, 35),
+            Level::Ok
+        );
+    }
+}

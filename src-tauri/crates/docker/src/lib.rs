@@ -1,0 +1,158 @@
+//! The provider that runs each node as a container of a `kindest/node` image.
+
+mod api;
+mod blueprint;
+mod boot;
+mod catalog;
+mod container;
+mod create;
+mod daemon;
+mod doctor;
+mod endpoint;
+mod image_choice;
+mod images;
+mod inventory;
+mod kubeadm;
+mod layout;
+mod logs;
+mod name_clash;
+mod network;
+mod node_files;
+mod pki;
+mod proxy;
+mod readiness;
+mod registration;
+mod scratch;
+mod shell;
+mod site;
+mod survey;
+mod system;
+mod teardown;
+
+use std::collections::{BTreeSet, HashMap};
+
+use async_trait::async_trait;
+use bollard::query_parameters::EventsOptions;
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use skerry_core::Result;
+use skerry_core::capabilities::{Capabilities, ImageOffer, NodeSize, ReleaseOffer};
+use skerry_core::diagnosis::{Demand, Diagnosis};
+use skerry_core::observed::Survey;
+use skerry_core::plan::Change;
+use skerry_core::progress::Progress;
+use skerry_core::provider::{Provider, Target, Vetting};
+use skerry_core::quantity::{Cores, MIB, Memory};
+
+use crate::blueprint::Blueprint;
+use crate::daemon::Daemon;
+use crate::inventory::Owner;
+
+/// Below this, the kubelet and the system pods leave no room for anything else.
+const SMALLEST_NODE: NodeSize = NodeSize { cores: Cores(250), memory: Memory(256 * MIB) };
+
+/// Finds the engine anew for each job, and so follows a change of the Docker context.
+pub struct DockerProvider {
+    home: String,
+}
+
+impl DockerProvider {
+    /// `home` is the id that labels this home's resources.
+    pub fn new(home: impl Into<String>) -> Self {
+        Self { home: home.into() }
+    }
+
+    fn owner(&self, target: &Target) -> Owner {
+        Owner { home: self.home.clone(), id: target.id.clone(), name: target.cluster.name.clone() }
+    }
+}
+
+#[async_trait]
+impl Provider for DockerProvider {
+    fn title(&self) -> &'static str {
+        "Docker"
+    }
+
+    async fn capabilities(&self) -> Result<Capabilities> {
+        let daemon = Daemon::connect().await?;
+        let facts = &daemon.facts;
+        let local = images::local(&daemon).await?;
+        let pinned = catalog::PINNED.iter().map(|pinned| pinned.release);
+        let releases: BTreeSet<_> = pinned.chain(local.iter().map(|(_, release)| *release)).collect();
+        let offer = |release| ReleaseOffer { release, obstacle: catalog::obstacle(release, facts) };
+        Ok(Capabilities {
+            place: facts.place(),
+            releases: releases.into_iter().rev().map(offer).collect(),
+            default_release: catalog::newest_runnable(facts).map(|pinned| pinned.release),
+            images: local.into_iter().map(|(reference, release)| ImageOffer { reference, release }).collect(),
+            max_nodes: layout::MAX_NODES.into(),
+            smallest_node: SMALLEST_NODE,
+            largest_node: facts.host_size(),
+        })
+    }
+
+    async fn diagnose(&self, demand: Demand) -> Diagnosis {
+        doctor::diagnose(demand).await
+    }
+
+    async fn vet(&self, target: &Target) -> Result<Vetting> {
+        network::ranges()?;
+        let (daemon, owner) = (Daemon::connect().await?, self.owner(target));
+        let (mut vetting, clash) = tokio::try_join!(
+            image_choice::vet(&daemon, &target.cluster.spec),
+            name_clash::find(&daemon, &owner, target)
+        )?;
+        vetting.problems.extend(clash);
+        Ok(vetting)
+    }
+
+    async fn survey(&self, known: &[Target]) -> Result<Survey> {
+        survey::run(&Daemon::connect().await?, &self.home, known).await
+    }
+
+    async fn changes(&self) -> Result<BoxStream<'static, ()>> {
+        let events =
+            ["create", "start", "die", "destroy", "pause", "unpause", "update"].map(String::from).into();
+        let ours = vec![format!("{}={}", layout::label::HOME, self.home)];
+        let filters = Some(HashMap::from([("event".into(), events), ("label".into(), ours)]));
+        let events = Daemon::connect()
+            .await?
+            .docker
+            .events(Some(EventsOptions { filters, ..EventsOptions::default() }));
+        Ok(events.take_while(|event| std::future::ready(event.is_ok())).map(drop).boxed())
+    }
+
+    fn steps(&self, target: &Target, change: &Change) -> Vec<String> {
+        match change {
+            Change::Create => create::steps(target),
+            Change::Delete => vec![teardown::STEP.into()],
+            Change::Forget => Vec::new(),
+        }
+    }
+
+    async fn perform(&self, target: &Target, change: &Change, progress: &dyn Progress) -> Result<()> {
+        let (daemon, owner) = (Daemon::connect().await?, self.owner(target));
+        match change {
+            Change::Create => create::run(&daemon, owner, target, progress).await,
+            Change::Delete => teardown::run(&daemon, &owner, progress).await,
+            Change::Forget => Ok(()),
+        }
+    }
+
+    async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String> {
+        match Daemon::connect().await {
+            Ok(daemon) => logs::collect(&daemon, &self.owner(target), progress).await,
+            Err(_) => Vec::new(),
+        }
+    }
+
+    fn context_name(&self, cluster: &str) -> String {
+        layout::context_name(cluster)
+    }
+
+    async fn kubeconfig(&self, target: &Target) -> Result<String> {
+        let blueprint = Blueprint::load(&target.folder)?;
+        let keys = &blueprint.keys;
+        Ok(keys.kubeconfig(&self.context_name(&target.cluster.name), &blueprint.server(), &keys.admin))
+    }
+}

@@ -1,0 +1,153 @@
+//! The cluster's keys and certificates. ECDSA, because RSA keys take seconds to make.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rcgen::{
+    BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer,
+    KeyPair, KeyUsagePurpose,
+};
+use serde::{Deserialize, Serialize};
+use skerry_core::{Code, Error, Result};
+use time::{Duration, OffsetDateTime};
+
+/// The clock of an engine's VM can lag after the laptop has slept.
+const BACKDATING: Duration = Duration::days(7);
+const LIFETIME: Duration = Duration::days(3650);
+
+/// A certificate and its key, as PEM.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Identity {
+    pub certificate: String,
+    pub key: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Authority {
+    name: String,
+    pub identity: Identity,
+}
+
+/// What has to outlive a node's container. Every other certificate is issued anew from these.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Keys {
+    pub cluster: Authority,
+    pub front_proxy: Authority,
+    pub etcd: Authority,
+    pub service_account_key: String,
+    pub service_account_public_key: String,
+    /// The user's: full rights through a binding that can be revoked.
+    pub admin: Identity,
+    /// Skerry's own, which works before any binding exists.
+    pub super_admin: Identity,
+}
+
+pub const ADMIN_GROUP: &str = "kubeadm:cluster-admins";
+
+impl Keys {
+    pub fn generate() -> Result<Self> {
+        let cluster = Authority::generate("kubernetes")?;
+        let service_account = KeyPair::generate().map_err(failed)?;
+        Ok(Self {
+            admin: cluster.client("kubernetes-admin", Some(ADMIN_GROUP))?,
+            super_admin: cluster.client("kubernetes-super-admin", Some("system:masters"))?,
+            cluster,
+            front_proxy: Authority::generate("front-proxy-ca")?,
+            etcd: Authority::generate("etcd-ca")?,
+            service_account_key: service_account.serialize_pem(),
+            service_account_public_key: service_account.public_key_pem(),
+        })
+    }
+
+    /// A kubeconfig whose cluster, user and context are all called `name`.
+    pub fn kubeconfig(&self, name: &str, server: &str, user: &Identity) -> String {
+        let [authority, certificate, key] =
+            [&self.cluster.identity.certificate, &user.certificate, &user.key]
+                .map(|pem| BASE64_STANDARD.encode(pem));
+        format!(
+            "apiVersion: v1
+kind: Config
+clusters:
+- name: {name}
+  cluster:
+    server: {server}
+    certificate-authority-data: {authority}
+users:
+- name: {name}
+  user:
+    client-certificate-data: {certificate}
+    client-key-data: {key}
+contexts:
+- name: {name}
+  context:
+    cluster: {name}
+    user: {name}
+current-context: {name}
+"
+        )
+    }
+}
+
+impl Authority {
+    fn generate(name: &str) -> Result<Self> {
+        let key = KeyPair::generate().map_err(failed)?;
+        let certificate = Self::parameters(name)?.self_signed(&key).map_err(failed)?;
+        Ok(Self {
+            name: name.into(),
+            identity: Identity { certificate: certificate.pem(), key: key.serialize_pem() },
+        })
+    }
+
+    fn parameters(name: &str) -> Result<CertificateParams> {
+        let mut parameters = subject(name, None, Vec::new())?;
+        parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        parameters.key_usages.push(KeyUsagePurpose::KeyCertSign);
+        Ok(parameters)
+    }
+
+    pub fn client(&self, name: &str, group: Option<&str>) -> Result<Identity> {
+        self.issue(subject(name, group, Vec::new())?, vec![ExtendedKeyUsagePurpose::ClientAuth])
+    }
+
+    pub fn server(&self, name: &str, hosts: &[String]) -> Result<Identity> {
+        self.issue(subject(name, None, hosts.into())?, vec![ExtendedKeyUsagePurpose::ServerAuth])
+    }
+
+    /// For etcd, which also dials itself.
+    pub fn peer(&self, name: &str, hosts: &[String]) -> Result<Identity> {
+        let purposes = vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
+        self.issue(subject(name, None, hosts.into())?, purposes)
+    }
+
+    fn issue(
+        &self,
+        mut parameters: CertificateParams,
+        purposes: Vec<ExtendedKeyUsagePurpose>,
+    ) -> Result<Identity> {
+        parameters.is_ca = IsCa::ExplicitNoCa;
+        parameters.extended_key_usages = purposes;
+        parameters.use_authority_key_identifier_extension = true;
+        let issuer = Issuer::new(
+            Self::parameters(&self.name)?,
+            KeyPair::from_pem(&self.identity.key).map_err(failed)?,
+        );
+        let key = KeyPair::generate().map_err(failed)?;
+        let certificate = parameters.signed_by(&key, &issuer).map_err(failed)?;
+        Ok(Identity { certificate: certificate.pem(), key: key.serialize_pem() })
+    }
+}
+
+fn subject(name: &str, group: Option<&str>, hosts: Vec<String>) -> Result<CertificateParams> {
+    let mut parameters = CertificateParams::new(hosts).map_err(failed)?;
+    parameters.distinguished_name = DistinguishedName::new();
+    if let Some(group) = group {
+        parameters.distinguished_name.push(DnType::OrganizationName, group);
+    }
+    parameters.distinguished_name.push(DnType::CommonName, name);
+    parameters.not_before = OffsetDateTime::now_utc() - BACKDATING;
+    parameters.not_after = OffsetDateTime::now_utc() + LIFETIME;
+    parameters.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+    Ok(parameters)
+}
+
+fn failed(error: rcgen::Error) -> Error {
+    Error::new(Code::Provider, format!("A certificate could not be made: {error}."))
+}

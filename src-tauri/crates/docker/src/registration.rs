@@ -1,0 +1,90 @@
+//! Creates Node objects, with the labels and taints that the spec gives them.
+
+use k8s_openapi::api::core::v1::Node;
+use kube::{Api, Client};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use skerry_core::labels::{Labels, POOL_LABEL, Taint};
+use skerry_core::{Code, Error, Result};
+
+use crate::api::{self, KubeResult};
+use crate::layout::{self, Seat};
+use crate::site::Site;
+
+pub const CONTROL_PLANE_ROLE: &str = "node-role.kubernetes.io/control-plane";
+const NO_LOAD_BALANCING: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
+/// Records which labels and taints are Skerry's, so that those of others can be left alone.
+pub const MARKS_ANNOTATION: &str = "skerry.dev/marks";
+
+/// The labels and taints of a node that come from the spec.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Marks {
+    pub labels: Labels,
+    pub taints: Vec<Taint>,
+}
+
+impl Marks {
+    pub fn wanted(site: &Site, seat: &Seat) -> Self {
+        match site.pool(seat) {
+            Some(pool) => Self { labels: pool.labels.clone(), taints: pool.taints.clone() },
+            None if !seat.is_control_plane() || site.spec.control_plane_takes_workloads() => Self::default(),
+            None => Self {
+                labels: [(NO_LOAD_BALANCING.into(), String::new())].into(),
+                taints: vec![Taint {
+                    key: CONTROL_PLANE_ROLE.into(),
+                    value: String::new(),
+                    effect: "NoSchedule".into(),
+                }],
+            },
+        }
+    }
+}
+
+pub fn taint_object(taint: &Taint) -> Value {
+    json!({"key": taint.key, "value": taint.value, "effect": taint.effect})
+}
+
+/// Does nothing if the Node exists.
+pub async fn register(client: &Client, site: &Site, seat: &Seat) -> Result<()> {
+    let marks = Marks::wanted(site, seat);
+    let mut labels = marks.labels.clone();
+    let identity = match &seat.pool {
+        Some(pool) => (POOL_LABEL, pool.as_str()),
+        None => (CONTROL_PLANE_ROLE, ""),
+    };
+    let own = [
+        identity,
+        ("kubernetes.io/hostname", &seat.name),
+        ("kubernetes.io/os", "linux"),
+        ("kubernetes.io/arch", &site.facts.architecture),
+    ];
+    labels.extend(own.map(|(key, value)| (key.into(), value.into())));
+    let pod_range = layout::pod_range(seat.slot);
+    let node = json!({
+        "metadata": {
+            "name": seat.name,
+            "labels": labels,
+            "annotations": {
+                MARKS_ANNOTATION: json!(marks).to_string(),
+                "volumes.kubernetes.io/controller-managed-attach-detach": "true",
+            },
+        },
+        "spec": {
+            "podCIDR": pod_range,
+            "podCIDRs": [pod_range],
+            "providerID": site.provider_id(seat),
+            "taints": marks.taints.iter().map(taint_object).collect::<Value>(),
+        },
+        "status": {
+            "addresses": [{"type": "InternalIP", "address": site.address(seat)}, {"type": "Hostname", "address": seat.name}],
+            // The kubelet only hurries to report Ready when it finds this condition.
+            "conditions": [{"type": "Ready", "status": "False", "reason": "Booting"}],
+        },
+    });
+    let node: Node =
+        serde_json::from_value(node).map_err(|error| Error::new(Code::Provider, error.to_string()))?;
+    match Api::all(client.clone()).create(&Default::default(), &node).await {
+        Err(error) if api::has_status(&error, 409) => Ok(()),
+        other => other.map(drop).for_job(&format!("register the node {}", seat.name)),
+    }
+}

@@ -1,0 +1,75 @@
+//! Short-lived containers that look inside an image, or at the engine's machine.
+
+use std::collections::HashMap;
+use std::io::Read;
+
+use bollard::Docker;
+use bollard::models::{ContainerCreateBody, HostConfig};
+use bollard::query_parameters::{DownloadFromContainerOptions, ListContainersOptions, LogsOptions};
+use futures::TryStreamExt;
+use skerry_core::{Code, Error, Result};
+
+use crate::container;
+use crate::daemon::{Daemon, DockerResult};
+
+const SCRATCH_LABEL: &str = "skerry.dev/scratch";
+const ABANDONED_AFTER_SECONDS: i64 = 60;
+
+pub async fn read_file(daemon: &Daemon, image: &str, path: &str) -> Result<Option<String>> {
+    let options = DownloadFromContainerOptions { path: path.into() };
+    with_container(daemon, image, "true", |docker, id| async move {
+        let chunks = docker.download_from_container(&id, Some(options)).map_ok(Vec::from).try_concat().await;
+        let Some(archive) = chunks.if_present().to("read a file of the node image")? else { return Ok(None) };
+        let mut archive = tar::Archive::new(archive.as_slice());
+        let entry = archive.entries().ok().and_then(|mut entries| entries.next()?.ok());
+        let mut text = String::new();
+        Ok(entry.and_then(|mut entry| entry.read_to_string(&mut text).ok()).map(|_| text))
+    })
+    .await
+}
+
+/// Runs a shell script, with no network and no privileges, and returns what it printed.
+pub async fn run(daemon: &Daemon, image: &str, script: &str) -> Result<String> {
+    with_container(daemon, image, script, |docker, id| async move {
+        docker.start_container(&id, None).await.to("start a container")?;
+        let options = LogsOptions { follow: true, stdout: true, ..LogsOptions::default() };
+        docker.logs(&id, Some(options)).map_ok(|line| line.to_string()).try_collect().await.to("read a log")
+    })
+    .await
+}
+
+/// Runs as a task of its own, so that the container is removed even if the caller gives up.
+async fn with_container<T: Send + 'static, Work: Future<Output = Result<T>> + Send>(
+    daemon: &Daemon,
+    image: &str,
+    script: &str,
+    work: impl FnOnce(Docker, String) -> Work + Send + 'static,
+) -> Result<T> {
+    let docker = daemon.docker.clone();
+    let body = ContainerCreateBody {
+        image: Some(image.into()),
+        entrypoint: Some(vec!["sh".into(), "-c".into(), script.into()]),
+        labels: Some(HashMap::from([(SCRATCH_LABEL.into(), String::new())])),
+        host_config: Some(HostConfig { network_mode: Some("none".into()), ..HostConfig::default() }),
+        ..ContainerCreateBody::default()
+    };
+    let task = tokio::spawn(async move {
+        let id = docker.create_container(None, body).await.to("create a container")?.id;
+        let result = work(docker.clone(), id.clone()).await;
+        container::remove(&docker, &id).await.and(result)
+    });
+    task.await.map_err(|error| Error::new(Code::Provider, error.to_string()))?
+}
+
+/// Removes the scratch containers of processes that were killed.
+pub async fn sweep(docker: &Docker) -> Result<()> {
+    let filters = Some(HashMap::from([("label".into(), vec![SCRATCH_LABEL.into()])]));
+    let options = ListContainersOptions { all: true, filters, ..ListContainersOptions::default() };
+    let cutoff = jiff::Timestamp::now().as_second() - ABANDONED_AFTER_SECONDS;
+    for found in docker.list_containers(Some(options)).await.to("list its containers")? {
+        if let Some(id) = found.id.filter(|_| found.created.is_some_and(|created| created < cutoff)) {
+            container::remove(docker, &id).await?;
+        }
+    }
+    Ok(())
+}

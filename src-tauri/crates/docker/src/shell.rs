@@ -1,0 +1,116 @@
+//! Runs commands in a node. A `Shell` can only be had once the node has given its boot signal:
+//! under cgroup v2, a process that enters earlier breaks the node's own cgroup set-up.
+
+use bollard::Docker;
+use bollard::container::LogOutput;
+use bollard::exec::StartExecResults;
+use bollard::models::ExecConfig;
+use bollard::query_parameters::LogsOptions;
+use futures::{StreamExt, TryStreamExt};
+use skerry_core::{Code, Error, Result};
+
+use crate::daemon::DockerResult;
+use crate::node_files::HOLD_PATH;
+
+const LINES_IN_ERROR: usize = 12;
+
+#[derive(Clone)]
+pub struct Shell {
+    docker: Docker,
+    pub node: String,
+    /// By the engine's clock, which is also the node's.
+    pub booted: jiff::Timestamp,
+}
+
+impl Shell {
+    /// Waits for the boot signal of the container's current run.
+    pub async fn after_boot(docker: &Docker, node: &str) -> Result<Self> {
+        let state = docker.inspect_container(node, None).await.to(&format!("inspect {node}"))?.state;
+        let started =
+            state.and_then(|state| state.started_at?.parse::<jiff::Timestamp>().ok()).unwrap_or_default();
+        let since = i32::try_from(started.as_second()).unwrap_or_default();
+        let options =
+            LogsOptions { follow: true, stdout: true, stderr: true, since, ..LogsOptions::default() };
+        let mut console = docker.logs(node, Some(options));
+        let mut text = String::new();
+        while let Some(chunk) = console.next().await {
+            let line_start = text.rfind('\n').map_or(0, |end| end + 1);
+            text += &chunk.to(&format!("read the console of {node}"))?.to_string();
+            if text[line_start..].lines().any(is_boot_signal) {
+                return Ok(Self { docker: docker.clone(), node: node.into(), booted: started });
+            }
+        }
+        Err(Error::new(Code::Provider, format!("The node {node} stopped while it was booting."))
+            .remedy("Run `skerry doctor`; its console may name the cause.")
+            .log(last_lines(&text, LINES_IN_ERROR)))
+    }
+
+    /// Runs a bash script and returns its standard output. `job` completes "could not …".
+    pub async fn run(&self, job: &str, script: &str) -> Result<String> {
+        let request = format!("run a command in {}", self.node);
+        let config = ExecConfig {
+            cmd: Some(["bash", "-euo", "pipefail", "-c", script].map(String::from).into()),
+            attach_stdout: Some(true),
+            attach_stderr: Some(true),
+            privileged: Some(true),
+            ..ExecConfig::default()
+        };
+        let id = self.docker.create_exec(&self.node, config).await.to(&request)?.id;
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        if let StartExecResults::Attached { mut output, .. } =
+            self.docker.start_exec(&id, None).await.to(&request)?
+        {
+            while let Some(chunk) = output.try_next().await.to(&request)? {
+                match chunk {
+                    LogOutput::StdErr { message } => stderr.extend(message),
+                    other => stdout.extend(other.into_bytes()),
+                }
+            }
+        }
+        match self.docker.inspect_exec(&id).await.to(&request)?.exit_code {
+            Some(0) => Ok(String::from_utf8_lossy(&stdout).into()),
+            _ => Err(Error::new(Code::Provider, format!("The node {} could not {job}.", self.node))
+                .remedy("Run `skerry doctor`, then try again.")
+                .log(last_lines(&String::from_utf8_lossy(&stderr), LINES_IN_ERROR))),
+        }
+    }
+
+    /// A kubelet that has failed to reach its API server backs off for seconds; a fresh one does not.
+    pub async fn restart_kubelet(&self) -> Result<()> {
+        // Under cgroup v1 the boot signal comes before systemd does.
+        let script = format!(
+            "rm -f {HOLD_PATH}
+            until systemctl is-active --quiet containerd 2>/dev/null; do sleep 0.1; done
+            systemctl restart kubelet"
+        );
+        self.run("start its kubelet", &script).await.map(drop)
+    }
+}
+
+fn is_boot_signal(line: &str) -> bool {
+    line.contains("detected cgroup v1")
+        || line.split_once("Reached target").is_some_and(|(_, rest)| rest.contains("Multi-User System"))
+}
+
+/// The last lines that hold any text, without colour codes.
+pub fn last_lines(text: &str, count: usize) -> Vec<String> {
+    let lines = text.lines().rev().map(|line| console::strip_ansi_codes(line).trim_end().to_owned());
+    let mut last: Vec<_> = lines.filter(|line| !line.is_empty()).take(count).collect();
+    last.reverse();
+    last
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_finished_boot_counts_under_cgroup_v2() {
+        assert!(is_boot_signal(
+            "[\x1b[0;32m  OK  \x1b[0m] Reached target \x1b[0;1;39mmulti-user.target\x1b[0m - Multi-User System.\r"
+        ));
+        assert!(is_boot_signal("INFO: detected cgroup v1"));
+        assert!(!is_boot_signal("INFO: detected cgroup v2"));
+        assert!(!is_boot_signal("[  OK  ] Reached target basic.target - Basic System."));
+    }
+}

@@ -1,0 +1,92 @@
+//! How each cluster is, by the engine's account and by its own.
+
+use std::time::Duration;
+
+use futures::future::join_all;
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::{Node as KubeNode, Pod};
+use kube::api::ListParams;
+use kube::{Api, ResourceExt};
+use skerry_core::Result;
+use skerry_core::observed::{Node, NodeState, Observed, Survey};
+use skerry_core::provider::Target;
+
+use crate::blueprint::Blueprint;
+use crate::daemon::Daemon;
+use crate::inventory::{Holdings, NodeParts};
+use crate::layout::{self, label};
+use crate::{api, readiness};
+
+/// A cluster that hangs must not hold up the list for long.
+const ANSWER_LIMIT: Duration = Duration::from_secs(4);
+
+struct Report {
+    nodes: Vec<KubeNode>,
+    dns_pods: Vec<Pod>,
+}
+
+pub async fn run(daemon: &Daemon, home: &str, known: &[Target]) -> Result<Survey> {
+    let clusters = Holdings::of_home(daemon, home).await?.into_iter().map(|(id, holdings)| {
+        let target = known.iter().find(|target| target.id == id);
+        observe(daemon, id, holdings, target)
+    });
+    Ok(Survey { place: daemon.facts.place(), clusters: join_all(clusters).await })
+}
+
+async fn observe(daemon: &Daemon, id: String, holdings: Holdings, target: Option<&Target>) -> Observed {
+    let control_plane = holdings.nodes.get(&0);
+    let boots = join_all(holdings.nodes.values().map(|node| boot_time(daemon, node)));
+    let asking = async {
+        let target = target.filter(|_| control_plane.is_some_and(NodeParts::is_running))?;
+        tokio::time::timeout(ANSWER_LIMIT, ask(target)).await.ok()?
+    };
+    let (boots, report) = tokio::join!(boots, asking);
+    let from_label = |key| holdings.nodes.values().find_map(|node| node.label(key).cloned());
+    let first_boot = boots.first().copied().flatten().unwrap_or_default();
+    Observed {
+        id,
+        version: from_label(label::VERSION),
+        image: from_label(label::IMAGE),
+        nodes: holdings
+            .nodes
+            .values()
+            .zip(boots)
+            .map(|(parts, booted)| node(parts, booted, report.as_ref()))
+            .collect(),
+        api_answers: report.is_some(),
+        dns_ready: report
+            .iter()
+            .flat_map(|report| &report.dns_pods)
+            .any(|pod| readiness::is_serving(pod, first_boot)),
+        name: holdings.name,
+    }
+}
+
+async fn boot_time(daemon: &Daemon, node: &NodeParts) -> Option<Timestamp> {
+    let id = node.container_id().filter(|_| node.is_running())?;
+    daemon.docker.inspect_container(id, None).await.ok()?.state?.started_at?.parse().ok()
+}
+
+async fn ask(target: &Target) -> Option<Report> {
+    let client = api::connect(&Blueprint::load(&target.folder).ok()?).ok()?;
+    let (nodes, pods) = (Api::all(client.clone()), Api::namespaced(client, "kube-system"));
+    let (all, dns) = (ListParams::default(), ListParams::default().labels(readiness::DNS_PODS));
+    let (nodes, dns_pods) = tokio::try_join!(nodes.list(&all), pods.list(&dns)).ok()?;
+    Some(Report { nodes: nodes.items, dns_pods: dns_pods.items })
+}
+
+fn node(parts: &NodeParts, booted: Option<Timestamp>, report: Option<&Report>) -> Node {
+    let seat = &parts.seat;
+    let object = report.and_then(|report| report.nodes.iter().find(|node| node.name_any() == seat.name));
+    let state = match (&parts.container, booted) {
+        (None, _) => NodeState::Missing,
+        (Some(_), None) => NodeState::Stopped,
+        (Some(_), Some(booted)) if object.is_some_and(|node| readiness::is_ready(node, booted)) => {
+            NodeState::Ready
+        }
+        (Some(_), Some(_)) => NodeState::NotReady,
+    };
+    let subnet = parts.label(label::SUBNET).and_then(|subnet| subnet.parse().ok());
+    let address = subnet.map(|subnet| layout::node_address(subnet, seat.slot).to_string());
+    Node { name: seat.name.clone(), pool: seat.pool.clone(), state, address }
+}

@@ -1,0 +1,123 @@
+//! The system workloads: kube-proxy, CoreDNS, kindnet and storage, as the node image defines them.
+
+use futures::future::try_join_all;
+use kube::Client;
+use serde_json::{Value, json};
+use skerry_core::{Code, Error, Result};
+
+use crate::shell::Shell;
+use crate::site::Site;
+use crate::{api, kubeadm, layout};
+
+/// The objects of each manifest, in order.
+pub struct Manifests(Vec<Vec<Value>>);
+
+/// Needs no API server, so it runs while that starts.
+pub async fn render(site: &Site, control_plane: &Shell) -> Result<Manifests> {
+    let addon = |name| kubeadm::phase(&format!("addon {name} --print-manifest"));
+    let sources = [
+        addon("kube-proxy"),
+        addon("coredns"),
+        "cat /kind/manifests/default-cni.yaml".into(),
+        "cat /kind/manifests/default-storage.yaml".into(),
+    ];
+    let texts =
+        try_join_all(sources.iter().map(|script| control_plane.run("render the system manifests", script)));
+    Ok(Manifests(texts.await?.iter().map(|text| adapt(site, text)).collect::<Result<_>>()?))
+}
+
+fn adapt(site: &Site, text: &str) -> Result<Vec<Value>> {
+    let text = text.replace("{{ .PodSubnet }}", &layout::POD_RANGE.to_string());
+    // kubeadm prints its remarks among the YAML, and leaves out the line break after some separators.
+    let lines: Vec<_> = text.lines().filter(|line| !line.starts_with('[')).collect();
+    let text = lines.join("\n").replace("---apiVersion", "---\napiVersion") + "\n";
+    let mut objects: Vec<Value> = serde_saphyr::from_multiple(&text).map_err(|error| {
+        Error::new(Code::Provider, format!("A manifest of the node image cannot be read: {error}"))
+            .remedy("Choose another image.")
+    })?;
+    objects.retain(Value::is_object);
+    for object in &mut objects {
+        let named = |kind: &str, name: &str| object["kind"] == kind && object["metadata"]["name"] == name;
+        if named("DaemonSet", "kindnet") {
+            add_variable(object, "CONTROL_PLANE_ENDPOINT", &site.api_endpoint());
+        } else if named("Deployment", "coredns") {
+            adapt_dns(site, object);
+        }
+    }
+    Ok(objects)
+}
+
+fn adapt_dns(site: &Site, deployment: &mut Value) {
+    // Through the Service address it would stall for 30 s whenever it starts before kube-proxy.
+    add_variable(deployment, "KUBERNETES_SERVICE_HOST", &site.address(&site.control_plane()).to_string());
+    add_variable(deployment, "KUBERNETES_SERVICE_PORT", &layout::API_PORT.to_string());
+    // One replica on the one node that is never drained.
+    deployment["spec"]["replicas"] = 1.into();
+    let pod = &mut deployment["spec"]["template"]["spec"];
+    pod["nodeSelector"][crate::registration::CONTROL_PLANE_ROLE] = "".into();
+    if let Some(probe) = pod.pointer_mut("/containers/0/readinessProbe") {
+        probe["periodSeconds"] = 1.into();
+    }
+}
+
+fn add_variable(workload: &mut Value, name: &str, value: &str) {
+    if let Some(container) = workload.pointer_mut("/spec/template/spec/containers/0") {
+        let mut variables = container["env"].as_array().cloned().unwrap_or_default();
+        variables.push(json!({"name": name, "value": value}));
+        container["env"] = variables.into();
+    }
+}
+
+impl Manifests {
+    pub async fn install(&self, client: &Client) -> Result<()> {
+        let installs = self.0.iter().map(|objects| async move {
+            for object in objects {
+                api::apply(client, object).await?;
+            }
+            Ok::<_, Error>(())
+        });
+        try_join_all(installs).await.map(drop)
+    }
+}
+
+/// Gives `admin.conf` its rights, as kubeadm does.
+pub async fn bind_admins(client: &Client) -> Result<()> {
+    let rbac = "rbac.authorization.k8s.io";
+    let binding = json!({
+        "apiVersion": format!("{rbac}/v1"),
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": crate::pki::ADMIN_GROUP},
+        "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "cluster-admin"},
+        "subjects": [{"apiGroup": rbac, "kind": "Group", "name": crate::pki::ADMIN_GROUP}],
+    });
+    api::apply(client, &binding).await
+}
+
+/// Stores `kubeadm-config`, `kubelet-config` and `cluster-info`, which other tools read.
+pub async fn publish_config(control_plane: &Shell) -> Result<()> {
+    let phases = ["upload-config all", "bootstrap-token --skip-token-print"]
+        .map(|phase| format!("{} --kubeconfig /etc/kubernetes/super-admin.conf", kubeadm::phase(phase)));
+    try_join_all(phases.iter().map(|script| control_plane.run("publish kubeadm's configuration", script)))
+        .await
+        .map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kindnet_is_filled_in_as_the_public_image_spells_it() {
+        let manifest = "# comment\n---\nkind: DaemonSet\nmetadata: {name: kindnet}\nspec:\n  template:\n    spec:\n      \
+                        containers:\n      - env:\n        - name: POD_SUBNET\n          value: {{ .PodSubnet }}\n---\n";
+        let objects = adapt(&crate::site::example(Default::default(), Default::default()), manifest).unwrap();
+        assert_eq!(objects.len(), 1);
+        assert_eq!(
+            objects[0]["spec"]["template"]["spec"]["containers"][0]["env"],
+            json!([
+                {"name": "POD_SUBNET", "value": "10.244.0.0/16"},
+                {"name": "CONTROL_PLANE_ENDPOINT", "value": "demo-control-plane:6443"},
+            ])
+        );
+    }
+}

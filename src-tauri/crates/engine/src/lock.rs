@@ -1,0 +1,69 @@
+//! The right to change a cluster: an OS file lock, which a crash frees.
+
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
+
+use skerry_core::{Error, Result};
+
+use crate::home::{Home, make_private_folder};
+
+pub struct ClusterLock {
+    path: PathBuf,
+    _file: same_file::Handle,
+}
+
+impl ClusterLock {
+    /// `None` if someone else holds it.
+    pub fn try_take(home: &Home, cluster: &str) -> Result<Option<Self>> {
+        let path = home.lock_file(cluster);
+        make_private_folder(path.parent().unwrap_or(&home.root))?;
+        let failed = |error| Error::file("lock", &path, error);
+        loop {
+            let file = File::create(&path).map_err(failed)?;
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                Err(TryLockError::Error(error)) => return Err(failed(error)),
+            }
+            // The last holder may have removed the file after it was opened here.
+            let held = same_file::Handle::from_file(file).map_err(failed)?;
+            if same_file::Handle::from_path(&path).is_ok_and(|current| current == held) {
+                return Ok(Some(Self { path, _file: held }));
+            }
+        }
+    }
+}
+
+impl Drop for ClusterLock {
+    fn drop(&mut self) {
+        // Windows keeps the name of a removed file blocked while it is open. A file that stays does no harm.
+        if cfg!(unix) {
+            std::fs::remove_file(&self.path).ok();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+    use super::*;
+
+    #[test]
+    fn has_one_holder_at_a_time_and_leaves_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, _) = Home::open(folder.path().into()).unwrap();
+        let (holders, turns) = (AtomicU32::new(0), AtomicU32::new(0));
+        let contend = || {
+            while turns.load(SeqCst) < 500 {
+                let Some(_lock) = ClusterLock::try_take(&home, "demo").unwrap() else { continue };
+                assert_eq!(holders.fetch_add(1, SeqCst), 0);
+                std::thread::yield_now();
+                turns.fetch_add(1, SeqCst);
+                holders.fetch_sub(1, SeqCst);
+            }
+        };
+        std::thread::scope(|scope| drop([(); 4].map(|()| scope.spawn(contend))));
+        assert!(!home.lock_file("demo").exists());
+    }
+}

@@ -1,0 +1,89 @@
+//! The one word that says how a cluster is.
+
+use serde::Serialize;
+use skerry_core::observed::{NodeState, Observed};
+use skerry_core::text::listed;
+use skerry_core::{Code, Error, Result};
+use specta::Type;
+
+use crate::operation::{Operation, OperationKind, OperationStatus};
+use crate::store::{Phase, Record};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Type)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Creating,
+    Deleting,
+    /// Usable: every node is Ready and DNS runs.
+    Ready,
+    Degraded,
+    Stopped,
+    Failed,
+    Interrupted,
+    /// Its engine answers, and has nothing of it.
+    Missing,
+    /// Its engine does not answer, so nothing is known.
+    Unreachable,
+    /// It exists, but the database does not know it.
+    Unrecorded,
+}
+
+type Judgement = (Status, Option<Error>);
+
+fn troubled(status: Status, message: impl Into<String>, remedy: &str) -> Judgement {
+    (status, Some(Error::new(Code::Provider, message).remedy(remedy)))
+}
+
+pub(crate) fn unrecorded() -> Judgement {
+    troubled(Status::Unrecorded, "This cluster is not in Skerry's database.", "It stays until you delete it.")
+}
+
+pub(crate) fn judge(
+    record: &Record,
+    latest: Option<&Operation>,
+    observed: &Result<Option<&Observed>>,
+) -> Judgement {
+    let last_error = || latest.and_then(|operation| operation.error.clone());
+    match (latest.map(|operation| (operation.status, operation.kind)), observed) {
+        (Some((OperationStatus::Running, OperationKind::Create)), _) => (Status::Creating, None),
+        (Some((OperationStatus::Running, OperationKind::Delete)), _) => (Status::Deleting, None),
+        (_, Err(outage)) => (Status::Unreachable, Some(outage.clone())),
+        (Some((OperationStatus::Interrupted, _)), _) if record.phase != Phase::Made => {
+            (Status::Interrupted, last_error())
+        }
+        _ if record.phase != Phase::Made => (Status::Failed, last_error()),
+        (_, Ok(Some(observed))) if !observed.all_nodes_are(NodeState::Missing) => health(record, observed),
+        _ => troubled(
+            Status::Missing,
+            "Its nodes were removed outside Skerry.",
+            "Delete it to clear up the rest.",
+        ),
+    }
+}
+
+fn health(record: &Record, observed: &Observed) -> Judgement {
+    let degraded = |message| troubled(Status::Degraded, message, "If this lasts, run `skerry doctor`.");
+    let nodes_that_are = |state| {
+        let names: Vec<_> =
+            observed.nodes.iter().filter(|node| node.state == state).map(|node| &node.name).collect();
+        (!names.is_empty()).then(|| listed(names))
+    };
+    let wanted = record.cluster.spec.node_count() as usize;
+    if observed.all_nodes_are(NodeState::Stopped) {
+        (Status::Stopped, None)
+    } else if let Some(names) = nodes_that_are(NodeState::Missing) {
+        degraded(format!("Removed outside Skerry: {names}."))
+    } else if let Some(names) = nodes_that_are(NodeState::Stopped) {
+        degraded(format!("Stopped: {names}."))
+    } else if observed.nodes.len() < wanted {
+        degraded(format!("It has {} of its {wanted} nodes.", observed.nodes.len()))
+    } else if !observed.api_answers {
+        degraded("Its API server does not answer.".into())
+    } else if let Some(names) = nodes_that_are(NodeState::NotReady) {
+        degraded(format!("Not Ready: {names}."))
+    } else if !observed.dns_ready {
+        degraded("Its DNS is not running.".into())
+    } else {
+        (Status::Ready, None)
+    }
+}

@@ -1,0 +1,194 @@
+//! Intent and history, in one SQLite file that all processes share. No other module has SQL.
+
+mod clusters;
+mod operations;
+mod templates;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::types::Type;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, TransactionBehavior};
+use rusqlite_migration::{M, Migrations};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use skerry_core::{Code, Error, Result};
+
+pub use clusters::{Phase, Record};
+pub use operations::{HistoryQuery, NewOperation, Snapshot};
+pub use templates::Template;
+
+use crate::home::Home;
+
+/// Append only: a released migration never changes.
+const MIGRATIONS: [&str; 1] = [include_str!("migrations/01-initial.sql")];
+const BUSY_LIMIT: Duration = Duration::from_secs(10);
+
+pub struct Store {
+    connection: Mutex<Connection>,
+    path: PathBuf,
+    change_signal: PathBuf,
+}
+
+impl Store {
+    pub fn open(home: &Home) -> Result<Self> {
+        let path = home.database();
+        if path.exists() {
+            examine(&path)?;
+        }
+        let failed = |error| describe(&path, error);
+        let mut connection = Connection::open(&path).map_err(failed)?;
+        connection.busy_timeout(BUSY_LIMIT).map_err(failed)?;
+        connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL").map_err(failed)?;
+        let migrations = Migrations::new(MIGRATIONS.map(M::up).into());
+        migrations.to_latest(&mut connection).map_err(|error| Error::file("update", &path, error))?;
+        Ok(Self { connection: Mutex::new(connection), path, change_signal: home.change_signal() })
+    }
+
+    fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Deferred, work)
+    }
+
+    fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let value = self.transact(TransactionBehavior::Immediate, work)?;
+        // Watchers also look on a timer, so a lost signal only delays them.
+        std::fs::write(&self.change_signal, ".").ok();
+        Ok(value)
+    }
+
+    fn transact<T>(
+        &self,
+        behavior: TransactionBehavior,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let failed = |error| describe(&self.path, error);
+        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let transaction = connection.transaction_with_behavior(behavior).map_err(failed)?;
+        // A newer Skerry may have migrated the file since this process opened it.
+        require_known_format(&self.path, &transaction)?;
+        let value = work(&transaction).map_err(failed)?;
+        transaction.commit().map_err(failed)?;
+        Ok(value)
+    }
+}
+
+/// Looks through a read-only connection, so that a file which is refused stays as it is.
+fn examine(path: &Path) -> Result<()> {
+    let failed = |error| describe(path, error);
+    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(failed)?;
+    connection.busy_timeout(BUSY_LIMIT).map_err(failed)?;
+    let format = require_known_format(path, &connection)?;
+    let verdict: String =
+        connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(failed)?;
+    let has_tables = connection
+        .prepare("SELECT 1 FROM sqlite_schema")
+        .and_then(|mut all| all.exists([]))
+        .map_err(failed)?;
+    match verdict.as_str() {
+        "ok" if format == 0 && has_tables => Err(damaged(path, "it holds another program's tables")),
+        "ok" => Ok(()),
+        _ => Err(damaged(path, "it fails SQLite's integrity check")),
+    }
+}
+
+fn require_known_format(path: &Path, connection: &Connection) -> Result<u32> {
+    let format: u32 = connection
+        .query_row("PRAGMA user_version", [], |row| row.get(0))
+        .map_err(|error| describe(path, error))?;
+    if format as usize <= MIGRATIONS.len() {
+        return Ok(format);
+    }
+    let message = format!(
+        "The database {} comes from a newer version of Skerry (format {format}; this one reads up to {}). \
+         It was left untouched.",
+        path.display(),
+        MIGRATIONS.len(),
+    );
+    Err(Error::new(Code::Storage, message).remedy("Update Skerry, or set SKERRY_HOME to another folder."))
+}
+
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::Storage,
+        format!("The database {} is damaged: {cause}. It was left untouched.", path.display()),
+    )
+    .remedy(
+        "Restore it from a backup, or move it and its -wal file aside to start a new history. \
+             Your clusters keep running, and are listed as unrecorded.",
+    )
+}
+
+fn describe(path: &Path, error: rusqlite::Error) -> Error {
+    match (error.sqlite_error_code(), &error) {
+        (Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt), _)
+        | (_, rusqlite::Error::FromSqlConversionFailure(..)) => damaged(path, error),
+        _ => Error::file("use the database", path, error),
+    }
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::json!(value).to_string()
+}
+
+fn unreadable(error: serde_json::Error) -> rusqlite::Error {
+    rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into())
+}
+
+fn json_column<T: DeserializeOwned>(row: &Row, column: &str) -> rusqlite::Result<T> {
+    serde_json::from_str(&row.get::<_, String>(column)?).map_err(unreadable)
+}
+
+fn word_column<T: DeserializeOwned>(row: &Row, column: &str) -> rusqlite::Result<T> {
+    serde_json::from_value(row.get::<_, String>(column)?.into()).map_err(unreadable)
+}
+
+fn all<T>(
+    connection: &Connection,
+    sql: &str,
+    parameters: impl rusqlite::Params,
+    read: impl FnMut(&Row) -> rusqlite::Result<T>,
+) -> rusqlite::Result<Vec<T>> {
+    connection.prepare_cached(sql)?.query_map(parameters, read)?.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(spoil: impl FnOnce(&Path)) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, _) = Home::open(folder.path().into()).unwrap();
+        drop(Store::open(&home).unwrap());
+        spoil(&home.database());
+        let before = std::fs::read(home.database()).unwrap();
+        let error = Store::open(&home).err().unwrap();
+        assert_eq!(std::fs::read(home.database()).unwrap(), before);
+        assert!(error.remedy.is_some());
+        error.message
+    }
+
+    fn run(path: &Path, sql: &str) {
+        Connection::open(path).unwrap().execute_batch(sql).unwrap();
+    }
+
+    #[test]
+    fn a_newer_database_is_reported_and_left_untouched() {
+        assert!(refusal(|path| run(path, "PRAGMA user_version = 99")).contains("newer version"));
+    }
+
+    #[test]
+    fn a_damaged_database_is_reported_and_left_untouched() {
+        let edit = |change: fn(&mut Vec<u8>)| {
+            refusal(|path| {
+                let mut bytes = std::fs::read(path).unwrap();
+                change(&mut bytes);
+                std::fs::write(path, bytes).unwrap();
+            })
+        };
+        assert!(edit(|bytes| bytes.fill(b'x')).contains("is damaged"));
+        assert!(edit(|bytes| bytes.truncate(6000)).contains("is damaged"));
+        assert!(edit(|bytes| bytes[8192..12288].fill(0xff)).contains("is damaged"));
+        assert!(refusal(|path| run(path, "PRAGMA user_version = 0")).contains("another program"));
+    }
+}

@@ -1,0 +1,45 @@
+//! Saved specs.
+
+use rusqlite::Connection;
+use serde::Serialize;
+use skerry_core::Result;
+use skerry_core::spec::Spec;
+use specta::Type;
+
+use super::{Store, all, json_column, to_json};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+pub struct Template {
+    pub name: String,
+    pub spec: Spec,
+}
+
+pub(super) fn templates(connection: &Connection) -> rusqlite::Result<Vec<Template>> {
+    all(connection, "SELECT * FROM templates ORDER BY rowid", [], |row| {
+        Ok(Template { name: row.get("name")?, spec: json_column(row, "spec")? })
+    })
+}
+
+impl Store {
+    pub fn templates(&self) -> Result<Vec<Template>> {
+        self.read(templates)
+    }
+
+    /// Overwrites the template called `replacing`, if there is one, keeping its place in the list.
+    pub fn save_template(&self, template: &Template, replacing: &str) -> Result<()> {
+        let (name, spec) = (template.name.as_str(), to_json(&template.spec));
+        self.write(|connection| {
+            if connection
+                .execute("UPDATE templates SET name = ?, spec = ? WHERE name = ?", [name, &spec, replacing])?
+                == 0
+            {
+                connection.execute("INSERT INTO templates VALUES (?, ?)", [name, &spec])?;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn remove_template(&self, name: &str) -> Result<()> {
+        self.write(|connection| connection.execute("DELETE FROM templates WHERE name = ?", [name]).map(drop))
+    }
+}
