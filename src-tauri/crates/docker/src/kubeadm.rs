@@ -55,6 +55,9 @@ fn cluster(site: &Site) -> Value {
             ("enable-hostpath-provisioner", "true"),
             // How soon a Ready node loses its not-ready taint.
             ("node-monitor-period", "1s"),
+            // At the default rate, making each controller's account takes five seconds.
+            ("kube-api-qps", "200"),
+            ("kube-api-burst", "400"),
         ])},
         "scheduler": {"extraArgs": arguments(&[no_election])},
     })

@@ -68,9 +68,7 @@ pub fn of_node(site: &Site, seat: &Seat) -> Result<Files> {
         .add("/var/lib/kubelet/kubeadm-flags.env", format!("KUBELET_KUBEADM_ARGS=\"--node-ip={address}\"\n"));
     files.add(
         "/etc/systemd/system/kubelet.service.d/20-skerry.conf",
-        format!(
-            "[Unit]\nConditionPathExists=!{HOLD_PATH}\n\n[Service]\nExecStartPre=/bin/sh {ROUTES_PATH}\n"
-        ),
+        kubelet_unit(),
     );
 
     files.add(ROUTES_PATH, routes_script(site, seat));
@@ -81,6 +79,19 @@ pub fn of_node(site: &Site, seat: &Seat) -> Result<Files> {
         false => files.add(HOLD_PATH, ""),
     }
     Ok(files)
+}
+
+/// A kubelet that is ahead of containerd exits, and systemd waits a second before it tries again.
+fn kubelet_unit() -> String {
+    format!(
+        "[Unit]
+ConditionPathExists=!{HOLD_PATH}
+
+[Service]
+ExecStartPre=/bin/sh {ROUTES_PATH}
+ExecStartPre=/bin/sh -c 'until test -S /run/containerd/containerd.sock; do sleep 0.05; done'
+"
+    )
 }
 
 fn inner_kubeconfig(site: &Site, user: &Identity) -> String {
