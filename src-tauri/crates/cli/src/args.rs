@@ -148,7 +148,7 @@ pub enum TemplateCommand {
 #[derive(Args)]
 pub struct Doctor {
     /// Check for a cluster of this many nodes
-    #[arg(long, default_value_t = 3)]
+    #[arg(long, default_value_t = skerry_core::diagnosis::Demand::TYPICAL.new_nodes)]
     pub nodes: u32,
     /// Check for this release
     #[arg(long)]

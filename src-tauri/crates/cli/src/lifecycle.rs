@@ -10,7 +10,7 @@ use skerry_engine::{Engine, OperationStatus, Origin, word};
 
 use crate::args::{Create, Delete};
 use crate::follow::follow;
-use crate::output::{Output, confirm, or_dash, seconds, shell_word};
+use crate::output::{Output, confirm, or_dash, seconds};
 
 pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Result<()> {
     let mut draft = arguments.spec.apply_to(engine.new_draft(arguments.spec.template.as_deref())?)?;
@@ -36,7 +36,10 @@ pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Resul
                 seconds(operation.duration_ms.unwrap_or_default()),
             ),
             format!("{pointing} To use {} in this shell:", cluster.name),
-            format!("  export KUBECONFIG={}", shell_word(cluster.kubeconfig.as_deref().unwrap_or_default())),
+            format!(
+                "  {}",
+                skerry_engine::kubeconfig_command(cluster.kubeconfig.as_deref().unwrap_or_default())
+            ),
         ]
     });
     Ok(())

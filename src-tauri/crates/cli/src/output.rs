@@ -100,11 +100,3 @@ pub fn age(timestamp: &str) -> String {
 pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "-".into(), |value| printable(&value.to_string()))
 }
-
-/// One word of a POSIX shell command.
-pub fn shell_word(text: &str) -> String {
-    match text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
-        true => text.into(),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
-}

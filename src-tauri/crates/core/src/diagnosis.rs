@@ -13,6 +13,11 @@ pub struct Demand {
     pub release: Option<Release>,
 }
 
+impl Demand {
+    /// For a check that is not about a particular cluster.
+    pub const TYPICAL: Self = Self { new_nodes: 3, release: None };
+}
+
 #[derive(Clone, Debug, Default, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosis {

@@ -87,6 +87,11 @@ fn stated(text: &str) -> Option<&str> {
     Some(text.trim()).filter(|text| !text.is_empty())
 }
 
+/// A form's list may hold blanks, as after a trailing comma.
+fn entries(texts: &[String]) -> impl Iterator<Item = (usize, &str)> {
+    texts.iter().enumerate().filter_map(|(index, text)| Some((index, stated(text)?)))
+}
+
 fn written(value: &Option<impl ToString>) -> String {
     value.as_ref().map(ToString::to_string).unwrap_or_default()
 }
@@ -132,7 +137,7 @@ impl Reader {
 
     fn labels(&mut self, field: &str, texts: &[String]) -> Labels {
         let mut labels = Labels::new();
-        for (index, text) in texts.iter().enumerate() {
+        for (index, text) in entries(texts) {
             let field = format!("{field}[{index}]");
             let Some((key, value)) = self.keep(&field, parse_label(text)) else { continue };
             self.refuse_reserved(&field, &key);
@@ -146,7 +151,7 @@ impl Reader {
     fn taints(&mut self, field: &str, texts: &[String]) -> Vec<Taint> {
         let mut seen = std::collections::HashSet::new();
         let mut taints = Vec::new();
-        for (index, text) in texts.iter().enumerate() {
+        for (index, text) in entries(texts) {
             let field = format!("{field}[{index}]");
             let Some(taint) = self.keep(&field, text.parse::<Taint>()) else { continue };
             self.refuse_reserved(&field, &taint.key);

@@ -66,10 +66,7 @@ pub fn of_node(site: &Site, seat: &Seat) -> Result<Files> {
     files.add(kubeadm::KUBELET_CONFIG_PATH, kubeadm::kubelet_config(site, seat));
     files
         .add("/var/lib/kubelet/kubeadm-flags.env", format!("KUBELET_KUBEADM_ARGS=\"--node-ip={address}\"\n"));
-    files.add(
-        "/etc/systemd/system/kubelet.service.d/20-skerry.conf",
-        kubelet_unit(),
-    );
+    files.add("/etc/systemd/system/kubelet.service.d/20-skerry.conf", kubelet_unit());
 
     files.add(ROUTES_PATH, routes_script(site, seat));
     files.add("/etc/cni/net.d/10-kindnet.conflist", cni_config(site, seat));

@@ -71,3 +71,28 @@ pub fn current_context() -> Option<String> {
             .filter(|context| !context.is_empty())
     })
 }
+
+/// The shell line that points kubectl at the file: for PowerShell on Windows, else for POSIX shells.
+pub fn kubeconfig_command(path: &str) -> String {
+    if cfg!(windows) {
+        format!("$env:KUBECONFIG = '{}'", path.replace('\'', "''"))
+    } else if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+        format!("export KUBECONFIG={path}")
+    } else {
+        format!("export KUBECONFIG='{}'", path.replace('\'', r"'\''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[cfg(unix)]
+    fn a_path_stays_text_in_the_shell() {
+        let path = "/it's a $(dir)/`x` \\ \"y\"";
+        let script = format!("{}; printf %s \"$KUBECONFIG\"", super::kubeconfig_command(path));
+        assert_eq!(
+            std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout,
+            path.as_bytes()
+        );
+    }
+}

@@ -26,7 +26,7 @@ use skerry_core::text::{listed, nearest, quoted};
 use skerry_core::{Code, Error, Problem, Result};
 use skerry_docker::DockerProvider;
 
-pub use access::current_context;
+pub use access::{current_context, kubeconfig_command};
 pub use execution::Running;
 pub use home::{HOME_VARIABLE, Home};
 pub use operation::{LogEntry, Operation, OperationKind, OperationStatus, Origin, Step, StepStatus, word};

@@ -28,6 +28,13 @@ pub enum Status {
     Unrecorded,
 }
 
+impl Status {
+    /// Whether an operation is running on the cluster.
+    pub fn is_at_work(self) -> bool {
+        matches!(self, Self::Creating | Self::Deleting)
+    }
+}
+
 type Judgement = (Status, Option<Error>);
 
 fn troubled(status: Status, message: impl Into<String>, remedy: &str) -> Judgement {

@@ -109,15 +109,15 @@ impl Engine {
                 continue;
             }
             let overview = self.compose(sight, &snapshot, &[]);
-            if overview.clusters.iter().any(|cluster| is_changing(cluster.status)) {
+            if overview
+                .clusters
+                .iter()
+                .any(|cluster| cluster.status.is_at_work() || cluster.status == Status::Degraded)
+            {
                 next_look = next_look.min(Instant::now() + LOOK_WHILE_CHANGING);
             }
             let overview = Some(Ok(overview));
             sender.send_if_modified(|shown| std::mem::replace(shown, overview) != *shown);
         }
     }
-}
-
-fn is_changing(status: Status) -> bool {
-    matches!(status, Status::Creating | Status::Deleting | Status::Degraded)
 }

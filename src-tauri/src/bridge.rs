@@ -1,0 +1,68 @@
+//! What the page can call and hear. `ui/src/lib/bindings.ts` is generated from this.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use tauri_specta::{Builder, ErrorHandlingMode, Event, collect_commands, collect_events};
+
+use crate::{access, commands, quit};
+
+#[derive(Clone, Serialize, Deserialize, Type, Event)]
+pub struct OverviewChanged;
+
+/// The tray or the system wants the window to show something.
+#[derive(Clone, Serialize, Deserialize, Type, Event)]
+#[serde(tag = "show", rename_all = "kebab-case")]
+pub enum Summons {
+    Cluster { name: String },
+    DeleteQuestion { name: String },
+    NewCluster,
+    QuitQuestion { clusters: Vec<String> },
+}
+
+pub fn builder() -> Builder<tauri::Wry> {
+    Builder::new()
+        .error_handling(ErrorHandlingMode::Throw)
+        .disable_serde_phases()
+        .dangerously_cast_bigints_to_number()
+        .events(collect_events![OverviewChanged, Summons])
+        .commands(collect_commands![
+            commands::overview,
+            commands::capabilities,
+            commands::diagnose,
+            commands::new_draft,
+            commands::draft_of_operation,
+            commands::review_create,
+            commands::create_cluster,
+            commands::delete_cluster,
+            commands::cancel,
+            commands::dismiss,
+            commands::history,
+            commands::logs,
+            commands::check_template,
+            commands::save_template,
+            commands::delete_template,
+            access::copy_kubeconfig,
+            access::save_kubeconfig,
+            access::reveal_kubeconfig,
+            quit::quit_when_idle,
+            quit::stay,
+        ])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_bindings_are_current() {
+        let committed = concat!(env!("CARGO_MANIFEST_DIR"), "/ui/src/lib/bindings.ts");
+        let fresh = tempfile::NamedTempFile::new().unwrap();
+        super::builder().export(specta_typescript::Typescript::default(), fresh.path()).unwrap();
+        let fresh = std::fs::read_to_string(fresh.path()).unwrap();
+        if std::env::var_os("UPDATE_GENERATED").is_some() {
+            std::fs::write(committed, &fresh).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(committed).unwrap() == fresh,
+            "run the tests with UPDATE_GENERATED=1"
+        );
+    }
+}

@@ -1,0 +1,101 @@
+//! The engine's API, as the page calls it. All are async, to stay off the window's thread.
+
+use skerry_core::Result;
+use skerry_core::capabilities::Capabilities;
+use skerry_core::diagnosis::{Demand, Diagnosis};
+use skerry_core::draft::Draft;
+use skerry_engine::{HistoryQuery, LogEntry, Operation, Origin, Overview, Review};
+use tauri::AppHandle;
+
+use crate::shell::ShellAccess;
+
+/// Absent until the first look is done.
+#[tauri::command]
+#[specta::specta]
+pub async fn overview(app: AppHandle) -> Result<Option<Overview>> {
+    app.shell().overview.borrow().clone().transpose()
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn capabilities(app: AppHandle) -> Result<Capabilities> {
+    app.engine()?.capabilities().await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn diagnose() -> Diagnosis {
+    skerry_engine::diagnose(Demand::TYPICAL).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn new_draft(app: AppHandle, template: Option<String>) -> Result<Draft> {
+    app.engine()?.new_draft(template.as_deref())
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn draft_of_operation(app: AppHandle, id: u32) -> Result<Draft> {
+    app.engine()?.draft_of_operation(id)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn review_create(app: AppHandle, draft: Draft) -> Result<Review> {
+    Ok(app.engine()?.review_create(&draft).await)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn create_cluster(app: AppHandle, draft: Draft) -> Result<u32> {
+    app.see_through(app.engine()?.create(&draft, Origin::Window).await?)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn delete_cluster(app: AppHandle, name: String, forget: bool) -> Result<u32> {
+    app.see_through(app.engine()?.delete(&name, forget, Origin::Window).await?)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn cancel(app: AppHandle, name: String) -> Result<u32> {
+    app.engine()?.cancel(&name)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn dismiss(app: AppHandle, operation: u32) -> Result<()> {
+    app.engine()?.dismiss(operation)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn history(app: AppHandle, query: HistoryQuery) -> Result<Vec<Operation>> {
+    app.engine()?.history(&query)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn logs(app: AppHandle, operation: u32) -> Result<Vec<LogEntry>> {
+    app.engine()?.logs(operation)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn check_template(app: AppHandle, draft: Draft, replacing: Option<String>) -> Result<()> {
+    app.engine()?.check_template(&draft, replacing.as_deref()).map(drop)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn save_template(app: AppHandle, draft: Draft, replacing: Option<String>) -> Result<()> {
+    app.engine()?.save_template(&draft, replacing.as_deref()).map(drop)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn delete_template(app: AppHandle, name: String) -> Result<()> {
+    app.engine()?.delete_template(&name).map(drop)
+}

@@ -1,0 +1,92 @@
+//! The app's state: the engine, the latest overview, and the operations that this process runs.
+
+use std::collections::BTreeMap;
+
+use skerry_core::{Code, Result};
+use skerry_engine::{Engine, Operation, OperationKind, Overview, Running};
+use tauri::{AppHandle, Manager};
+use tauri_plugin_notification::NotificationExt;
+use tauri_specta::Event;
+use tokio::sync::watch;
+
+use crate::bridge::OverviewChanged;
+use crate::tray;
+
+pub struct Shell {
+    /// The window opens without an engine too, to say what is wrong.
+    engine: Result<Engine>,
+    pub overview: watch::Sender<Option<Result<Overview>>>,
+    /// The cluster of each running operation, by the operation's id.
+    pub at_work: watch::Sender<BTreeMap<u32, String>>,
+}
+
+impl Shell {
+    pub fn new(engine: Result<Engine>) -> Self {
+        let overview = watch::Sender::new(engine.clone().err().map(Err));
+        Self { engine, overview, at_work: watch::Sender::default() }
+    }
+}
+
+pub trait ShellAccess {
+    fn shell(&self) -> &Shell;
+    fn engine(&self) -> Result<&Engine>;
+    fn notify(&self, title: &str, body: &str);
+    /// Counts the operation as this app's work, and tells the user when it ends.
+    fn see_through(&self, running: Running) -> Result<u32>;
+}
+
+impl ShellAccess for AppHandle {
+    fn shell(&self) -> &Shell {
+        self.state::<Shell>().inner()
+    }
+
+    fn engine(&self) -> Result<&Engine> {
+        self.shell().engine.as_ref().map_err(Clone::clone)
+    }
+
+    fn notify(&self, title: &str, body: &str) {
+        // A desktop without notifications still has the window and the tray.
+        self.notification().builder().title(title).body(crate::platform::notification_text(body)).show().ok();
+    }
+
+    fn see_through(&self, running: Running) -> Result<u32> {
+        let (app, operation) = (self.clone(), self.engine()?.operation(running.id)?);
+        let id = operation.id;
+        self.shell().at_work.send_modify(|work| drop(work.insert(id, operation.cluster.clone())));
+        tauri::async_runtime::spawn(async move {
+            match running.outcome().await {
+                Ok(()) => app.notify(&success(&operation), ""),
+                Err(error) if error.code == Code::Cancelled => {}
+                Err(error) => {
+                    let title =
+                        format!("Could not {} {}", skerry_engine::word(operation.kind), operation.cluster);
+                    app.notify(&title, &error.message);
+                }
+            }
+            app.shell().at_work.send_modify(|work| drop(work.remove(&id)));
+        });
+        Ok(id)
+    }
+}
+
+fn success(operation: &Operation) -> String {
+    let outcome = match operation.kind {
+        OperationKind::Create => "is ready",
+        OperationKind::Delete => "was deleted",
+    };
+    format!("{} {outcome}", operation.cluster)
+}
+
+/// Passes every change of the overview on to the window and the tray.
+pub async fn broadcast(app: AppHandle) {
+    let Ok(mut feed) = app.engine().map(Engine::watch) else { return };
+    let mut menu = None;
+    while feed.changed().await.is_ok() {
+        let latest = feed.borrow_and_update().clone();
+        if let Some(Ok(overview)) = &latest {
+            tray::update(&app, overview, &mut menu);
+        }
+        app.shell().overview.send_replace(latest);
+        OverviewChanged.emit(&app).ok();
+    }
+}

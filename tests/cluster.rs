@@ -1,0 +1,150 @@
+//! What a running cluster is like.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use crate::support::home::SHARED;
+use crate::support::{Home, Outcome, assert_mentions, shell, until};
+
+#[test]
+fn a_pod_reaches_a_pod_on_another_node_through_a_service_name() {
+    SHARED.load_probe("trio");
+    let page = SHARED.in_cluster(
+        "trio",
+        r#"on() { echo "--overrides={\"spec\": {\"nodeSelector\": {\"kubernetes.io/hostname\": \"$1\"}}}"; }
+        kubectl run server --image $PROBE_IMAGE "$(on trio-web-1)" --port 80 --expose -- \
+          sh -c 'hostname >/tmp/index.html; exec httpd -f -h /tmp' >&2
+        kubectl run client --image $PROBE_IMAGE "$(on trio-web-2)" --restart Never -- \
+          sh -c 'until timeout 2 wget -qO- http://server 2>/dev/null; do sleep 0.2; done' >&2
+        kubectl wait --for jsonpath={.status.phase}=Succeeded pod/client --timeout 120s >&2
+        kubectl logs client
+        kubectl get pod server client -o jsonpath='{.items[*].spec.nodeName}'
+        kubectl delete --now pod/server pod/client service/server >&2"#,
+    );
+    assert_eq!(page, "server\ntrio-web-1 trio-web-2");
+}
+
+#[test]
+fn nodes_are_what_their_pool_says() {
+    let columns = "N:.metadata.name,C:.status.allocatable.cpu,M:.status.allocatable.memory,T:.spec.taints";
+    let workers = SHARED.in_cluster(
+        "trio",
+        &format!("kubectl get nodes -l skerry.dev/pool=web,tier=web --no-headers -o custom-columns={columns} | tr -s ' '"),
+    );
+    assert_eq!(workers, "trio-web-1 1 2Gi <none>\ntrio-web-2 1 2Gi <none>");
+    let limits =
+        shell("docker inspect trio-web-1 --format '{{.HostConfig.NanoCpus}} {{.HostConfig.Memory}}'");
+    assert_eq!(limits, "1000000000 2147483648");
+    let taints =
+        SHARED.in_cluster("trio", "kubectl get node trio-control-plane -o jsonpath='{.spec.taints[*].key}'");
+    assert_eq!(taints, "node-role.kubernetes.io/control-plane");
+}
+
+#[test]
+fn it_is_an_ordinary_kubeadm_cluster_with_kinds_conventions() {
+    let seen = SHARED.in_cluster(
+        "trio",
+        "kubectl config current-context
+        kubectl auth whoami -o jsonpath='{.status.userInfo.groups[0]}'; echo
+        kubectl auth can-i delete nodes --as system:kube-scheduler 2>/dev/null || true
+        kubectl -n kube-system get configmap/kubeadm-config configmap/kubelet-config pod/etcd-trio-control-plane -o name
+        kubectl get storageclass -o name
+        docker exec trio-control-plane kubectl get nodes -o name | wc -l
+        docker port trio-control-plane 6443 | cut -d : -f 1
+        docker ps -q --filter label=io.x-k8s.kind.cluster=trio --filter label=io.x-k8s.kind.role=worker | wc -l",
+    );
+    let expected = "kind-trio kubeadm:cluster-admins no configmap/kubeadm-config configmap/kubelet-config \
+                    pod/etcd-trio-control-plane storageclass.storage.k8s.io/standard 3 127.0.0.1 2";
+    assert_eq!(seen.replace('\n', " "), expected);
+}
+
+#[test]
+fn unused_pod_and_service_addresses_stay_on_the_clusters_network() {
+    SHARED.status("trio");
+    for address in ["10.96.200.1", "10.244.200.1"] {
+        let route = shell(&format!("docker exec trio-web-1 ip route get {address}"));
+        assert!(!route.contains("via"), "{route}");
+    }
+}
+
+#[test]
+fn it_is_listed_in_its_own_home_alone() {
+    let listed = SHARED.json("list");
+    assert_eq!((&listed[0]["name"], &listed[0]["status"]), (&json!("trio"), &json!("ready")));
+    assert_eq!(listed[0]["labels"], json!({"team": "qa"}));
+    assert_mentions(&SHARED.run("list").ok(), &["trio", "ready", "3/3"]);
+
+    let other = Home::new();
+    assert_eq!(other.json("list"), json!([]));
+    other.run("delete trio --yes").fails_with(&["There is no cluster called “trio”"]);
+    other.run("create trio").fails_with(&["Another Skerry home already has a cluster called trio"]);
+    assert_eq!(SHARED.status("trio"), "ready");
+}
+
+#[test]
+fn its_kubeconfig_is_private_and_comes_back_when_lost() {
+    let path = SHARED.run("kubeconfig trio --path").ok();
+    let text = SHARED.run("kubeconfig trio").ok();
+    std::fs::remove_file(&path).unwrap();
+    assert_eq!(SHARED.run("kubeconfig trio").ok(), text);
+    SHARED.run("kubeconfig trio --save copy").ok();
+    for file in [path.into(), SHARED.path("copy")] {
+        assert_eq!(std::fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
+    }
+    let mut over_the_users_own = SHARED.skerry("kubeconfig trio --save copy");
+    Outcome::of(over_the_users_own.env("KUBECONFIG", SHARED.path("copy")))
+        .fails_with(&["is your own kubeconfig"]);
+}
+
+#[test]
+fn one_node_runs_everything_and_delete_leaves_only_history() {
+    let home = Home::new();
+    let own = "apiVersion: v1\r\nkind: Config\r\ncurrent-context: production\r\n";
+    std::fs::create_dir(home.path(".kube")).unwrap();
+    std::fs::write(home.path(".kube/config"), own).unwrap();
+
+    let created = home.run("create solo");
+    assert_mentions(&created.stderr, &["API server answers: done in", "DNS answers: done in"]);
+    assert!(!created.stderr.contains(['\u{1b}', '\r']), "progress without a terminal is plain lines");
+    assert_mentions(&created.ok(), &["solo is ready", "kubectl still points at production"]);
+    assert_eq!(std::fs::read_to_string(home.path(".kube/config")).unwrap(), own);
+    home.assert_usable("solo", 1);
+
+    let mut elsewhere = home.skerry("list -o json");
+    assert_mentions(&Outcome::of(elsewhere.env("DOCKER_HOST", "unix:///absent")).ok(), &["\"unreachable\""]);
+    home.run("delete solo").fails_with(&["Add --yes"]);
+
+    shell(
+        "docker run -d --name guest --network $(docker network ls -q --filter name=skerry-solo) $PROBE_IMAGE sleep 600",
+    );
+    home.run("delete solo --yes").ok();
+    assert_eq!(
+        shell("docker inspect guest --format '{{.State.Status}}'; docker rm -f guest"),
+        "running\nguest"
+    );
+    home.assert_nothing_left();
+    home.run("delete solo --yes --ignore-missing").ok();
+    let history = home.json("history solo");
+    assert_eq!(
+        [&history[0]["kind"], &history[1]["kind"], &history[1]["status"]],
+        ["delete", "create", "succeeded"]
+    );
+    assert!(history[1]["steps"].as_array().unwrap().iter().all(|step| step["durationMs"].is_u64()));
+}
+
+#[test]
+fn a_cluster_whose_record_is_lost_is_listed_and_waits_for_the_user() {
+    let home = Home::new();
+    let mut create = home.spawn("create orphan");
+    home.await_step("API server answers");
+    create.kill().and(create.wait()).unwrap();
+    until("the status", || home.status("orphan") == "interrupted");
+    for file in ["skerry.db", "skerry.db-wal", "skerry.db-shm"] {
+        std::fs::remove_file(home.state().join(file)).ok();
+    }
+    assert_eq!(home.status("orphan"), "unrecorded");
+    home.run("create orphan").fails_with(&["already has a cluster called orphan", "skerry delete orphan"]);
+    home.run("delete orphan --yes").ok();
+    home.assert_nothing_left();
+}

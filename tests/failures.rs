@@ -1,0 +1,51 @@
+//! Creates that are cancelled, or fail, half-way.
+
+use crate::support::{Home, Outcome, assert_mentions, derive_node_image, shell};
+
+#[test]
+fn a_cancel_in_mid_create_leaves_nothing_behind() {
+    let home = Home::new();
+    for (step, signal) in [("Start the control plane", "INT"), ("Start 2 workers", "TERM")] {
+        let create = home.spawn("create demo --pool name=web,count=2");
+        home.await_step(step);
+        shell(&format!("kill -{signal} {}", create.id()));
+        let outcome = Outcome::from(create.wait_with_output().unwrap())
+            .fails_with(&["Cancelled", "Nothing was left behind"]);
+        assert_eq!(outcome.code, Some(130));
+        assert_eq!(home.last_operation()["status"], "cancelled");
+        home.assert_nothing_left();
+    }
+}
+
+#[test]
+fn another_process_finds_it_busy_and_can_cancel_it() {
+    let home = Home::new();
+    let create = home.spawn("create demo");
+    home.await_step("API server answers");
+    home.run("delete demo --yes").fails_with(&["demo is busy", "skerry cancel demo"]);
+    home.run("cancel demo").ok();
+    home.assert_nothing_left();
+    Outcome::from(create.wait_with_output().unwrap()).fails_with(&["Cancelled"]);
+    assert_mentions(&home.run("history --id 1").ok(), &["demo-control-plane: console"]);
+}
+
+#[test]
+fn a_failed_create_names_its_step_and_keeps_the_logs_that_explain_it() {
+    let home = Home::new();
+    derive_node_image(
+        "broken:1",
+        r"printf '#!/bin/sh\necho fatal: the kubelet is out of order; exit 1' >/usr/bin/kubelet",
+    );
+    let outcome = home.run("create demo --image broken:1 --timeout 20s");
+    shell("docker rmi broken:1");
+    outcome.fails_with(&[
+        "Gave up after 20s at “API server answers”",
+        "the kubelet is out of order",
+        "history --id 1",
+    ]);
+    home.assert_nothing_left();
+    assert_mentions(
+        &home.run("history --id 1").ok(),
+        &["kubelet and containerd", "the kubelet is out of order"],
+    );
+}

@@ -1,0 +1,59 @@
+//! Where the node image comes from.
+
+use std::process::{Command, Stdio};
+
+use crate::support::{
+    Background, Home, assert_mentions, derive_node_image, free_port, node_image, provided, shell, until,
+};
+
+#[test]
+fn a_missing_image_is_pulled_with_progress() {
+    let home = Home::new();
+    let address = format!("127.0.0.1:{}", free_port());
+    let config = format!(
+        "version: 0.1\nstorage: {{filesystem: {{rootdirectory: {}}}}}\nhttp: {{addr: '{address}'}}",
+        home.path("registry").display()
+    );
+    std::fs::write(home.path("registry.yml"), config).unwrap();
+    let mut registry = Command::new("docker-registry");
+    let _registry = Background::start(
+        registry.arg("serve").arg(home.path("registry.yml")).stdout(Stdio::null()).stderr(Stdio::null()),
+    );
+    until("the registry", || std::net::TcpStream::connect(&address).is_ok());
+    // The layer on top is what the engine will lack. Like a release, the image is named by tag and digest.
+    derive_node_image(&format!("{address}/node:x"), "head -c 150M /dev/urandom >/padding");
+    let digest = shell(&format!(
+        "docker push {address}/node:x | grep -o 'sha256:[0-9a-f]*'; docker rmi {address}/node:x >&2"
+    ));
+
+    let missing = home.run(&format!("create demo --image {address}/node:absent"));
+    missing.fails_with(&["could not be downloaded", "manifest unknown"]);
+    home.assert_nothing_left();
+
+    let created = home.run(&format!("create demo --image {address}/node:x@{digest}"));
+    assert_mentions(&created.stderr, &["Get the node image (", "150 MiB): ", "%\n"]);
+    created.ok();
+    home.run("delete demo --yes").ok();
+    shell(&format!("docker rmi {address}/node@{digest}"));
+}
+
+#[test]
+fn a_local_image_stands_in_with_a_notice_when_the_pull_is_impossible() {
+    let home = Home::new().with("SKERRY_NODE_IMAGE", "");
+    assert_mentions(&home.run("releases").ok(), &[&node_image()]);
+    let created = home.run("create demo");
+    assert_mentions(&created.stderr, &["could not be downloaded, so the local image", &node_image()]);
+    created.ok();
+    assert_eq!(home.json("show demo")["image"], node_image());
+}
+
+#[test]
+fn an_image_that_cannot_serve_is_refused_before_anything_is_made() {
+    let home = Home::new();
+    home.run(&format!("create demo --image {}", provided("PROBE_IMAGE")))
+        .fails_with(&["is not a Kubernetes node image"]);
+    home.run("create demo --release 1.33").fails_with(&["holds release", "not 1.33", "SKERRY_NODE_IMAGE"]);
+    home.run("create demo --image ../containers").fails_with(&["is not an image name"]);
+    home.assert_nothing_left();
+    assert_eq!(home.json("history"), serde_json::json!([]));
+}

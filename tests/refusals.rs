@@ -1,0 +1,153 @@
+//! Bad input and a missing engine: a clear message, and nothing made.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixListener;
+
+use serde_json::{Value, json};
+
+use crate::support::home::SHARED;
+use crate::support::{Home, Outcome, assert_mentions, shell};
+
+#[test]
+fn bad_names_are_refused_with_a_good_one() {
+    let home = Home::new();
+    let create = |name: &str| Outcome::of(home.skerry("create --").arg(name));
+    create("My Cluster").fails_with(&["not a valid cluster name", "such as my-cluster"]);
+    create(&"x".repeat(41)).fails_with(&["has 41 characters", "up to 40"]);
+    create("").fails_with(&["has no name"]);
+    for name in ["../../escape", "-dash", "a.b", "$(reboot)", "ünï"] {
+        create(name).fails_with(&["not a valid cluster name"]);
+    }
+    assert!(!create("a\u{1b}[2J").fails_with(&["not a valid"]).stderr.contains('\u{1b}'));
+    home.run("delete ../.. --yes").fails_with(&["There is no cluster"]);
+    home.assert_nothing_left();
+    assert_eq!(home.json("history"), json!([]));
+}
+
+#[test]
+fn a_duplicate_name_is_refused_and_the_first_cluster_is_unharmed() {
+    let before = SHARED.resources();
+    SHARED.run("create trio").fails_with(&["A cluster called trio already exists", "Choose another name"]);
+    assert_eq!((SHARED.resources(), SHARED.status("trio").as_str()), (before, "ready"));
+}
+
+#[test]
+fn the_names_of_kinds_clusters_and_other_containers_are_taken() {
+    let home = Home::new();
+    shell(
+        "docker create --name theirs-control-plane --label io.x-k8s.kind.cluster=theirs $PROBE_IMAGE true
+         docker create --name shop-db-1 $PROBE_IMAGE true",
+    );
+    home.run("create theirs").fails_with(&["kind already has a cluster called theirs"]);
+    home.run("create shop --pool name=db").fails_with(&["A container called shop-db-1 already exists"]);
+    shell("docker rm theirs-control-plane shop-db-1");
+    home.assert_nothing_left();
+}
+
+#[test]
+fn an_unknown_release_is_refused_with_those_on_offer() {
+    let home = Home::new().with("SKERRY_NODE_IMAGE", "");
+    home.run("create demo --release 1.99").fails_with(&[
+        "Release 1.99 is not available",
+        "Choose one of",
+        "1.34",
+    ]);
+    home.run("create demo --release newest").fails_with(&["is not a release", "1.34"]);
+    home.assert_nothing_left();
+}
+
+#[test]
+fn every_problem_is_reported_at_once() {
+    let home = Home::new();
+    let refused = home.run("create Bad --release 1.99 --pool name=web,count=99,cores=9999,memory=2 -o json");
+    assert_eq!(refused.code, Some(2));
+    let answer: Value = serde_json::from_str(&refused.stdout).unwrap();
+    let fields: Vec<_> =
+        answer["error"]["problems"].as_array().unwrap().iter().map(|it| &it["field"]).collect();
+    assert_eq!(
+        fields,
+        [
+            "metadata.name",
+            "spec.nodePools[0].memory",
+            "spec.release",
+            "spec.nodePools",
+            "spec.nodePools[0].cores",
+            "spec.docker.image"
+        ]
+    );
+}
+
+#[test]
+fn without_an_engine_every_command_says_what_to_do() {
+    let home = Home::new().with("DOCKER_HOST", "unix:///absent/docker.sock");
+    let advice =
+        ["Docker is not running at unix:///absent/docker.sock (from DOCKER_HOST)", "systemctl start docker"];
+    home.run("create demo").fails_with(&advice);
+    assert_mentions(&home.run("list").stderr, &advice);
+    let doctor = home.run("doctor");
+    assert_eq!(doctor.code, Some(1));
+    assert_mentions(&doctor.stdout, &advice);
+    home.assert_nothing_left();
+}
+
+#[test]
+fn an_engine_that_may_not_be_used_is_told_from_a_stopped_one() {
+    let home = Home::new();
+    let socket = home.path("locked.sock");
+    let _listener = UnixListener::bind(&socket).unwrap();
+    std::fs::set_permissions(&socket, std::os::unix::fs::PermissionsExt::from_mode(0o000)).unwrap();
+    // In a user namespace of its own, even root is bound by the socket's mode.
+    let mut doctor = home.command("unshare");
+    doctor
+        .args(["--user", env!("CARGO_BIN_EXE_skerry"), "doctor"])
+        .env("DOCKER_HOST", format!("unix://{}", socket.display()));
+    let doctor = Outcome::of(&mut doctor);
+    assert_mentions(
+        &(doctor.stdout + &doctor.stderr),
+        &["not permitted to use Docker", "usermod -aG docker"],
+    );
+}
+
+#[test]
+fn remote_engines_and_podman_get_an_honest_message() {
+    let remote = Home::new().with("DOCKER_HOST", "ssh://me@build.invalid");
+    remote.run("create demo").fails_with(&["is remote", "only runs clusters on this computer"]);
+
+    let home = Home::new();
+    let socket = home.path("podman.sock");
+    let listener = UnixListener::bind(&socket).unwrap();
+    std::thread::spawn(move || {
+        let version = json!({"ApiVersion": "1.41", "Os": "linux", "Components": [{"Name": "Podman Engine", "Version": "5.4.2"}]});
+        for mut stream in listener.incoming().flatten() {
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{version}").ok();
+        }
+    });
+    let home = home.with("DOCKER_HOST", &format!("unix://{}", socket.display()));
+    home.run("create demo").fails_with(&["This engine is Podman"]);
+}
+
+#[test]
+fn the_doctor_measures_the_machine_against_the_cluster() {
+    let home = Home::new();
+    let findings = home.json("doctor --nodes 1")["findings"].take();
+    let checks: Vec<_> = findings.as_array().unwrap().iter().map(|finding| &finding["check"]).collect();
+    assert_eq!(checks, ["engine", "cgroups", "memory", "disk", "inotify", "home"]);
+    let crowded = home.run("doctor --nodes 1000000");
+    assert_eq!(crowded.code, Some(1));
+    assert_mentions(
+        &crowded.stdout,
+        &["give Docker more memory", "docker system prune", "fs.inotify.max_user_instances="],
+    );
+}
+
+#[test]
+fn a_damaged_database_is_reported_and_left_alone() {
+    let home = Home::new();
+    home.run("list").ok();
+    let database = home.state().join("skerry.db");
+    std::fs::write(&database, "not a database, but somebody's notes").unwrap();
+    home.run("create demo").fails_with(&["is damaged", "left untouched"]);
+    assert_mentions(&home.run("doctor").stdout, &["is damaged"]);
+    assert_eq!(std::fs::read_to_string(database).unwrap(), "not a database, but somebody's notes");
+}

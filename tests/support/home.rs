@@ -1,0 +1,155 @@
+//! A Skerry home of a test's own, and the programs that use it.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::{Outcome, node_image, provided, shell, until};
+
+pub struct Home {
+    folder: tempfile::TempDir,
+    variables: Vec<(String, String)>,
+}
+
+/// Holds the cluster `trio`, with two workers in the pool `web`, for tests that leave it as it is.
+pub static SHARED: LazyLock<Home> = LazyLock::new(|| {
+    let home = Home::new();
+    home.run("create trio --label team=qa --pool name=web,count=2,cores=1,memory=2Gi,label=tier=web").ok();
+    home
+});
+
+impl Home {
+    pub fn new() -> Self {
+        provided("SEALED_NAME");
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables: vec![("SKERRY_NODE_IMAGE".into(), node_image())],
+        }
+    }
+
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// A path in the user's home folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.path("skerry state")
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("HOME", self.folder.path()).env("SKERRY_HOME", self.state()).env("TERM", "xterm");
+        command.env_remove("KUBECONFIG").envs(self.variables.clone()).current_dir(self.folder.path());
+        command.stdin(Stdio::null());
+        command
+    }
+
+    pub fn skerry(&self, words: &str) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_skerry"));
+        command.args(words.split_whitespace());
+        command
+    }
+
+    pub fn run(&self, words: &str) -> Outcome {
+        Outcome::of(&mut self.skerry(words))
+    }
+
+    #[track_caller]
+    pub fn json(&self, words: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{words} -o json")).ok()).unwrap()
+    }
+
+    pub fn spawn(&self, words: &str) -> Child {
+        self.skerry(words).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    pub fn status(&self, cluster: &str) -> String {
+        self.json(&format!("show {cluster}"))["status"].as_str().unwrap().into()
+    }
+
+    pub fn last_operation(&self) -> Value {
+        self.json("history --limit 1")[0].take()
+    }
+
+    /// Waits until the running operation has got to a step whose name starts so.
+    pub fn await_step(&self, name: &str) {
+        until(name, || {
+            let operation = self.last_operation();
+            let mut steps = operation["steps"].as_array().into_iter().flatten();
+            operation["status"] == "running"
+                && steps.any(|step| {
+                    step["name"].as_str().unwrap().starts_with(name) && step["status"] != "pending"
+                })
+        });
+    }
+
+    /// Runs a bash script with `KUBECONFIG` set to the cluster's.
+    #[track_caller]
+    pub fn in_cluster(&self, cluster: &str, script: &str) -> String {
+        let kubeconfig = self.run(&format!("kubeconfig {cluster} --path")).ok();
+        Outcome::of(
+            self.command("bash").env("KUBECONFIG", kubeconfig).args(["-euo", "pipefail", "-c", script]),
+        )
+        .ok()
+    }
+
+    /// Makes the image `PROBE_IMAGE` available to the cluster's pods.
+    pub fn load_probe(&self, cluster: &str) {
+        shell(&format!(
+            "for node in $(docker ps -q --filter label=io.x-k8s.kind.cluster={cluster}); do
+               docker save $PROBE_IMAGE | docker exec -i $node ctr -n k8s.io images import -
+             done"
+        ));
+    }
+
+    /// Has one pod fetch a page from another through a Service's name.
+    #[track_caller]
+    pub fn assert_usable(&self, cluster: &str, nodes: usize) {
+        self.load_probe(cluster);
+        self.in_cluster(cluster, &format!("{}/scripts/await-usable {nodes}", env!("CARGO_MANIFEST_DIR")));
+    }
+
+    fn filter(&self) -> String {
+        let id = std::fs::read_to_string(self.state().join("home-id")).unwrap_or_default();
+        format!("--filter label=skerry.dev/home={id}")
+    }
+
+    /// The names of this home's containers, volumes and networks.
+    pub fn resources(&self) -> Vec<String> {
+        let filter = self.filter();
+        let script = format!(
+            "docker ps -a {filter} --format '{{{{.Names}}}}'; docker volume ls -q {filter}
+             docker network ls {filter} --format '{{{{.Name}}}}'"
+        );
+        shell(&script).lines().map(String::from).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_nothing_left(&self) {
+        assert_eq!(self.resources(), [""; 0]);
+        assert_eq!(shell("docker volume ls -q --filter dangling=true"), "");
+        assert_eq!(self.json("list"), serde_json::json!([]));
+        for folder in ["clusters", "locks"] {
+            let files: Vec<_> = self.state().join(folder).read_dir().into_iter().flatten().collect();
+            assert!(files.is_empty(), "{files:?}");
+        }
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        let filter = self.filter();
+        let script = format!(
+            "docker ps -aq {filter} | xargs -r docker rm -f; docker volume ls -q {filter} | xargs -r docker volume rm
+             docker network ls -q {filter} | xargs -r docker network rm"
+        );
+        Command::new("bash").args(["-c", &script]).output().ok();
+    }
+}

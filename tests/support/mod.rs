@@ -1,0 +1,120 @@
+pub mod bus;
+pub mod home;
+pub mod window;
+
+use std::process::{Child, Command, Output};
+use std::time::{Duration, Instant};
+
+pub use home::Home;
+
+/// Generous, because no test is about speed.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+/// A setting that `scripts/test` makes.
+pub fn provided(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run the tests with scripts/test"))
+}
+
+pub fn node_image() -> String {
+    provided("SKERRY_TEST_IMAGE")
+}
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+#[track_caller]
+pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(what, || holds().then_some(()));
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}
+
+/// What a program printed, and how it ended.
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap_or_else(|error| panic!("{command:?} could not run: {error}")).into()
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}{}", self.stdout, self.stderr);
+        self.stdout.trim().into()
+    }
+
+    #[track_caller]
+    pub fn fails_with(self, parts: &[&str]) -> Self {
+        assert!(self.code.is_some_and(|code| code != 0), "it did not fail:\n{}{}", self.stdout, self.stderr);
+        assert_mentions(&self.stderr, parts);
+        self
+    }
+}
+
+/// Runs a bash script on the sealed engine, which tests are free to break.
+#[track_caller]
+pub fn shell(script: &str) -> String {
+    provided("SEALED_NAME");
+    Outcome::of(Command::new("bash").args(["-euo", "pipefail", "-c", script])).ok()
+}
+
+/// Makes an image of the node image as `script` leaves it.
+pub fn derive_node_image(name: &str, script: &str) {
+    let mut run = Command::new("docker");
+    Outcome::of(run.args([
+        "run",
+        "--name=derived",
+        "--network=none",
+        "--entrypoint=sh",
+        &node_image(),
+        "-c",
+        script,
+    ]))
+    .ok();
+    let entrypoint = r#"ENTRYPOINT ["/usr/local/bin/entrypoint", "/sbin/init"]"#;
+    shell(&format!("docker commit --change '{entrypoint}' derived {name}; docker rm derived"));
+}
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// A process that ends with its test.
+pub struct Background(pub Child);
+
+impl Background {
+    pub fn start(command: &mut Command) -> Self {
+        Self(command.spawn().unwrap_or_else(|error| panic!("{command:?} could not start: {error}")))
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.0.kill().and(self.0.wait()).ok();
+    }
+}

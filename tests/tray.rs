@@ -1,0 +1,79 @@
+//! The real tray menu, clicked over D-Bus, and the life of the app around it.
+
+use std::process::Stdio;
+
+use crate::support::bus::Desktop;
+use crate::support::window::{Window, clipboard};
+use crate::support::{Background, Home, eventually, shell, until};
+
+fn launch(home: &Home) -> Background {
+    Background::start(home.command(env!("CARGO_BIN_EXE_skerry-desktop")).stderr(Stdio::null()))
+}
+
+#[track_caller]
+fn assert_exits(app: &mut Background) {
+    assert!(eventually("the app to exit", || app.0.try_wait().unwrap()).success());
+}
+
+#[test]
+fn a_cluster_is_created_copied_and_deleted_from_the_tray() {
+    let (home, desktop) = (Home::new(), Desktop::start());
+    let window = Window::open(&home);
+    desktop.await_item("Create: Three nodes");
+    desktop.click("Create: Single node");
+    desktop.await_item("— creating");
+    desktop.click("— ready > Copy kubeconfig path");
+
+    let cluster = home.json("list")[0].take();
+    let name = cluster["name"].as_str().unwrap();
+    desktop.await_told(&format!("{name} is ready"));
+    until("the path", || clipboard() == cluster["kubeconfig"]);
+    assert_eq!(cluster["operation"]["origin"], "tray");
+
+    desktop.click("— ready > Delete…");
+    window.click("Delete cluster");
+    desktop.await_told(&format!("{name} was deleted"));
+    desktop.await_item("No clusters");
+    home.assert_nothing_left();
+}
+
+#[test]
+fn closing_hides_to_the_tray_and_a_second_launch_raises_the_first() {
+    let (home, desktop) = (Home::new(), Desktop::start());
+    let mut first = launch(&home);
+    desktop.await_item("No clusters");
+    Window::close();
+    until("the window to hide", || !Window::is_visible());
+    assert_exits(&mut launch(&home));
+    until("the window to return", Window::is_visible);
+    assert_eq!(desktop.app_process(), first.0.id());
+
+    let mut of_another_home = launch(&Home::new());
+    until("a second instance", || desktop.app_process() == of_another_home.0.id());
+    desktop.click("Quit");
+    assert_exits(&mut of_another_home);
+    assert_eq!(first.0.try_wait().unwrap(), None);
+}
+
+#[test]
+fn closing_quits_where_there_is_no_tray() {
+    let home = Home::new();
+    let mut app = launch(&home);
+    Window::close();
+    assert_exits(&mut app);
+}
+
+#[test]
+fn quitting_in_mid_operation_asks_first() {
+    let (home, desktop) = (Home::new(), Desktop::start());
+    let window = Window::open(&home);
+    let process = desktop.app_process();
+    desktop.click("Create: Three nodes");
+    home.await_step("Start the control plane");
+    desktop.click("Quit");
+    window.see(&["Quit while work is under way?"]);
+    window.click("Cancel work and quit");
+    until("the app to exit", || shell(&format!("ps -o state= -p {process} | tr -d Z || true")).is_empty());
+    assert_eq!(home.last_operation()["status"], "cancelled");
+    home.assert_nothing_left();
+}

@@ -1,0 +1,78 @@
+<script lang="ts">
+  import Blank from "./components/Blank.svelte";
+  import QuitDialog from "./components/QuitDialog.svelte";
+  import Sidebar from "./components/Sidebar.svelte";
+  import Toast from "./components/Toast.svelte";
+  import { app } from "./lib/app.svelte";
+  import ClusterScreen from "./screens/cluster/ClusterScreen.svelte";
+  import ClustersScreen from "./screens/clusters/ClustersScreen.svelte";
+  import DeleteDialog from "./screens/clusters/DeleteDialog.svelte";
+  import CreateDialog from "./screens/create/CreateDialog.svelte";
+  import DoctorScreen from "./screens/doctor/DoctorScreen.svelte";
+  import HistoryScreen from "./screens/history/HistoryScreen.svelte";
+  import TemplateDialog from "./screens/templates/TemplateDialog.svelte";
+  import TemplatesScreen from "./screens/templates/TemplatesScreen.svelte";
+
+  void app.connect();
+
+  // What the doctor finds changes when work ends, and when Docker comes or goes.
+  const occasion = $derived(`${app.overview?.endedOperations} ${app.overview?.outages.length}`);
+  $effect(() => {
+    void occasion;
+    void app.diagnose();
+  });
+</script>
+
+<svelte:window onfocus={() => app.diagnose()} />
+
+<div class="frame">
+  <Sidebar />
+  <main class="stack">
+    {#if app.route.screen === "doctor"}
+      <DoctorScreen />
+    {:else if app.breakdown}
+      <Blank title={app.breakdown.message} text="{app.breakdown.remedy ?? ''} Then open Skerry again." />
+    {:else if !app.overview}
+      <Blank title="Looking for clusters…" />
+    {:else if app.route.screen === "cluster"}
+      {#key app.route.name}<ClusterScreen overview={app.overview} name={app.route.name} />{/key}
+    {:else if app.route.screen === "history"}
+      <HistoryScreen open={app.route.open} />
+    {:else if app.route.screen === "templates"}
+      <TemplatesScreen templates={app.overview.templates} />
+    {:else}
+      <ClustersScreen overview={app.overview} />
+    {/if}
+  </main>
+</div>
+
+<!-- A one-item list, so that a closing dialog keeps its question until it is gone. -->
+{#each app.question ? [app.question] : [] as question (question)}
+  {#if question.about === "create"}
+    <CreateDialog initial={question.draft} />
+  {:else if question.about === "delete"}
+    <DeleteDialog name={question.name} />
+  {:else if question.about === "template"}
+    <TemplateDialog initial={question.draft} replacing={question.replacing} />
+  {:else}
+    <QuitDialog clusters={question.clusters} />
+  {/if}
+{/each}
+<Toast />
+
+<style>
+  .frame {
+    display: grid;
+    grid-template-columns: clamp(168px, 16vw, 200px) minmax(0, 1fr);
+    height: 100vh;
+  }
+
+  main {
+    overflow-y: auto;
+    padding: 20px 28px 28px;
+  }
+
+  main > :global(*) {
+    flex: none;
+  }
+</style>

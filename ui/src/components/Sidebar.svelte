@@ -1,0 +1,92 @@
+<script lang="ts">
+  import icon from "../../../icons/icon.svg";
+  import { app } from "../lib/app.svelte";
+  import { gibibytes } from "../lib/format";
+  import Mark from "./Mark.svelte";
+  import Meter from "./Meter.svelte";
+
+  const PLACES = [
+    { screen: "clusters", title: "Clusters" },
+    { screen: "templates", title: "Templates" },
+    { screen: "history", title: "History" },
+    { screen: "doctor", title: "Doctor" },
+  ] as const;
+
+  const current = $derived(app.route.screen === "cluster" ? "clusters" : app.route.screen);
+  const troubles = $derived(app.diagnosis?.findings.filter((finding) => finding.level !== "ok").length ?? 0);
+  const counts: Record<string, number | undefined> = $derived({
+    clusters: app.overview?.clusters.length,
+    doctor: troubles,
+  });
+</script>
+
+<aside>
+  <p class="row brand"><img src={icon} alt="" width="22" height="22" />Skerry</p>
+  <nav class="grow" aria-label="Screens">
+    {#each PLACES as { screen, title } (screen)}
+      <button aria-current={screen === current ? "page" : undefined} onclick={() => (app.route = { screen })}>
+        {title}
+        {#if counts[screen]}<span class={{ warn: screen === "doctor" }}>{counts[screen]}</span>{/if}
+      </button>
+    {/each}
+  </nav>
+  {#if app.diagnosis}
+    {const { engine, memory } = $derived(app.diagnosis)}
+    <div class="engine small muted">
+      <p class="row">
+        <span class="row {engine ? 'good' : 'bad'}"><Mark shape={engine ? "full" : "cross"} /></span>
+        {engine ?? "Docker is not available"}
+      </p>
+      {#if memory}
+        <Meter value={memory.usedBytes} of={memory.totalBytes} label="Memory in use" />
+        <p>{gibibytes(memory.usedBytes)} of {gibibytes(memory.totalBytes)} GiB in use</p>
+      {/if}
+    </div>
+  {/if}
+</aside>
+
+<style>
+  aside {
+    display: flex;
+    flex-direction: column;
+    padding: 16px 10px 22px;
+    border-right: 1px solid var(--line);
+    background: var(--side);
+  }
+
+  .brand {
+    padding: 0 8px 16px;
+    font-size: 15px;
+    font-weight: 700;
+  }
+
+  nav button {
+    display: flex;
+    justify-content: space-between;
+    width: 100%;
+    margin-bottom: 2px;
+    padding: 6px 10px;
+    border-radius: 7px;
+    color: var(--muted);
+  }
+
+  nav button:hover {
+    color: var(--text);
+  }
+
+  nav button[aria-current] {
+    background: var(--accent-soft);
+    color: var(--accent);
+    font-weight: 600;
+  }
+
+  .engine {
+    display: grid;
+    gap: 6px;
+    padding: 0 10px;
+  }
+
+  .engine .row {
+    gap: 5px;
+  }
+</style>

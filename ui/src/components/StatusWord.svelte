@@ -1,0 +1,43 @@
+<script lang="ts">
+  import type { Level, NodeState, OperationStatus, Status } from "../lib/bindings";
+  import { capitalised } from "../lib/format";
+  import Mark, { type Shape } from "./Mark.svelte";
+
+  type Any = Status | NodeState | OperationStatus | Level;
+
+  const { status, text }: { status: Any; text?: string } = $props();
+
+  const WORKING: [Shape, string] = ["half", "accent"];
+  const WARNING: [Shape, string] = ["triangle", "warn"];
+  const BROKEN: [Shape, string] = ["cross", "bad"];
+  const LOOKS: Record<Any, [Shape, string]> = {
+    ready: ["full", "good"],
+    ok: ["tick", "good"],
+    succeeded: ["tick", "good"],
+    stopped: ["ring", "muted"],
+    cancelled: ["ring", "muted"],
+    creating: WORKING,
+    deleting: WORKING,
+    running: WORKING,
+    degraded: WARNING,
+    "not-ready": WARNING,
+    unreachable: WARNING,
+    unrecorded: WARNING,
+    warning: WARNING,
+    failed: BROKEN,
+    interrupted: BROKEN,
+    missing: BROKEN,
+    error: BROKEN,
+  };
+  const [shape, tone] = $derived(LOOKS[status]);
+</script>
+
+<span class="status figures {tone}"><Mark {shape} />{text ?? capitalised(status)}</span>
+
+<style>
+  .status {
+    display: inline-flex;
+    align-items: center;
+    gap: 5px;
+  }
+</style>

@@ -1,0 +1,80 @@
+<!-- An operation's steps on a time axis. -->
+<script lang="ts">
+  import { app } from "../lib/app.svelte";
+  import type { Operation, StepStatus } from "../lib/bindings";
+  import { fastNow } from "../lib/clock";
+  import { seconds } from "../lib/format";
+  import { median, timeline } from "../lib/timeline";
+  import Mark, { type Shape } from "./Mark.svelte";
+  import Prose from "./Prose.svelte";
+
+  const { operation }: { operation: Operation } = $props();
+
+  const SHAPES: Record<StepStatus, Shape> = { pending: "ring", running: "half", done: "tick", stopped: "cross" };
+  const elapsedMs = $derived(operation.status === "running" ? fastNow() - Date.parse(operation.startedAt) : 0);
+  const typicalMs = $derived((operation.kind === "create" && median(app.overview?.createTimesMs ?? [])) || 10_000);
+</script>
+
+<div class="stack tight small">
+  <ol class="steps">
+    {#each timeline(operation.steps, elapsedMs, typicalMs) as bar, index (index)}
+      {const { name, detail, status } = $derived(bar.step)}
+      <li data-status={status}>
+        <span class={["row name", { muted: status === "pending" }]}>
+          <Mark shape={SHAPES[status]} />
+          <span class="clip" title={detail}>{name}{#if detail}<span class="muted">&nbsp;· {detail}</span>{/if}</span>
+        </span>
+        <span class="track">
+          {#if status !== "pending"}
+            <span style:left="min({bar.leftPercent}%, 100% - 5px)" style:width="{bar.widthPercent}%"></span>
+          {/if}
+        </span>
+        <span class="muted figures time">{bar.durationMs === null ? "" : seconds(bar.durationMs)}</span>
+      </li>
+    {/each}
+  </ol>
+  {#each operation.notices as notice, index (index)}
+    <p class="muted wrap"><Prose text={notice} /></p>
+  {/each}
+</div>
+
+<style>
+  li {
+    display: grid;
+    grid-template-columns: minmax(0, 270px) minmax(80px, 1fr) 64px;
+    align-items: center;
+    gap: 12px;
+    height: 23px;
+  }
+
+  .name {
+    gap: 6px;
+  }
+
+  .time {
+    text-align: right;
+  }
+
+  .track {
+    position: relative;
+    height: 5px;
+    border-radius: 3px;
+    background: var(--track);
+  }
+
+  .track span {
+    position: absolute;
+    min-width: 5px;
+    height: 100%;
+    border-radius: inherit;
+    background: var(--good);
+  }
+
+  [data-status="running"] .track span {
+    background: var(--accent);
+  }
+
+  [data-status="stopped"] .track span {
+    background: var(--bad);
+  }
+</style>

@@ -1,0 +1,28 @@
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+  import { toasts } from "../lib/toasts.svelte";
+  import Prose from "./Prose.svelte";
+</script>
+
+<div class="toasts" role="status">
+  {#if toasts.current}
+    <div class="card row">
+      <span class={["wrap", { bad: toasts.current.isFailure }]}><Prose text={toasts.current.text} /></span>
+      <button class="icon-button" aria-label="Dismiss" onclick={() => (toasts.current = null)}><X size={14} /></button>
+    </div>
+  {/if}
+</div>
+
+<style>
+  .toasts {
+    position: fixed;
+    right: 28px;
+    bottom: 20px;
+    max-width: 520px;
+  }
+
+  .card {
+    padding: 6px 6px 6px 14px;
+    box-shadow: var(--shadow);
+  }
+</style>

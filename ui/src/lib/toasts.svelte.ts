@@ -1,0 +1,29 @@
+import { asFailure } from "./failure";
+
+export interface Toast {
+  text: string;
+  isFailure: boolean;
+}
+
+const SHOWN_FOR_MS = 3000;
+
+export const toasts: { current: Toast | null } = $state({ current: null });
+let timer: ReturnType<typeof setTimeout> | undefined;
+
+export function toast(text: string, isFailure = false): void {
+  clearTimeout(timer);
+  toasts.current = { text, isFailure };
+  // A failure stays until it has been read.
+  if (!isFailure) timer = setTimeout(() => (toasts.current = null), SHOWN_FOR_MS);
+}
+
+/** Runs an action whose failure has no better place to show. */
+export async function attempt(action: () => Promise<unknown>, success?: string): Promise<void> {
+  try {
+    await action();
+    if (success) toast(success);
+  } catch (error) {
+    const { message, remedy } = asFailure(error);
+    toast(`${message} ${remedy ?? ""}`, true);
+  }
+}

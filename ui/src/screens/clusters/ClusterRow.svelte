@@ -1,0 +1,63 @@
+<script lang="ts">
+  import Menu, { type MenuItem } from "../../components/Menu.svelte";
+  import Steps from "../../components/Steps.svelte";
+  import Trouble from "../../components/Trouble.svelte";
+  import { app } from "../../lib/app.svelte";
+  import type { ClusterView } from "../../lib/bindings";
+  import { slowNow } from "../../lib/clock";
+  import { ago, labelTexts } from "../../lib/format";
+  import { askToDelete, copyKubeconfig, kubeconfigItems, runningOperation } from "./actions";
+  import ClusterStatus from "./ClusterStatus.svelte";
+  import NextAction from "./NextAction.svelte";
+  import NodeSquares from "./NodeSquares.svelte";
+
+  const { cluster }: { cluster: ClusterView } = $props();
+
+  const running = $derived(runningOperation(cluster));
+  const open = (): void => void (app.route = { screen: "cluster", name: cluster.name });
+  const items: MenuItem[] = $derived([
+    { label: "Open", run: open },
+    ...kubeconfigItems(cluster),
+    ...(running ? [] : [{ label: "Delete…", run: () => askToDelete(cluster.name), isDangerous: true }]),
+  ]);
+  // An outage of the whole connection is shown once, above the list.
+  const isOutage = $derived(app.overview?.outages.some((outage) => outage.message === cluster.trouble?.message));
+</script>
+
+<li data-cluster={cluster.name}>
+  <div class="columns">
+    <button class="name" onclick={open}>
+      <strong class="clip">{cluster.name}</strong>
+      <span class="muted small clip">{labelTexts(cluster.labels).join(", ") || cluster.context}</span>
+    </button>
+    <ClusterStatus {cluster} />
+    <span class="optional">{cluster.runsOn}</span>
+    <span>{cluster.release ?? "–"}</span>
+    <NodeSquares {cluster} />
+    <span class="muted optional">{cluster.createdAt ? ago(cluster.createdAt, slowNow()) : "–"}</span>
+    <span class="row actions">
+      <NextAction {cluster}>
+        {#if cluster.status === "ready"}
+          <button class="button" onclick={() => copyKubeconfig(cluster.name, "command")}>Use in shell</button>
+        {/if}
+      </NextAction>
+      <Menu label="More for {cluster.name}" {items} />
+    </span>
+  </div>
+  {#if running}
+    <div class="beneath"><Steps operation={running} /></div>
+  {:else if cluster.trouble && !isOutage}
+    <div class="beneath"><Trouble trouble={cluster.trouble} tone="warn" /></div>
+  {/if}
+</li>
+
+<style>
+  .name {
+    display: grid;
+    min-width: 0;
+  }
+
+  .name:hover strong {
+    color: var(--accent);
+  }
+</style>

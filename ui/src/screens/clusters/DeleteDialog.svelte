@@ -1,0 +1,34 @@
+<script lang="ts">
+  import Modal from "../../components/Modal.svelte";
+  import Trouble from "../../components/Trouble.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { commands } from "../../lib/bindings";
+  import { Submission } from "../../lib/submission.svelte";
+
+  const { name }: { name: string } = $props();
+
+  const cluster = $derived(app.overview?.clusters.find((cluster) => cluster.name === name));
+  const forget = $derived(cluster?.status === "unreachable");
+  const close = (): void => void (app.question = null);
+  const submission = new Submission(async () => {
+    await commands.deleteCluster(name, forget);
+    if (app.route.screen === "cluster") app.route = { screen: "clusters" };
+    close();
+  });
+</script>
+
+<Modal title="{forget ? 'Forget' : 'Delete'} {name}?" onsubmit={submission.send} onclose={close}>
+  {#if forget}
+    <p>
+      Its engine does not answer, so its nodes cannot be removed. If that engine is gone for good, Skerry can drop the
+      cluster’s record and keys.
+    </p>
+  {:else}
+    <p>Its nodes, workloads and volume data go for good. Its history stays.</p>
+  {/if}
+  {#if submission.failure}<Trouble trouble={submission.failure} boxed />{/if}
+  {#snippet footer()}
+    <button type="button" class="button" data-first onclick={close}>Keep it</button>
+    <button class="button danger" disabled={submission.isSending}>{forget ? "Forget" : "Delete"} cluster</button>
+  {/snippet}
+</Modal>

@@ -1,0 +1,53 @@
+<script lang="ts">
+  import type { ClusterView } from "../../lib/bindings";
+
+  const { cluster }: { cluster: ClusterView } = $props();
+
+  const MOST_SHOWN = 8;
+  const total = $derived(Math.max(cluster.nodeCount, cluster.nodes.length));
+  const ready = $derived(cluster.nodes.filter((node) => node.state === "ready").length);
+  const summary = $derived(`${ready} of ${total} ready`);
+</script>
+
+{#if total > MOST_SHOWN}
+  <span class="figures">{summary}</span>
+{:else}
+  <span class="squares" role="img" aria-label={summary}>
+    {#each { length: total }, index (index)}
+      {const node = $derived(cluster.nodes[index])}
+      <span class={{ "control-plane": node?.pool === null }} data-state={node?.state ?? "missing"} title={node?.name}></span>
+    {/each}
+  </span>
+{/if}
+
+<style>
+  .squares {
+    display: flex;
+    gap: 3px;
+  }
+
+  .squares span {
+    width: 11px;
+    height: 11px;
+    border: 1px solid var(--muted);
+    border-radius: 3px;
+  }
+
+  .squares [data-state="ready"] {
+    border: 0;
+    background: var(--good);
+  }
+
+  .squares .control-plane[data-state="ready"] {
+    background: var(--muted);
+  }
+
+  .squares [data-state="not-ready"] {
+    border-color: var(--accent);
+    background: var(--accent-soft);
+  }
+
+  .squares [data-state="missing"] {
+    border-style: dashed;
+  }
+</style>

@@ -1,0 +1,77 @@
+<script lang="ts">
+  import { untrack } from "svelte";
+  import Modal from "../../components/Modal.svelte";
+  import Trouble from "../../components/Trouble.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { commands, type Draft } from "../../lib/bindings";
+  import { Query, TYPING_PAUSE_MS } from "../../lib/query.svelte";
+  import { Submission } from "../../lib/submission.svelte";
+  import { attempt } from "../../lib/toasts.svelte";
+  import SpecFields from "./SpecFields.svelte";
+
+  const { initial }: { initial: Draft } = $props();
+  let draft: Draft = $state(untrack(() => initial));
+
+  const outages = $derived(app.overview?.outages.length);
+  const review = new Query(
+    () => ({ asked: $state.snapshot(draft), outages }),
+    ({ asked }) => commands.reviewCreate(asked),
+    TYPING_PAUSE_MS,
+  );
+  const close = (): void => void (app.question = null);
+  const submission = new Submission(async () => {
+    await commands.createCluster($state.snapshot(draft));
+    app.route = { screen: "clusters" };
+    close();
+  });
+
+  const plan = $derived(review.answer?.plan);
+  const problems = $derived(review.answer?.problems ?? []);
+  // Problems in the spec show at their fields.
+  const refusal = $derived(submission.failure?.problems.length && problems.length ? null : submission.failure);
+  const obstacle = $derived(review.answer?.obstacle ?? review.failure ?? refusal);
+
+  $effect(() => {
+    if (review.isPending) submission.failure = null;
+  });
+
+  async function useTemplate(name: string): Promise<void> {
+    draft = { ...(await commands.newDraft(name)), name: draft.name, labels: draft.labels };
+  }
+</script>
+
+<Modal title="New cluster" wide onsubmit={submission.send} onclose={close}>
+  {#if app.overview?.templates.length}
+    <div class="row templates small">
+      <span class="muted">Start from</span>
+      {#each app.overview.templates as { name } (name)}
+        <button type="button" class="chip" onclick={() => attempt(() => useTemplate(name))}>{name}</button>
+      {/each}
+    </div>
+  {/if}
+  <SpecFields bind:draft {problems} hasLabels />
+  {#if obstacle}<Trouble trouble={obstacle} boxed />{/if}
+  {#each plan?.warnings ?? [] as message (message)}
+    <Trouble trouble={{ message, remedy: null }} tone="warn" boxed />
+  {/each}
+  {#snippet footer()}
+    <p class="grow muted small clip" data-plan>{plan?.actions.at(-1)?.details.join(" · ")}</p>
+    <button type="button" class="button" onclick={close}>Cancel</button>
+    <button class="button primary" disabled={submission.isSending || (!plan && !review.isPending)}>Create</button>
+  {/snippet}
+</Modal>
+
+<style>
+  .templates {
+    flex-wrap: wrap;
+  }
+
+  .chip {
+    padding: 3px 10px;
+    color: var(--text);
+  }
+
+  .chip:hover {
+    background: var(--accent-soft);
+  }
+</style>

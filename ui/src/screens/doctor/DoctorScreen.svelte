@@ -1,0 +1,43 @@
+<script lang="ts">
+  import Blank from "../../components/Blank.svelte";
+  import Prose from "../../components/Prose.svelte";
+  import StatusWord from "../../components/StatusWord.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { capitalised } from "../../lib/format";
+  import { Submission } from "../../lib/submission.svelte";
+
+  const check = new Submission(() => app.diagnose());
+  void check.send();
+</script>
+
+<header class="screen-head">
+  <h1 class="grow">Doctor</h1>
+  <button class="button" disabled={check.isSending} onclick={check.send}>Check again</button>
+</header>
+
+{#if app.diagnosis}
+  <ul class="card divided" aria-label="Findings">
+    {#each app.diagnosis.findings as { check, level, message, remedy } (check)}
+      <li>
+        <strong>{capitalised(check)}</strong>
+        <span><StatusWord status={level} text={level === "ok" ? "Fine" : undefined} /></span>
+        <div class="wrap">
+          <p><Prose text={message} /></p>
+          {#if remedy}<p class="muted"><Prose text={remedy} /></p>{/if}
+        </div>
+      </li>
+    {/each}
+  </ul>
+  <p class="muted small">Checked for a three-node cluster. Each new cluster is checked again for its own size.</p>
+{:else}
+  <Blank title="Checking…" />
+{/if}
+
+<style>
+  li {
+    display: grid;
+    grid-template-columns: 90px 90px minmax(0, 1fr);
+    gap: 12px;
+    padding: 12px 16px;
+  }
+</style>

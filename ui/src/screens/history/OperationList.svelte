@@ -1,0 +1,83 @@
+<script lang="ts">
+  import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import Blank from "../../components/Blank.svelte";
+  import StatusWord from "../../components/StatusWord.svelte";
+  import Trouble from "../../components/Trouble.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { commands, type Origin } from "../../lib/bindings";
+  import { dateAndTime, seconds } from "../../lib/format";
+  import { Query } from "../../lib/query.svelte";
+  import OperationDetails from "./OperationDetails.svelte";
+
+  interface Props {
+    cluster?: string | null;
+    search?: string;
+    open?: number;
+  }
+
+  let { cluster = null, search = "", open }: Props = $props();
+
+  const PAGE = 50;
+  const ORIGINS: Record<Origin, string> = { cli: "CLI", window: "Window", tray: "Tray" };
+  let limit = $state(PAGE);
+  const operations = new Query(
+    () => ({ query: { cluster, search, limit }, after: app.overview }),
+    ({ query }) => commands.history(query),
+  );
+</script>
+
+{#if operations.failure}
+  <Trouble trouble={operations.failure} boxed />
+{:else if operations.answer?.length === 0 && search}
+  <Blank title="Nothing matches" text="The search looks at names, actions, statuses and error messages." />
+{:else if operations.answer?.length === 0}
+  <Blank title="No history yet" text="Every change is kept here with its steps and logs, also after its cluster." />
+{:else if operations.answer}
+  <ul class="card divided" aria-label="Operations">
+    {#each operations.answer as operation (operation.id)}
+      {const isOpen = $derived(open === operation.id)}
+      <li>
+        <button aria-expanded={isOpen} onclick={() => (open = isOpen ? undefined : operation.id)}>
+          <span class="row muted chevron"><ChevronRight size={14} /></span>
+          <strong class="clip">{operation.actions.join(", ")}</strong>
+          <StatusWord status={operation.status} />
+          <span class="muted">{ORIGINS[operation.origin]}</span>
+          <span class="muted figures">{dateAndTime(operation.startedAt)}</span>
+          <span class="figures took">{operation.durationMs === null ? "" : seconds(operation.durationMs)}</span>
+        </button>
+        {#if isOpen}<OperationDetails {operation} />{/if}
+      </li>
+    {/each}
+  </ul>
+  {#if operations.answer.length === limit}
+    <p><button class="button" onclick={() => (limit += PAGE)}>Show older</button></p>
+  {/if}
+{:else}
+  <Blank title="Loading…" />
+{/if}
+
+<style>
+  li > button {
+    display: grid;
+    grid-template-columns: 14px minmax(0, 1fr) 104px 60px 160px 70px;
+    align-items: center;
+    gap: 10px;
+    width: 100%;
+    height: 42px;
+    padding: 0 16px;
+    border-radius: 9px;
+    outline-offset: -2px;
+  }
+
+  li > button:hover strong {
+    color: var(--accent);
+  }
+
+  [aria-expanded="true"] .chevron {
+    rotate: 90deg;
+  }
+
+  .took {
+    text-align: right;
+  }
+</style>

@@ -1,0 +1,80 @@
+<script lang="ts">
+  import Blank from "../../components/Blank.svelte";
+  import Menu from "../../components/Menu.svelte";
+  import Modal from "../../components/Modal.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { commands, type Spec, type Template } from "../../lib/bindings";
+  import { counted, nodeSize } from "../../lib/format";
+  import { attempt } from "../../lib/toasts.svelte";
+
+  const { templates }: { templates: Template[] } = $props();
+  let doomed: string | null = $state(null);
+
+  function edit(replacing: string | null): Promise<void> {
+    return attempt(async () => {
+      const draft = { ...(await commands.newDraft(replacing)), name: replacing ?? "My template" };
+      app.question = { about: "template", draft, replacing };
+    });
+  }
+
+  function remove(): void {
+    const name = doomed;
+    doomed = null;
+    if (name !== null) void attempt(() => commands.deleteTemplate(name));
+  }
+
+  function summary({ release, docker, nodePools }: Spec): string {
+    const pools = nodePools.map((pool) => {
+      const size = nodeSize(pool);
+      return `${counted(pool.count, "node")} in ${pool.name}${size && ` (${size})`}`;
+    });
+    const nodes = pools.length > 0 ? `a control plane, ${pools.join(", ")}` : "one node that runs everything";
+    return `${docker.image ?? release ?? "Newest release"} · ${nodes}`;
+  }
+</script>
+
+<header class="screen-head">
+  <h1 class="grow">Templates</h1>
+  <button class="button primary" onclick={() => edit(null)}>New template</button>
+</header>
+
+{#if templates.length > 0}
+  <ul class="card divided" aria-label="Templates">
+    {#each templates as { name, spec } (name)}
+      <li class="row">
+        <div class="grow">
+          <h2 class="clip">{name}</h2>
+          <p class="muted small clip">{summary(spec)}</p>
+        </div>
+        <button class="button" onclick={() => app.newCluster(name)}>Create cluster…</button>
+        <Menu
+          label="More for {name}"
+          items={[
+            { label: "Edit…", run: () => edit(name) },
+            { label: "Delete…", run: () => (doomed = name), isDangerous: true },
+          ]}
+        />
+      </li>
+    {/each}
+  </ul>
+  <p class="muted small">Each template is also one click in the tray’s menu.</p>
+{:else}
+  <Blank title="No templates" text="A template is a saved spec. Each one is a single click in the tray’s menu." />
+{/if}
+
+{#if doomed !== null}
+  <Modal title="Delete the template “{doomed}”?" onsubmit={remove} onclose={() => (doomed = null)}>
+    <p>Clusters that were made from it stay as they are.</p>
+    {#snippet footer()}
+      <button type="button" class="button" data-first onclick={() => (doomed = null)}>Keep it</button>
+      <button class="button danger">Delete template</button>
+    {/snippet}
+  </Modal>
+{/if}
+
+<style>
+  li {
+    gap: 4px;
+    padding: 11px 8px 11px 16px;
+  }
+</style>
