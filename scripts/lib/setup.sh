@@ -3,6 +3,7 @@
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/skerry/tools
 PATH=$tools/bin:$HOME/.cargo/bin:$PATH:/usr/sbin:/sbin
+# shellcheck disable=SC2034 # for the scripts that source this
 offline_version=1.34.3
 
 say() { printf 'skerry: %s\n' "$*" >&2; }
@@ -71,8 +72,9 @@ start_sealed_engine() {
   export DOCKER_HOST=unix:///run/$SEALED_NAME/docker.sock
 }
 
+# need_offline_image VERSION
 need_offline_image() {
-  local version=${1:-$offline_version}
+  local version=$1
   has_image "skerry.local/node:v$version" && return
   say "building the offline node image skerry.local/node:v$version, which takes about two minutes"
   install_packages "the offline node image" mmdebstrap

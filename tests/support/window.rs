@@ -9,6 +9,8 @@ use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask};
 use super::{Background, Home, eventually, free_port, provided, shell, until};
 
 pub const ENTER: &str = "\u{E007}";
+const CONTROL: &str = "\u{E009}";
+const BACKSPACE: &str = "\u{E003}";
 
 pub struct Window {
     agent: ureq::Agent,
@@ -89,8 +91,10 @@ impl Window {
     #[track_caller]
     pub fn fill(&self, input: &str, text: &str) {
         let xpath = format!("//*[@name='{input}' or @aria-label='{input}']");
-        // Control-A, then let go of Control, then Backspace.
-        self.act(&xpath, "value", json!({"text": format!("\u{E009}a\u{E000}\u{E003}{text}")}));
+        // Control is held until the end of a request.
+        for keys in [format!("{CONTROL}a"), format!("{BACKSPACE}{text}")] {
+            self.act(&xpath, "value", json!({"text": keys}));
+        }
     }
 
     /// Types at whatever has the focus.
