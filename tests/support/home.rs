@@ -75,7 +75,7 @@ impl Home {
     }
 
     pub fn last_operation(&self) -> Value {
-        self.json("history --limit 1")[0].take()
+        self.json("history --limit 1")[0].clone()
     }
 
     /// Waits until the running operation has got to a step whose name starts so.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
+use crate::capabilities::NodeSize;
 use crate::labels::{Labels, Taint};
 use crate::quantity::{Cores, Memory, Span};
 use crate::release::Release;
@@ -45,6 +46,13 @@ pub struct NodePool {
     pub memory: Option<Memory>,
     pub labels: Labels,
     pub taints: Vec<Taint>,
+}
+
+impl NodePool {
+    /// The size of its nodes, where those that state none get all of `host`.
+    pub fn size_on(&self, host: NodeSize) -> NodeSize {
+        NodeSize { cores: self.cores.unwrap_or(host.cores), memory: self.memory.unwrap_or(host.memory) }
+    }
 }
 
 impl Spec {

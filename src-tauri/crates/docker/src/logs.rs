@@ -26,9 +26,12 @@ pub async fn collect(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) ->
     let holdings = Holdings::of(daemon, owner).await.unwrap_or_default();
     let mut telling = Vec::new();
     for logs in join_all(holdings.nodes.values().map(|node| of_node(&daemon.docker, node))).await {
-        for (source, lines) in logs.into_iter().filter(|(_, lines)| !lines.is_empty()) {
-            progress.log(&source, &lines.join("\n"));
-            let complaints: Vec<_> = lines.iter().filter(|line| is_complaint(line)).collect();
+        // Every boot grumbles on the console, so that only counts for a node which has no other log.
+        let first_telling = usize::from(logs.len() > 1);
+        for (index, (source, lines)) in logs.iter().enumerate().filter(|(_, (_, lines))| !lines.is_empty()) {
+            progress.log(source, &lines.join("\n"));
+            let complaints: Vec<_> =
+                lines.iter().filter(|line| index >= first_telling && is_complaint(line)).collect();
             let last = &complaints[complaints.len().saturating_sub(LINES_SHOWN / 2)..];
             telling.extend(last.iter().map(|line| line.chars().take(300).collect()));
         }

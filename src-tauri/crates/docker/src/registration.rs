@@ -4,6 +4,7 @@ use k8s_openapi::api::core::v1::Node;
 use kube::{Api, Client};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use skerry_core::capabilities::NodeSize;
 use skerry_core::labels::{Labels, POOL_LABEL, Taint};
 use skerry_core::{Code, Error, Result};
 
@@ -60,6 +61,7 @@ pub async fn register(client: &Client, site: &Site, seat: &Seat) -> Result<()> {
     ];
     labels.extend(own.map(|(key, value)| (key.into(), value.into())));
     let pod_range = layout::pod_range(seat.slot);
+    let room = |size: NodeSize| json!({"cpu": size.cores.to_string(), "memory": size.memory, "ephemeral-storage": "10Gi", "pods": "110"});
     let node = json!({
         "metadata": {
             "name": seat.name,
@@ -76,6 +78,10 @@ pub async fn register(client: &Client, site: &Site, seat: &Seat) -> Result<()> {
             "taints": marks.taints.iter().map(taint_object).collect::<Value>(),
         },
         "status": {
+            // The kubelet admits pods against these until it has reported its own. Without them, a
+            // restarted one may throw out the control plane's static pods.
+            "capacity": room(site.facts.host_size()),
+            "allocatable": room(site.size(seat)),
             "addresses": [{"type": "InternalIP", "address": site.address(seat)}, {"type": "Hostname", "address": seat.name}],
             // The kubelet only hurries to report Ready when it finds this condition.
             "conditions": [{"type": "Ready", "status": "False", "reason": "Booting"}],

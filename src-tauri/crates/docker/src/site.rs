@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 
+use skerry_core::capabilities::NodeSize;
 use skerry_core::spec::{NodePool, Spec};
 
 use crate::blueprint::Blueprint;
@@ -32,6 +33,11 @@ impl Site {
 
     pub fn pool(&self, seat: &Seat) -> Option<&NodePool> {
         self.spec.pool(seat.pool.as_deref()?)
+    }
+
+    pub fn size(&self, seat: &Seat) -> NodeSize {
+        let host = self.facts.host_size();
+        self.pool(seat).map_or(host, |pool| pool.size_on(host))
     }
 
     /// For the operation's log.
