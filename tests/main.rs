@@ -5,8 +5,15 @@
 mod support;
 
 mod cluster;
+mod conformance;
+mod editor;
 mod failures;
 mod images;
+mod kills;
+mod pools;
+mod recovery;
 mod refusals;
+mod spec_files;
 mod tray;
+mod upgrade;
 mod window;

@@ -16,7 +16,7 @@ fn assert_exits(app: &mut Background) {
 }
 
 #[test]
-fn a_cluster_is_created_copied_and_deleted_from_the_tray() {
+fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
     let (home, desktop) = (Home::new(), Desktop::start());
     let window = Window::open(&home);
     desktop.await_item("Create: Three nodes");
@@ -29,6 +29,12 @@ fn a_cluster_is_created_copied_and_deleted_from_the_tray() {
     desktop.await_told(&format!("{name} is ready"));
     until("the path", || clipboard() == cluster["kubeconfig"]);
     assert_eq!(cluster["operation"]["origin"], "tray");
+
+    desktop.click("— ready > Stop");
+    desktop.await_told(&format!("{name} has stopped"));
+    assert_eq!(home.status(name), "stopped");
+    desktop.click("— stopped > Start");
+    desktop.await_item("— starting");
 
     desktop.click("— ready > Delete…");
     window.click("Delete cluster");

@@ -34,6 +34,13 @@ fn a_cluster_is_created_used_and_deleted() {
     window.click("Reveal kubeconfig in folder");
     desktop.await_told("clusters/shop/kubeconfig");
 
+    window.click("Kubeconfig");
+    window.click("Save kubeconfig as…");
+    Window::choose_file("Save the kubeconfig", &home.path("saved"));
+    until("the copy", || {
+        std::fs::read_to_string(home.path("saved")).is_ok_and(|text| text.trim() == kubeconfig)
+    });
+
     window.click("More for shop");
     window.click("Delete…");
     window.click("Keep it");

@@ -5,9 +5,9 @@ use skerry_core::{Code, Error, Result};
 use specta::Type;
 use tauri::AppHandle;
 use tauri_plugin_clipboard_manager::ClipboardExt;
-use tauri_plugin_dialog::DialogExt;
 use tauri_plugin_opener::OpenerExt;
 
+use crate::dialogs;
 use crate::shell::ShellAccess;
 
 #[derive(Clone, Copy, Deserialize, Type)]
@@ -39,11 +39,9 @@ pub async fn copy_kubeconfig(app: AppHandle, name: String, part: KubeconfigPart)
 #[tauri::command]
 #[specta::specta]
 pub async fn save_kubeconfig(app: AppHandle, name: String) -> Result<Option<String>> {
-    let dialog =
-        app.dialog().file().set_title("Save the kubeconfig").set_file_name(format!("{name}.kubeconfig"));
-    let (chosen, choice) = tokio::sync::oneshot::channel();
-    dialog.save_file(|path| drop(chosen.send(path)));
-    let Some(path) = choice.await.ok().flatten().and_then(|path| path.into_path().ok()) else {
+    let Some(path) =
+        dialogs::choose_destination(&app, "Save the kubeconfig", &format!("{name}.kubeconfig")).await
+    else {
         return Ok(None);
     };
     app.engine()?.save_kubeconfig(&name, &path).await?;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use tauri_specta::{Builder, ErrorHandlingMode, Event, collect_commands, collect_events};
 
-use crate::{access, commands, quit};
+use crate::{access, commands, editor, quit};
 
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 pub struct OverviewChanged;
@@ -34,6 +34,8 @@ pub fn builder() -> Builder<tauri::Wry> {
             commands::review_create,
             commands::create_cluster,
             commands::delete_cluster,
+            commands::set_running,
+            commands::usage,
             commands::cancel,
             commands::dismiss,
             commands::history,
@@ -44,6 +46,13 @@ pub fn builder() -> Builder<tauri::Wry> {
             access::copy_kubeconfig,
             access::save_kubeconfig,
             access::reveal_kubeconfig,
+            editor::draft_of_cluster,
+            editor::spec_text,
+            editor::read_spec,
+            editor::review_edit,
+            editor::apply_edit,
+            editor::open_spec,
+            editor::save_spec,
             quit::quit_when_idle,
             quit::stay,
         ])

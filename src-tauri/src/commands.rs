@@ -4,7 +4,8 @@ use skerry_core::Result;
 use skerry_core::capabilities::Capabilities;
 use skerry_core::diagnosis::{Demand, Diagnosis};
 use skerry_core::draft::Draft;
-use skerry_engine::{HistoryQuery, LogEntry, Operation, Origin, Overview, Review};
+use skerry_core::observed::NodeUsage;
+use skerry_engine::{Approval, HistoryQuery, LogEntry, Operation, Origin, Overview, Request, Review};
 use tauri::AppHandle;
 
 use crate::shell::ShellAccess;
@@ -43,19 +44,32 @@ pub async fn draft_of_operation(app: AppHandle, id: u32) -> Result<Draft> {
 #[tauri::command]
 #[specta::specta]
 pub async fn review_create(app: AppHandle, draft: Draft) -> Result<Review> {
-    Ok(app.engine()?.review_create(&draft).await)
+    Ok(app.engine()?.review(&Request::Create(draft.into())).await)
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn create_cluster(app: AppHandle, draft: Draft) -> Result<u32> {
-    app.see_through(app.engine()?.create(&draft, Origin::Window).await?)
+pub async fn create_cluster(app: AppHandle, draft: Draft) -> Result<()> {
+    app.carry_out(Request::Create(draft.into()), Approval::default(), Origin::Window).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn delete_cluster(app: AppHandle, name: String, forget: bool) -> Result<u32> {
-    app.see_through(app.engine()?.delete(&name, forget, Origin::Window).await?)
+pub async fn delete_cluster(app: AppHandle, name: String, forget: bool) -> Result<()> {
+    app.carry_out(Request::Delete { name, forget }, Approval::OF_DELETION, Origin::Window).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn set_running(app: AppHandle, name: String, running: bool) -> Result<()> {
+    let request = if running { Request::Start { name } } else { Request::Stop { name } };
+    app.carry_out(request, Approval::default(), Origin::Window).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn usage(app: AppHandle, name: String) -> Result<Vec<NodeUsage>> {
+    app.engine()?.usage(&name).await
 }
 
 #[tauri::command]

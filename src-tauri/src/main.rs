@@ -5,6 +5,8 @@
 mod access;
 mod bridge;
 mod commands;
+mod dialogs;
+mod editor;
 mod platform;
 mod quit;
 mod shell;

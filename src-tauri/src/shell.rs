@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use skerry_core::{Code, Result};
-use skerry_engine::{Engine, Operation, OperationKind, Overview, Running};
+use skerry_engine::{Approval, Engine, Operation, OperationKind, Origin, Overview, Request};
 use tauri::{AppHandle, Manager};
 use tauri_plugin_notification::NotificationExt;
 use tauri_specta::Event;
@@ -31,8 +31,8 @@ pub trait ShellAccess {
     fn shell(&self) -> &Shell;
     fn engine(&self) -> Result<&Engine>;
     fn notify(&self, title: &str, body: &str);
-    /// Counts the operation as this app's work, and tells the user when it ends.
-    fn see_through(&self, running: Running) -> Result<u32>;
+    /// Starts the request, counts it as this app's work, and tells the user when it ends.
+    async fn carry_out(&self, request: Request, approval: Approval, origin: Origin) -> Result<()>;
 }
 
 impl ShellAccess for AppHandle {
@@ -49,7 +49,10 @@ impl ShellAccess for AppHandle {
         self.notification().builder().title(title).body(crate::platform::notification_text(body)).show().ok();
     }
 
-    fn see_through(&self, running: Running) -> Result<u32> {
+    async fn carry_out(&self, request: Request, approval: Approval, origin: Origin) -> Result<()> {
+        let (_, Some(running)) = self.engine()?.start(&request, &approval, origin).await? else {
+            return Ok(());
+        };
         let (app, operation) = (self.clone(), self.engine()?.operation(running.id)?);
         let id = operation.id;
         self.shell().at_work.send_modify(|work| drop(work.insert(id, operation.cluster.clone())));
@@ -65,13 +68,15 @@ impl ShellAccess for AppHandle {
             }
             app.shell().at_work.send_modify(|work| drop(work.remove(&id)));
         });
-        Ok(id)
+        Ok(())
     }
 }
 
 fn success(operation: &Operation) -> String {
     let outcome = match operation.kind {
-        OperationKind::Create => "is ready",
+        OperationKind::Create | OperationKind::Start => "is ready",
+        OperationKind::Update => "is up to date",
+        OperationKind::Stop => "has stopped",
         OperationKind::Delete => "was deleted",
     };
     format!("{} {outcome}", operation.cluster)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use skerry_core::Result;
-use skerry_engine::{ClusterView, Origin, Overview, word};
+use skerry_engine::{Approval, ClusterView, Origin, Overview, Request, Status, word};
 use tauri::menu::{IsMenuItem, Menu, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::tray::TrayIconBuilder;
 use tauri::{AppHandle, Wry};
@@ -22,6 +22,8 @@ pub enum Click {
     QuickCreate(String),
     Show(String),
     CopyPath(String),
+    Start(String),
+    Stop(String),
     Cancel(String),
     Delete(String),
     Quit,
@@ -89,6 +91,8 @@ fn cluster_entry(cluster: &ClusterView) -> Entry {
     let items = [
         item("Show", Click::Show, true),
         item("Copy kubeconfig path", Click::CopyPath, cluster.kubeconfig.is_some()),
+        item("Start", Click::Start, matches!(cluster.status, Status::Stopped | Status::Degraded)),
+        item("Stop", Click::Stop, matches!(cluster.status, Status::Ready | Status::Degraded)),
         item(
             "Cancel",
             Click::Cancel,
@@ -130,6 +134,7 @@ fn item(app: &AppHandle, entry: &Entry) -> tauri::Result<Box<dyn IsMenuItem<Wry>
 }
 
 async fn act(app: &AppHandle, click: Click) -> Result<()> {
+    let carry_out = |request| app.carry_out(request, Approval::default(), Origin::Tray);
     match click {
         Click::Open => window::raise(app),
         Click::Quit => quit::request(app),
@@ -139,9 +144,10 @@ async fn act(app: &AppHandle, click: Click) -> Result<()> {
         Click::CopyPath(name) => copy_kubeconfig(app.clone(), name, KubeconfigPart::Path).await?,
         Click::Cancel(name) => app.engine()?.cancel(&name).map(drop)?,
         Click::QuickCreate(template) => {
-            let engine = app.engine()?;
-            app.see_through(engine.create(&engine.new_draft(Some(&template))?, Origin::Tray).await?)?;
+            carry_out(Request::Create(app.engine()?.new_draft(Some(&template))?.into())).await?
         }
+        Click::Start(name) => carry_out(Request::Start { name }).await?,
+        Click::Stop(name) => carry_out(Request::Stop { name }).await?,
     }
     Ok(())
 }

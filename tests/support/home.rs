@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use serde_json::Value;
+use skerry_engine::{Engine, HistoryQuery, OperationStatus};
 
 use super::{Outcome, node_image, provided, shell, until};
 
@@ -79,21 +81,57 @@ impl Home {
     }
 
     /// Waits until the running operation has got to a step whose name starts so.
+    /// It reads the store directly, since some steps are over before a command has started.
     pub fn await_step(&self, name: &str) {
-        until(name, || {
-            let operation = self.last_operation();
-            let mut steps = operation["steps"].as_array().into_iter().flatten();
-            operation["status"] == "running"
-                && steps.any(|step| {
-                    step["name"].as_str().unwrap().starts_with(name) && step["status"] != "pending"
-                })
-        });
+        let engine = Engine::open_at(self.state()).unwrap();
+        let query = HistoryQuery { cluster: None, search: "running".into(), limit: 1 };
+        let is_reached = || {
+            let running = engine
+                .history(&query)
+                .unwrap()
+                .into_iter()
+                .filter(|it| it.status == OperationStatus::Running);
+            running.flat_map(|it| it.steps).any(|step| step.name.starts_with(name) && step.start_ms.is_some())
+        };
+        let glance = |_| {
+            std::thread::sleep(Duration::from_millis(5));
+            is_reached()
+        };
+        until(name, || (0..1000).any(glance));
+    }
+
+    /// Writes `spec.yaml`. `spec` is the content of a flow map.
+    pub fn write_spec(&self, cluster: &str, spec: &str) {
+        let text = format!(
+            "apiVersion: skerry.dev/v1\nkind: Cluster\nmetadata: {{name: {cluster}}}\nspec: {{{spec}}}\n"
+        );
+        std::fs::write(self.path("spec.yaml"), text).unwrap();
+    }
+
+    /// Each action of the plan for `spec.yaml`, as "summary (impact)".
+    #[track_caller]
+    pub fn planned(&self) -> Vec<String> {
+        let describe = |action: &Value| {
+            format!("{} ({})", action["summary"].as_str().unwrap(), action["impact"].as_str().unwrap())
+        };
+        self.json("plan -f spec.yaml")["actions"].as_array().unwrap().iter().map(describe).collect()
+    }
+
+    /// Applies the spec, checks that nothing is then left to do, and returns what was planned.
+    #[track_caller]
+    pub fn apply(&self, cluster: &str, spec: &str) -> Vec<String> {
+        self.write_spec(cluster, spec);
+        let planned = self.planned();
+        self.run("apply -f spec.yaml --yes").ok();
+        assert_eq!(self.planned(), [""; 0]);
+        planned
     }
 
     /// Runs a bash script with `KUBECONFIG` set to the cluster's.
     #[track_caller]
     pub fn in_cluster(&self, cluster: &str, script: &str) -> String {
         let kubeconfig = self.run(&format!("kubeconfig {cluster} --path")).ok();
+        let script = &format!("{}\n{script}", include_str!("helpers.sh"));
         Outcome::of(
             self.command("bash").env("KUBECONFIG", kubeconfig).args(["-euo", "pipefail", "-c", script]),
         )

@@ -19,6 +19,16 @@ pub fn node_image() -> String {
     provided("SKERRY_TEST_IMAGE")
 }
 
+/// Of the release before that of `node_image`.
+pub fn older_node_image() -> String {
+    provided("SKERRY_TEST_OLDER_IMAGE")
+}
+
+/// Stops or starts the sealed engine.
+pub fn sealed(arguments: &str) {
+    shell(&format!("{}/scripts/sealed {arguments}", env!("CARGO_MANIFEST_DIR")));
+}
+
 #[track_caller]
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();

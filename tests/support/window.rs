@@ -10,6 +10,7 @@ use super::{Background, Home, eventually, free_port, provided, shell, until};
 
 pub const ENTER: &str = "\u{E007}";
 const CONTROL: &str = "\u{E009}";
+const END: &str = "\u{E010}";
 const BACKSPACE: &str = "\u{E003}";
 
 pub struct Window {
@@ -80,7 +81,7 @@ impl Window {
     /// Clicks the control with this text or label.
     #[track_caller]
     pub fn click(&self, label: &str) {
-        let control = "//*[self::button or self::summary or @role='menuitem'][not(@disabled)]";
+        let control = "//*[self::button or self::summary or self::label or @role='menuitem'][not(@disabled)]";
         let named = format!(
             "[normalize-space()='{label}' or @aria-label='{label}' or *[normalize-space()='{label}']]"
         );
@@ -102,6 +103,32 @@ impl Window {
         let keys = json!([{"type": "keyDown", "value": key}, {"type": "keyUp", "value": key}]);
         self.post("actions", json!({"actions": [{"type": "key", "id": "keyboard", "actions": keys}]}))
             .unwrap();
+    }
+
+    /// Types at the end of the YAML editor.
+    pub fn type_at_end(&self, text: &str) {
+        for keys in [format!("{CONTROL}{END}"), text.into()] {
+            self.act("//*[@aria-label='Spec']", "value", json!({"text": keys}));
+        }
+    }
+
+    pub fn erase(&self, characters: usize) {
+        self.type_at_end(&BACKSPACE.repeat(characters));
+    }
+
+    /// Answers the system's file dialog of that title.
+    pub fn choose_file(title: &str, path: &std::path::Path) {
+        let dialog =
+            shell(&format!("timeout 60 xdotool search --sync --onlyvisible --name '^{title}$' | head -n 1"));
+        until("the dialog to close", || {
+            shell(&format!(
+                "xdotool windowfocus {dialog} sleep 0.5 key ctrl+l ctrl+a type --delay 20 '{}' || true
+                 xdotool sleep 0.5 key Return sleep 1
+                 xdotool search --onlyvisible --name '^{title}$' || true",
+                path.display()
+            ))
+            .is_empty()
+        });
     }
 
     fn x11_id() -> Option<u32> {

@@ -12,8 +12,10 @@ export const commands = {
 	newDraft: (template: string | null) => __TAURI_INVOKE<Draft>("new_draft", { template }),
 	draftOfOperation: (id: number) => __TAURI_INVOKE<Draft>("draft_of_operation", { id }),
 	reviewCreate: (draft: Draft) => __TAURI_INVOKE<Review>("review_create", { draft }),
-	createCluster: (draft: Draft) => __TAURI_INVOKE<number>("create_cluster", { draft }),
-	deleteCluster: (name: string, forget: boolean) => __TAURI_INVOKE<number>("delete_cluster", { name, forget }),
+	createCluster: (draft: Draft) => __TAURI_INVOKE<null>("create_cluster", { draft }),
+	deleteCluster: (name: string, forget: boolean) => __TAURI_INVOKE<null>("delete_cluster", { name, forget }),
+	setRunning: (name: string, running: boolean) => __TAURI_INVOKE<null>("set_running", { name, running }),
+	usage: (name: string) => __TAURI_INVOKE<NodeUsage[]>("usage", { name }),
 	cancel: (name: string) => __TAURI_INVOKE<number>("cancel", { name }),
 	dismiss: (operation: number) => __TAURI_INVOKE<null>("dismiss", { operation }),
 	history: (query: HistoryQuery) => __TAURI_INVOKE<Operation[]>("history", { query }),
@@ -25,6 +27,16 @@ export const commands = {
 	/**  Returns where it went, or nothing if the user thought better of it. */
 	saveKubeconfig: (name: string) => __TAURI_INVOKE<string | null>("save_kubeconfig", { name }),
 	revealKubeconfig: (name: string) => __TAURI_INVOKE<null>("reveal_kubeconfig", { name }),
+	draftOfCluster: (name: string) => __TAURI_INVOKE<Draft>("draft_of_cluster", { name }),
+	specText: (draft: Draft) => __TAURI_INVOKE<string>("spec_text", { draft }),
+	/**  Fails if the text holds anything that a form would drop. */
+	readSpec: (text: string) => __TAURI_INVOKE<Draft>("read_spec", { text }),
+	reviewEdit: (name: string, edit: Edit) => __TAURI_INVOKE<Review>("review_edit", { name, edit }),
+	applyEdit: (name: string, edit: Edit, approval: Approval) => __TAURI_INVOKE<null>("apply_edit", { name, edit, approval }),
+	/**  Returns the text of the file that the user chose, if any. */
+	openSpec: () => __TAURI_INVOKE<string | null>("open_spec"),
+	/**  Returns where it went, or nothing if the user thought better of it. */
+	saveSpec: (name: string, text: string) => __TAURI_INVOKE<string | null>("save_spec", { name, text }),
 	quitWhenIdle: (cancelWork: boolean) => __TAURI_INVOKE<void>("quit_when_idle", { cancelWork }),
 	/**  Takes back `quit_when_idle`. */
 	stay: () => __TAURI_INVOKE<void>("stay"),
@@ -42,6 +54,13 @@ export type Action = {
 	details: string[],
 	impact: Impact,
 	change: Change,
+};
+
+/**  What the user has agreed to. */
+export type Approval = {
+	/**  The id of the plan that they saw. Absent: whatever the plan is now. */
+	plan: string | null,
+	allowDataLoss: boolean,
 };
 
 export type Capabilities = {
@@ -62,12 +81,18 @@ export type Capabilities = {
 /**  What a provider is asked to do. */
 export type Change = { type: "create" } | { type: "delete" } | 
 /**  Drops the record of a cluster that cannot be reached. The provider has no part in it. */
-{ type: "forget" };
+{ type: "forget" } | { type: "stop" } | { type: "start"; nodes: string[] } | { type: "repair"; nodes: string[] } | 
+/**  To the spec's release or image. */
+{ type: "upgrade" } | { type: "add-nodes"; pool: string; count: number } | { type: "remove-nodes"; pool: string; nodes: string[] } | { type: "resize"; pool: string } | 
+/**  Sets the pool's labels and taints. */
+{ type: "mark"; pool: string } | { type: "mark-control-plane" } | 
+/**  Only the stored spec changes. */
+{ type: "record" };
 
 export type ClusterView = {
 	name: string,
 	status: Status,
-	/**  Why the status is not a healthy one, and what to do. */
+	/**  Why the status is not a healthy one, or else why the last operation failed. */
 	trouble: Error | null,
 	id: string,
 	connection: string,
@@ -89,7 +114,7 @@ export type ClusterView = {
 };
 
 /**  What went wrong, for programs. Messages are for people and may change; codes do not. */
-export type Code = "invalid" | "not-found" | "busy" | "needs-approval" | "engine-unavailable" | "engine-unsupported" | "host-unfit" | "image-unavailable" | "provider" | "timeout" | "cancelled" | "interrupted" | "storage";
+export type Code = "invalid" | "not-found" | "busy" | "needs-approval" | "stale-plan" | "blocked" | "engine-unavailable" | "engine-unsupported" | "host-unfit" | "image-unavailable" | "provider" | "timeout" | "cancelled" | "interrupted" | "storage";
 
 export type Diagnosis = {
 	/**  Such as `Docker 28.2`. Absent when nothing answers. */
@@ -110,8 +135,12 @@ export type Draft = {
 	release: string,
 	image: string,
 	createTimeout: string,
+	drainTimeout: string,
 	nodePools: PoolDraft[],
 };
+
+/**  The spec, in the view that was edited last. */
+export type Edit = ({ form: Draft }) & { text?: never } | ({ text: string }) & { form?: never };
 
 export type Error = {
 	code: Code,
@@ -191,6 +220,17 @@ export type NodeState = "ready" | "not-ready" | "stopped" |
 /**  Its machine is gone, though its data may remain. */
 "missing";
 
+/**  What a running node uses now, and may use. */
+export type NodeUsage = {
+	name: string,
+	millicores: number,
+	millicoresLimit: number,
+	/**  Without the file cache. */
+	memoryBytes: number,
+	memoryBytesLimit: number,
+	pods: number | null,
+};
+
 export type Operation = {
 	id: number,
 	cluster: string,
@@ -203,6 +243,8 @@ export type Operation = {
 	durationMs: number | null,
 	/**  Whether a cancel would be honoured now. */
 	cancellable: boolean,
+	/**  Whether its failure has been taken off the list of clusters. */
+	dismissed: boolean,
 	/**  The summaries of the plan's actions. */
 	actions: string[],
 	steps: Step[],
@@ -210,7 +252,7 @@ export type Operation = {
 	error: Error | null,
 };
 
-export type OperationKind = "create" | "delete";
+export type OperationKind = "create" | "update" | "start" | "stop" | "delete";
 
 export type OperationStatus = "running" | "succeeded" | "failed" | "cancelled" | 
 /**  Its process ended before it did. */
@@ -260,6 +302,8 @@ export type PoolDraft = {
 export type Problem = {
 	/**  A path such as `spec.nodePools[0].memory`. */
 	field: string,
+	/**  Counted from 1, if the spec came from a file. */
+	line: number | null,
 	message: string,
 	remedy: string,
 };
@@ -270,14 +314,15 @@ export type ReleaseOffer = {
 	obstacle: string | null,
 };
 
-/**  What a form shows while it is being filled in. */
+/**  What an editor shows while a spec is being changed. */
 export type Review = {
 	/**  Absent if anything stands in the way. */
 	plan: Plan | null,
 	problems: Problem[],
 	/**  What stands in the way besides the problems, such as a stopped engine. */
 	obstacle: Error | null,
-	findings: Finding[],
+	/**  The memory of the nodes that state a size, now and with this spec. */
+	promisedBytes: [number, number],
 };
 
 export type Spec = {
@@ -288,7 +333,7 @@ export type Spec = {
 	docker: DockerOptions,
 };
 
-export type Status = "creating" | "deleting" | 
+export type Status = "creating" | "updating" | "starting" | "stopping" | "deleting" | 
 /**  Usable: every node is Ready and DNS runs. */
 "ready" | "degraded" | "stopped" | "failed" | "interrupted" | 
 /**  Its engine answers, and has nothing of it. */
@@ -322,6 +367,8 @@ export type Template = {
 
 export type Timeouts = {
 	create: string | null,
+	/**  How long a disruption budget may hold up the removal of a node. */
+	drain: string | null,
 };
 
 /* Tauri Specta runtime */

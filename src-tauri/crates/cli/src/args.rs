@@ -35,6 +35,38 @@ pub enum Command {
   skerry create demo --template three-nodes
   skerry create demo --release 1.34 --pool name=web,count=2,cores=1,memory=2Gi")]
     Create(Create),
+    /// Show what applying a spec file would do; changes nothing
+    Plan(SpecFile),
+    /// Create a cluster from a spec file, or bring it to that spec
+    #[command(after_help = "Examples:
+  skerry spec demo > demo.yaml
+  skerry apply -f demo.yaml
+  skerry apply -f demo.yaml --plan 3fa85f64c0de")]
+    Apply {
+        #[command(flatten)]
+        file: SpecFile,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Set the number of nodes in a pool
+    Scale {
+        name: String,
+        pool: String,
+        #[arg(allow_negative_numbers = true)]
+        count: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Stop a cluster's nodes, keeping its data
+    Stop(Power),
+    /// Start a cluster, or those of its nodes that are down
+    Start(Power),
+    /// Print a cluster's spec
+    Spec { name: String },
+    /// Print the JSON Schema of spec files, for editors
+    Schema,
+    /// Show the processor and memory use of a cluster's nodes
+    Top { name: String },
     /// List the clusters
     #[command(visible_alias = "ls")]
     List,
@@ -62,11 +94,42 @@ pub enum Command {
 pub struct Create {
     /// Lower-case letters, digits and hyphens; one is made up if this is left out
     pub name: Option<String>,
+    /// Start from this spec file, or - for standard input
+    #[arg(short, long, conflicts_with = "template")]
+    pub file: Option<std::path::PathBuf>,
     #[command(flatten)]
     pub spec: SpecFlags,
     /// A label for the cluster; may be repeated
     #[arg(long = "label", value_name = "KEY=VALUE")]
     pub labels: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct SpecFile {
+    /// The spec file, or - for standard input
+    #[arg(short, long)]
+    pub file: std::path::PathBuf,
+}
+
+#[derive(Args)]
+pub struct Consent {
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Go ahead only if the plan still has this id
+    #[arg(long, value_name = "ID")]
+    pub plan: Option<String>,
+    /// Allow actions that lose data
+    #[arg(long)]
+    pub allow_data_loss: bool,
+}
+
+#[derive(Args)]
+pub struct Power {
+    pub name: String,
+    /// Accepted for symmetry with other commands; this one never asks
+    #[arg(short, long, hide = true)]
+    pub yes: bool,
 }
 
 #[derive(Args)]

@@ -1,10 +1,11 @@
-//! `list`, `show` and `kubeconfig`.
+//! `list`, `show`, `top` and `kubeconfig`.
 
 use console::style;
 use serde_json::json;
 use skerry_core::Result;
 use skerry_core::labels::label_texts;
-use skerry_core::observed::NodeState;
+use skerry_core::observed::{NodeState, NodeUsage};
+use skerry_core::quantity::{Cores, Memory};
 use skerry_core::text::printable;
 use skerry_engine::{ClusterView, Engine, Status, word};
 
@@ -97,5 +98,26 @@ pub async fn kubeconfig(engine: &Engine, arguments: Kubeconfig, output: Output) 
         let text = engine.kubeconfig(name).await?;
         output.result(&json!({"name": name, "path": path, "content": text}), || vec![text.trim_end().into()]);
     }
+    Ok(())
+}
+
+pub async fn top(engine: &Engine, name: &str, output: Output) -> Result<()> {
+    let nodes = engine.usage(name).await?;
+    let row = |node: &NodeUsage| {
+        [
+            printable(&node.name),
+            format!("{:.2} of {}", f64::from(Cores(node.millicores)), Cores(node.millicores_limit)),
+            format!(
+                "{} of {}",
+                Memory(node.memory_bytes).rounded(),
+                Memory(node.memory_bytes_limit).rounded()
+            ),
+            or_dash(node.pods),
+        ]
+    };
+    output.result(&nodes, || match nodes.is_empty() {
+        true => vec![format!("No node of {name} is running.")],
+        false => table(["NODE", "CORES", "MEMORY", "PODS"], nodes.iter().map(row)),
+    });
     Ok(())
 }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
+use skerry_core::plan::Plan;
 use skerry_core::text::printable;
 use skerry_core::{Code, Error, Result};
-use skerry_engine::{Engine, Operation, Running, Step, StepStatus};
+use skerry_engine::{Approval, Engine, Operation, Origin, Request, Running, Step, StepStatus};
 
 use crate::output::{say, seconds};
 use crate::signals::Signals;
@@ -17,12 +18,24 @@ const REFRESH: Duration = Duration::from_millis(80);
 const PERCENT_PER_LINE: u8 = 20;
 
 /// The first Ctrl-C cancels and waits for the clean-up; the second leaves at once.
-pub async fn follow(engine: &Engine, starting: impl Future<Output = Result<Running>>) -> Result<Operation> {
+/// `announce` gets the plan before its first step. There is no operation if the plan is empty.
+pub async fn follow(
+    engine: &Engine,
+    request: &Request,
+    approval: &Approval,
+    announce: impl FnOnce(&Plan),
+) -> Result<(Plan, Option<Operation>)> {
     let mut signals = Signals::catch();
-    let running = tokio::select! {
-        running = starting => running?,
+    let (plan, running) = tokio::select! {
+        started = engine.start(request, approval, Origin::Cli) => started?,
         () = signals.next() => return Err(Error::new(Code::Cancelled, "Cancelled. Nothing was changed.")),
     };
+    let Some(running) = running else { return Ok((plan, None)) };
+    announce(&plan);
+    Ok((plan, Some(watch(engine, running, signals).await?)))
+}
+
+async fn watch(engine: &Engine, running: Running, mut signals: Signals) -> Result<Operation> {
     let id = running.id;
     let mut display = Display::new();
     let mut outcome = std::pin::pin!(running.outcome());

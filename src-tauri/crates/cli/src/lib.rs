@@ -1,6 +1,7 @@
 //! The `skerry` command: arguments in, terminal output out. The engine does the rest.
 
 mod args;
+mod changes;
 mod clusters;
 mod flags;
 mod follow;
@@ -9,13 +10,14 @@ mod host;
 mod lifecycle;
 mod output;
 mod signals;
+mod spec_text;
 mod templates;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use skerry_core::{Code, Result};
-use skerry_engine::Engine;
+use skerry_engine::{Engine, Request};
 
 use args::{Cli, Command};
 use output::Output;
@@ -39,6 +41,20 @@ async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Create(arguments) => lifecycle::create(&engine()?, arguments, output).await?,
         Command::Delete(arguments) => lifecycle::delete(&engine()?, arguments, output).await?,
         Command::Cancel { name } => lifecycle::cancel(&engine()?, &name, output).await?,
+        Command::Plan(file) => changes::plan(&engine()?, &file.file, output).await?,
+        Command::Apply { file, consent } => changes::apply(&engine()?, &file.file, consent, output).await?,
+        Command::Scale { name, pool, count, consent } => {
+            changes::carry_out(&engine()?, &Request::Scale { name, pool, count }, consent, output).await?
+        }
+        Command::Stop(power) => {
+            changes::switch(&engine()?, &Request::Stop { name: power.name }, output).await?
+        }
+        Command::Start(power) => {
+            changes::switch(&engine()?, &Request::Start { name: power.name }, output).await?
+        }
+        Command::Spec { name } => spec_text::print(&engine()?, &name, output)?,
+        Command::Schema => spec_text::print_schema(),
+        Command::Top { name } => clusters::top(&engine()?, &name, output).await?,
         Command::List => clusters::list(&engine()?, output).await?,
         Command::Show { name } => clusters::show(&engine()?, &name, output).await?,
         Command::Kubeconfig(arguments) => clusters::kubeconfig(&engine()?, arguments, output).await?,

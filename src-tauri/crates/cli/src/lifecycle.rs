@@ -4,21 +4,31 @@ use std::time::Duration;
 
 use console::style;
 use serde_json::json;
+use skerry_core::file::Source;
 use skerry_core::text::{counted, printable};
 use skerry_core::{Code, Result};
-use skerry_engine::{Engine, OperationStatus, Origin, word};
+use skerry_engine::{Approval, Engine, OperationStatus, Request, word};
 
 use crate::args::{Create, Delete};
 use crate::follow::follow;
 use crate::output::{Output, confirm, or_dash, seconds};
+use crate::spec_text::SpecText;
 
 pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Result<()> {
-    let mut draft = arguments.spec.apply_to(engine.new_draft(arguments.spec.template.as_deref())?)?;
-    draft.name = arguments.name.unwrap_or(draft.name);
-    draft.labels.extend(arguments.labels);
-    let operation = follow(engine, engine.create(&draft, Origin::Cli)).await?;
+    let file = arguments.file.as_deref().map(SpecText::read).transpose()?;
+    let fresh = engine.new_draft(arguments.spec.template.as_deref())?;
+    let mut source = file.as_ref().map_or_else(|| Ok(Source::from(fresh.clone())), SpecText::parse)?;
+    let stated = Some(source.draft.name.clone()).filter(|name| !name.is_empty());
+    source.draft = arguments.spec.apply_to(source.draft)?;
+    source.draft.name = arguments.name.or(stated).unwrap_or(fresh.name);
+    source.draft.labels.extend(arguments.labels);
+    let followed = follow(engine, &Request::Create(source), &Approval::default(), |_| {}).await;
+    let (plan, operation) = followed.map_err(|error| match &file {
+        Some(file) => file.excerpt(error),
+        None => error,
+    })?;
 
-    let cluster = engine.cluster(&operation.cluster).await?;
+    let cluster = engine.cluster(&plan.cluster).await?;
     let current_context = skerry_engine::current_context();
     let mut result = json!(cluster);
     result["currentContext"] = json!(current_context);
@@ -33,7 +43,7 @@ pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Resul
                 style(&cluster.name).bold(),
                 or_dash(cluster.version.as_ref()),
                 counted(cluster.node_count, "node"),
-                seconds(operation.duration_ms.unwrap_or_default()),
+                seconds(operation.and_then(|operation| operation.duration_ms).unwrap_or_default()),
             ),
             format!("{pointing} To use {} in this shell:", cluster.name),
             format!(
@@ -52,7 +62,13 @@ pub async fn delete(engine: &Engine, arguments: Delete, output: Output) -> Resul
             engine.cluster(name).await?;
             confirm(&format!("Delete {name}, with its workloads and data?"), "--yes")?;
         }
-        follow(engine, engine.delete(name, arguments.forget, Origin::Cli)).await
+        follow(
+            engine,
+            &Request::Delete { name: name.clone(), forget: arguments.forget },
+            &Approval::OF_DELETION,
+            |_| {},
+        )
+        .await
     };
     let (deleted, line) = match deleting.await {
         Ok(_) => (true, format!("Deleted {name}.")),

@@ -31,9 +31,11 @@ impl Output {
             say(&format!("{indent}{}", style(printable(remedy)).for_stderr().cyan()))
         };
         for line in &error.log {
-            say(&format!("  {}", style(printable(line)).for_stderr().dim()));
+            // A spec's excerpt is the point; a node's log is background.
+            let line = style(printable(line)).for_stderr();
+            say(&format!("  {}", if error.problems.is_empty() { line.dim() } else { line }));
         }
-        if error.problems.len() > 1 {
+        if error.problems.len() > 1 && error.log.is_empty() {
             for problem in &error.problems {
                 say(&format!(
                     "  {}: {}",

@@ -23,6 +23,14 @@ pub struct Capabilities {
     pub largest_node: NodeSize,
 }
 
+impl Capabilities {
+    /// A release that a cluster already runs stays valid for it after it has left the offer.
+    pub fn allow(&mut self, running: Option<Release>) {
+        let unlisted = running.filter(|running| self.releases.iter().all(|offer| offer.release != *running));
+        self.releases.extend(unlisted.map(|release| ReleaseOffer { release, obstacle: None }));
+    }
+}
+
 /// Which engine or account answers behind a connection.
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 pub struct Place {

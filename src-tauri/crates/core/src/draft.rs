@@ -21,6 +21,7 @@ pub struct Draft {
     pub release: String,
     pub image: String,
     pub create_timeout: String,
+    pub drain_timeout: String,
     pub node_pools: Vec<PoolDraft>,
 }
 
@@ -48,7 +49,10 @@ impl Draft {
         let spec = Spec {
             connection: stated(&self.connection).map(String::from),
             release: reader.optional("spec.release", &self.release),
-            timeouts: Timeouts { create: reader.optional("spec.timeouts.create", &self.create_timeout) },
+            timeouts: Timeouts {
+                create: reader.optional("spec.timeouts.create", &self.create_timeout),
+                drain: reader.optional("spec.timeouts.drain", &self.drain_timeout),
+            },
             docker: DockerOptions { image: stated(&self.image).map(String::from) },
             node_pools: self
                 .node_pools
@@ -78,6 +82,7 @@ impl From<&Cluster> for Draft {
             release: written(&spec.release),
             image: written(&spec.docker.image),
             create_timeout: written(&spec.timeouts.create),
+            drain_timeout: written(&spec.timeouts.drain),
             node_pools: spec.node_pools.iter().map(pool).collect(),
         }
     }
@@ -160,6 +165,8 @@ impl Reader {
             }
             taints.push(taint);
         }
+        // Their order means nothing, so it must not count as a change.
+        taints.sort();
         taints
     }
 

@@ -13,6 +13,8 @@ pub enum Code {
     NotFound,
     Busy,
     NeedsApproval,
+    StalePlan,
+    Blocked,
     EngineUnavailable,
     EngineUnsupported,
     HostUnfit,
@@ -37,6 +39,9 @@ pub struct Error {
 }
 
 impl Error {
+    /// More would only bury the first.
+    pub const MOST_PROBLEMS: usize = 100;
+
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), remedy: None, problems: Vec::new(), log: Vec::new() }
     }
@@ -49,11 +54,12 @@ impl Error {
         Self { log, ..self }
     }
 
-    pub fn invalid(problems: Vec<Problem>) -> Self {
+    pub fn invalid(mut problems: Vec<Problem>) -> Self {
         let summary = match problems.as_slice() {
             [only] => Self::new(Code::Invalid, &only.message).remedy(&only.remedy),
             _ => Self::new(Code::Invalid, format!("The spec has {} problems.", problems.len())),
         };
+        problems.truncate(Self::MOST_PROBLEMS);
         Self { problems, ..summary }
     }
 
@@ -68,13 +74,19 @@ impl Error {
 pub struct Problem {
     /// A path such as `spec.nodePools[0].memory`.
     pub field: String,
+    /// Counted from 1, if the spec came from a file.
+    pub line: Option<u32>,
     pub message: String,
     pub remedy: String,
 }
 
 impl Problem {
     pub fn new(field: impl Into<String>, message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { field: field.into(), message: message.into(), remedy: remedy.into() }
+        Self { field: field.into(), line: None, message: message.into(), remedy: remedy.into() }
+    }
+
+    pub fn on_line(line: u32, message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { line: Some(line), ..Self::new("", message, remedy) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Labels and taints, with Kubernetes' rules for them.
 
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use std::collections::{BTreeMap, BTreeSet};
+use std::{fmt, str::FromStr};
 
 use crate::error::Fault;
 use crate::text::{nearest, quoted, serde_as_text};
@@ -9,6 +10,7 @@ pub type Labels = BTreeMap<String, String>;
 
 /// The label that names a worker's pool.
 pub const POOL_LABEL: &str = "skerry.dev/pool";
+pub const CONTROL_PLANE_ROLE: &str = "node-role.kubernetes.io/control-plane";
 
 const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 const WORD_RULE: &str =
@@ -62,7 +64,7 @@ pub fn is_reserved(key: &str) -> bool {
         "kubernetes.io/arch",
         "beta.kubernetes.io/os",
         "beta.kubernetes.io/arch",
-        "node-role.kubernetes.io/control-plane",
+        CONTROL_PLANE_ROLE,
     ];
     key.starts_with("skerry.dev/") || KEYS.contains(&key)
 }
@@ -120,6 +122,23 @@ impl fmt::Display for Taint {
 }
 
 serde_as_text!(Taint);
+
+/// The labels and taints of a node that come from the spec.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Marks {
+    pub labels: Labels,
+    pub taints: BTreeSet<Taint>,
+}
+
+impl Marks {
+    /// What kubeadm gives a control plane that takes no workloads.
+    pub fn of_reserved_control_plane() -> Self {
+        let taint =
+            Taint { key: CONTROL_PLANE_ROLE.into(), value: String::new(), effect: "NoSchedule".into() };
+        let label = ("node.kubernetes.io/exclude-from-external-load-balancers".into(), String::new());
+        Self { labels: [label].into(), taints: [taint].into() }
+    }
+}
 
 #[cfg(test)]
 mod tests {

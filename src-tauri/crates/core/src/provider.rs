@@ -8,11 +8,11 @@ use futures::stream::BoxStream;
 use crate::capabilities::Capabilities;
 use crate::diagnosis::{Demand, Diagnosis};
 use crate::error::{Problem, Result};
-use crate::observed::Survey;
+use crate::observed::{Inspection, NodeUsage, Survey};
 use crate::plan::Change;
 use crate::progress::Progress;
 use crate::release::Release;
-use crate::spec::Cluster;
+use crate::spec::{Cluster, Spec};
 
 /// One cluster, and what it should become.
 #[derive(Clone, Debug)]
@@ -41,20 +41,30 @@ pub trait Provider: Send + Sync {
 
     async fn diagnose(&self, demand: Demand) -> Diagnosis;
 
-    async fn vet(&self, target: &Target) -> Result<Vetting>;
+    /// `existing` is the cluster that the spec is to change, if there is one.
+    async fn vet(&self, target: &Target, existing: Option<&Inspection>) -> Result<Vetting>;
 
     /// Finds this home's clusters. Those in `known` are also asked how they are.
     async fn survey(&self, known: &[Target]) -> Result<Survey>;
+
+    /// Looks closely at a cluster that was last given the spec `recorded`, to plan its way to the target's.
+    async fn inspect(&self, target: &Target, recorded: &Spec) -> Result<Inspection>;
+
+    async fn usage(&self, target: &Target) -> Result<Vec<NodeUsage>>;
 
     /// Yields whenever a survey might give another answer. Ends when the connection is lost.
     async fn changes(&self) -> Result<BoxStream<'static, ()>>;
 
     /// The steps that `perform` will report, so that they can be shown before they begin.
-    fn steps(&self, target: &Target, change: &Change) -> Vec<String>;
+    fn steps(&self, target: &Target, changes: &[Change]) -> Vec<String>;
 
-    /// Returns once the change is complete and the cluster, if it should run, is usable.
-    /// Repeating a change that was cut short finishes it.
-    async fn perform(&self, target: &Target, change: &Change, progress: &dyn Progress) -> Result<()>;
+    /// Fetches what a create needs, so that a replacement can fail before it deletes anything.
+    async fn prepare(&self, target: &Target, progress: &dyn Progress) -> Result<()>;
+
+    /// Returns once the changes are complete and the cluster, if it should run, is usable.
+    /// `Create`, `Delete` and `Stop` come alone; the others together, to be done in the best order.
+    /// Whatever is cut short must show in the next inspection, so that the next plan finishes it.
+    async fn perform(&self, target: &Target, changes: &[Change], progress: &dyn Progress) -> Result<()>;
 
     /// Hands the logs that could explain a failure to `progress`, and returns the most telling lines.
     async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String>;

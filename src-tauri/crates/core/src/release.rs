@@ -6,7 +6,7 @@ use crate::error::Fault;
 use crate::text::{quoted, serde_as_text};
 
 /// A minor line of Kubernetes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release {
     pub major: u32,
     pub minor: u32,
@@ -15,6 +15,10 @@ pub struct Release {
 impl Release {
     pub const fn v1(minor: u32) -> Self {
         Self { major: 1, minor }
+    }
+
+    pub fn next(self) -> Self {
+        Self { minor: self.minor.saturating_add(1), ..self }
     }
 
     /// The release of an exact version such as `v1.34.3` or `v1.35.0-rc.1`.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::capabilities::NodeSize;
-use crate::labels::{Labels, Taint};
+use crate::labels::{Labels, Marks, Taint};
 use crate::quantity::{Cores, Memory, Span};
 use crate::release::Release;
 
@@ -30,6 +30,8 @@ pub struct Spec {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Timeouts {
     pub create: Option<Span>,
+    /// How long a disruption budget may hold up the removal of a node.
+    pub drain: Option<Span>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
@@ -73,6 +75,17 @@ impl Spec {
     pub fn promised_memory(&self) -> Memory {
         let of_pool = |pool: &NodePool| pool.memory.unwrap_or_default().0.saturating_mul(pool.count.into());
         Memory(self.node_pools.iter().map(of_pool).fold(0, u64::saturating_add))
+    }
+
+    /// The labels and taints for the nodes of a pool, or for the control plane.
+    pub fn marks(&self, pool: Option<&str>) -> Marks {
+        match pool.map(|name| self.pool(name)) {
+            Some(Some(pool)) => {
+                Marks { labels: pool.labels.clone(), taints: pool.taints.iter().cloned().collect() }
+            }
+            None if !self.control_plane_takes_workloads() => Marks::of_reserved_control_plane(),
+            _ => Marks::default(),
+        }
     }
 
     /// Ordinary pods need somewhere to run, so the control plane takes them when no worker does.

@@ -78,14 +78,14 @@ pub fn warnings(spec: &Spec, capabilities: &Capabilities) -> Vec<String> {
 }
 
 #[cfg(test)]
-pub(crate) mod tests {
+mod tests {
     use super::*;
     use crate::capabilities::{NodeSize, Place, ReleaseOffer};
     use crate::quantity::{Cores, GIB, MIB, Memory};
     use crate::release::Release;
     use crate::spec::NodePool;
 
-    pub(crate) fn laptop() -> Capabilities {
+    fn laptop() -> Capabilities {
         let offer = |minor, obstacle: Option<&str>| ReleaseOffer {
             release: Release::v1(minor),
             obstacle: obstacle.map(String::from),

@@ -91,17 +91,27 @@ where
     }
 }
 
-/// Creates the object or brings it up to date.
-pub async fn apply(client: &Client, object: &Value) -> Result<()> {
+/// The API of the object's kind and namespace, and the object's name.
+fn locate<'a>(client: &Client, object: &'a Value) -> (Api<DynamicObject>, &'a str) {
     let field = |pointer| object.pointer(pointer).and_then(Value::as_str);
     let [api_version, kind, name] =
         ["/apiVersion", "/kind", "/metadata/name"].map(|at| field(at).unwrap_or_default());
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
-    let api: Api<DynamicObject> = match field("/metadata/namespace") {
-        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
-        None => Api::all_with(client.clone(), &resource),
-    };
+    match field("/metadata/namespace") {
+        Some(namespace) => (Api::namespaced_with(client.clone(), namespace, &resource), name),
+        None => (Api::all_with(client.clone(), &resource), name),
+    }
+}
+
+/// Creates the object or brings it up to date.
+pub async fn apply(client: &Client, object: &Value) -> Result<()> {
+    let (api, name) = locate(client, object);
     let applied = api.patch(name, &PatchParams::apply("skerry").force(), &Patch::Apply(object)).await;
-    applied.map(drop).for_job(&format!("store the {kind} {name}"))
+    applied.map(drop).for_job(&format!("store {name}"))
+}
+
+pub async fn exists(client: &Client, object: &Value) -> Result<bool> {
+    let (api, name) = locate(client, object);
+    Ok(api.get_opt(name).await.for_job(&format!("look for {name}"))?.is_some())
 }

@@ -19,6 +19,14 @@ pub struct Blueprint {
     pub mtu: u32,
     pub api_port: u16,
     pub keys: Keys,
+    /// Present until every node and the system pods have moved to `image`.
+    pub upgrade: Option<Upgrade>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Upgrade {
+    /// Where volumes keep data outside `/var`.
+    pub data_paths: Vec<String>,
 }
 
 impl Blueprint {

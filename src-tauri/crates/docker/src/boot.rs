@@ -6,12 +6,16 @@ use futures::{FutureExt, StreamExt, stream};
 use kube::Client;
 use skerry_core::Result;
 use skerry_core::progress::Progress;
+use skerry_core::text::counted;
 
 use crate::layout::Seat;
 use crate::readiness::{API_STEP, BOOT_LIMIT, WAIT_LIMIT};
 use crate::shell::Shell;
 use crate::site::Site;
 use crate::{api, container, kubeadm, registration, system};
+
+pub const CONTROL_PLANE_STEP: &str = "Start the control plane";
+pub const JOIN_STEP: &str = "Start kubelets";
 
 /// More at once only makes each of them, and a cancel, wait for the disk.
 const PARALLEL_BOOTS: usize = 8;
@@ -25,21 +29,29 @@ pub async fn node(docker: &Docker, site: &Site, seat: &Seat, progress: &dyn Prog
     progress.within(BOOT_LIMIT, Shell::after_boot(docker, &seat.name)).await
 }
 
-/// Boots the nodes side by side. One that fails does not cut the others short.
-pub async fn nodes(
-    docker: &Docker,
-    site: &Site,
-    seats: &[Seat],
-    progress: &dyn Progress,
-) -> Result<Vec<Shell>> {
-    let boots: Vec<_> = seats.iter().map(|seat| node(docker, site, seat, progress).boxed()).collect();
-    let results: Vec<_> = stream::iter(boots).buffered(PARALLEL_BOOTS).collect().await;
-    results.into_iter().collect()
+pub fn workers_step(count: usize) -> String {
+    format!("Start {}", counted(count, "worker"))
 }
 
-/// Has kubeadm write the static pods, which the kubelet starts at once.
+/// Boots the workers side by side, as a step. One that fails does not cut the others short.
+pub async fn workers<'a, Worker, Boot: Future<Output = Result<Shell>> + Send>(
+    workers: &'a [Worker],
+    progress: &dyn Progress,
+    boot: impl Fn(&'a Worker) -> Boot,
+) -> Result<Vec<Shell>> {
+    if workers.is_empty() {
+        return Ok(Vec::new());
+    }
+    let boots: Vec<_> = workers.iter().map(|worker| boot(worker).boxed()).collect();
+    let results = stream::iter(boots).buffered(PARALLEL_BOOTS).collect::<Vec<_>>().boxed();
+    progress.firm_step(&workers_step(workers.len()), async { results.await.into_iter().collect() }).await
+}
+
+/// Has kubeadm write the static pods, which the kubelet starts at once. A user's edits to them stay.
 pub async fn write_static_pods(control_plane: &Shell, progress: &dyn Progress) -> Result<()> {
-    let phases = ["etcd local", "control-plane all"].map(kubeadm::phase);
+    let phases = [("etcd local", "etcd"), ("control-plane all", "kube-scheduler")].map(|(phase, last)| {
+        format!("test -s /etc/kubernetes/manifests/{last}.yaml || {}", kubeadm::phase(phase))
+    });
     let writes = phases.iter().map(|script| control_plane.run("write the control plane's manifests", script));
     progress.within(BOOT_LIMIT, try_join_all(writes)).await.map(drop)
 }
@@ -53,7 +65,7 @@ pub async fn await_api(
 ) -> Result<system::Manifests> {
     let waiting = async {
         let manifests = system::render(site, control_plane).await?;
-        api::await_ready(client).await;
+        control_plane.while_running(api::await_ready(client)).await?;
         Ok(manifests)
     };
     progress.step(API_STEP, WAIT_LIMIT, waiting).await

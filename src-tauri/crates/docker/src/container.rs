@@ -91,9 +91,6 @@ fn settings(site: &Site, seat: &Seat) -> ContainerCreateBody {
     if seat.is_control_plane() {
         environment.push("KUBECONFIG=/etc/kubernetes/admin.conf".into());
     }
-    let address =
-        EndpointIpamConfig { ipv4_address: Some(site.address(seat).to_string()), ..Default::default() };
-    let endpoint = EndpointSettings { ipam_config: Some(address), ..EndpointSettings::default() };
     ContainerCreateBody {
         hostname: Some(seat.name.clone()),
         // The id, since a tag may have moved to another version since the cluster was made.
@@ -105,10 +102,16 @@ fn settings(site: &Site, seat: &Seat) -> ContainerCreateBody {
         exposed_ports: seat.is_control_plane().then(|| vec![api_port_key()]),
         host_config: Some(host_settings(site, seat)),
         networking_config: Some(NetworkingConfig {
-            endpoints_config: Some(HashMap::from([(site.owner.network_name(), endpoint)])),
+            endpoints_config: Some(HashMap::from([(site.owner.network_name(), endpoint(site, seat))])),
         }),
         ..ContainerCreateBody::default()
     }
+}
+
+pub fn endpoint(site: &Site, seat: &Seat) -> EndpointSettings {
+    let address =
+        EndpointIpamConfig { ipv4_address: Some(site.address(seat).to_string()), ..Default::default() };
+    EndpointSettings { ipam_config: Some(address), ..EndpointSettings::default() }
 }
 
 fn api_port_key() -> String {
@@ -157,7 +160,7 @@ fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
         }),
         network_mode: Some(site.owner.network_name()),
         port_bindings: seat.is_control_plane().then(|| HashMap::from([(api_port_key(), Some(vec![api]))])),
-        nano_cpus: pool.and_then(|pool| pool.cores).map(|cores| i64::from(cores.0) * 1_000_000),
+        nano_cpus: pool.and_then(|pool| pool.cores).map(crate::sizes::nano_cpus),
         memory,
         memory_swap: memory,
         ..HostConfig::default()

@@ -3,9 +3,9 @@
 use skerry_core::Result;
 use skerry_core::progress::Progress;
 use skerry_core::provider::Target;
-use skerry_core::text::counted;
 
 use crate::blueprint::Blueprint;
+use crate::boot::CONTROL_PLANE_STEP;
 use crate::daemon::Daemon;
 use crate::inventory::Owner;
 use crate::pki::Keys;
@@ -15,19 +15,14 @@ use crate::site::Site;
 use crate::{api, boot, container, image_choice, layout, network, proxy, system};
 
 const PREPARE_STEP: &str = "Make keys and network";
-const CONTROL_PLANE_STEP: &str = "Start the control plane";
 const SYSTEM_STEP: &str = "Install system pods";
 const PORT_ATTEMPTS: usize = 5;
-
-pub fn workers_step(count: usize) -> String {
-    format!("Start {}", counted(count, "worker"))
-}
 
 pub fn steps(target: &Target) -> Vec<String> {
     let workers = layout::seats(&target.cluster).len() - 1;
     let first = [image_choice::STEP, PREPARE_STEP, CONTROL_PLANE_STEP].map(String::from);
     let last = [API_STEP, SYSTEM_STEP, NODES_STEP, DNS_STEP].map(String::from);
-    first.into_iter().chain((workers > 0).then(|| workers_step(workers))).chain(last).collect()
+    first.into_iter().chain((workers > 0).then(|| boot::workers_step(workers))).chain(last).collect()
 }
 
 pub async fn run(daemon: &Daemon, owner: Owner, target: &Target, progress: &dyn Progress) -> Result<()> {
@@ -36,7 +31,14 @@ pub async fn run(daemon: &Daemon, owner: Owner, target: &Target, progress: &dyn 
     let preparing = async {
         let (keys, mtu) = (Keys::generate()?, network::engine_mtu(daemon).await);
         let api_port = network::free_api_port(daemon).await?;
-        Ok(Blueprint { image, keys, mtu, api_port, subnet: network::create(daemon, &owner, mtu).await? })
+        Ok(Blueprint {
+            image,
+            keys,
+            mtu,
+            api_port,
+            upgrade: None,
+            subnet: network::create(daemon, &owner, mtu).await?,
+        })
     };
     let blueprint = progress.firm_step(PREPARE_STEP, preparing).await?;
     let mut site = Site { facts: daemon.facts.clone(), owner, spec, blueprint };
@@ -50,12 +52,10 @@ pub async fn run(daemon: &Daemon, owner: Owner, target: &Target, progress: &dyn 
     let seats = layout::seats(&target.cluster);
     progress.log("layout", &site.describe(&seats));
     let mut shells = vec![control_plane.clone()];
-    if let [_, workers @ ..] = seats.as_slice()
-        && !workers.is_empty()
-    {
-        let booting = boot::nodes(&daemon.docker, &site, workers, progress);
-        shells.extend(progress.firm_step(&workers_step(workers.len()), booting).await?);
-    }
+    shells.extend(
+        boot::workers(&seats[1..], progress, |seat| boot::node(&daemon.docker, &site, seat, progress))
+            .await?,
+    );
 
     let client = api::connect(&site.blueprint)?;
     let manifests = boot::await_api(&client, &site, &control_plane, progress).await?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use bollard::query_parameters::CreateImageOptions;
 use futures::StreamExt;
 use skerry_core::error::Fault;
+use skerry_core::observed::Inspection;
 use skerry_core::progress::Progress;
 use skerry_core::provider::Vetting;
 use skerry_core::quantity::Memory;
@@ -30,7 +31,14 @@ pub fn named(spec: &Spec) -> Option<String> {
     spec.docker.image.clone().or_else(from_environment).filter(|image| !image.is_empty())
 }
 
-pub async fn vet(daemon: &Daemon, spec: &Spec) -> Result<Vetting> {
+pub async fn vet(daemon: &Daemon, spec: &Spec, existing: Option<&Inspection>) -> Result<Vetting> {
+    // A cluster keeps its image until its spec asks for another, whatever the environment says today.
+    if let Some(Inspection { release, image, .. }) = existing.filter(|found| found.control_plane().is_some())
+        && spec.release.is_none_or(|stated| stated == *release)
+        && (spec.docker.image.is_none() || spec.docker.image == *image)
+    {
+        return Ok(Vetting { release: Some(*release), problems: Vec::new() });
+    }
     let Some(reference) = named(spec) else {
         let release =
             spec.release.or_else(|| catalog::newest_runnable(&daemon.facts).map(|pinned| pinned.release));

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::str::FromStr;
 
-use bollard::models::{ContainerSummary, ContainerSummaryStateEnum};
+use bollard::models::{ContainerInspectResponse, ContainerSummary, ContainerSummaryStateEnum};
 use bollard::query_parameters::{ListContainersOptions, ListNetworksOptions, ListVolumesOptions};
 use skerry_core::Result;
 
+use crate::blueprint::Blueprint;
 use crate::daemon::{Daemon, DockerResult};
 use crate::layout::{Seat, label};
 
@@ -58,10 +59,33 @@ pub struct NodeParts {
 }
 
 impl NodeParts {
+    pub fn state(&self) -> Option<ContainerSummaryStateEnum> {
+        self.container.as_ref()?.state
+    }
+
     pub fn is_running(&self) -> bool {
+        self.state() == Some(ContainerSummaryStateEnum::RUNNING)
+    }
+
+    /// Whether its container comes from another image than the cluster's.
+    pub fn is_outdated(&self, blueprint: &Blueprint) -> bool {
         self.container
             .as_ref()
-            .is_some_and(|container| container.state == Some(ContainerSummaryStateEnum::RUNNING))
+            .is_some_and(|container| container.image_id.as_ref() != Some(&blueprint.image.id))
+    }
+
+    pub fn is_on_network(&self, id: &str) -> bool {
+        let networks = self
+            .container
+            .as_ref()
+            .and_then(|container| container.network_settings.as_ref()?.networks.as_ref());
+        networks.is_some_and(|networks| {
+            networks.values().any(|endpoint| endpoint.network_id.as_deref() == Some(id))
+        })
+    }
+
+    pub async fn details(&self, daemon: &Daemon) -> Option<ContainerInspectResponse> {
+        daemon.docker.inspect_container(self.container_id()?, None).await.ok()
     }
 
     pub fn container_id(&self) -> Option<&str> {

@@ -100,7 +100,8 @@ fn kubelet(site: &Site) -> Value {
     config
 }
 
-pub fn kubelet_config(site: &Site, seat: &Seat) -> String {
+/// `had_cpu_limit`: a container keeps some limit once it has had one.
+pub fn kubelet_config(site: &Site, seat: &Seat, had_cpu_limit: bool) -> String {
     let mut config = kubelet(site);
     // Skerry creates the Node, with the pod range that its routes and CNI config already assume.
     config["registerNode"] = false.into();
@@ -116,8 +117,10 @@ pub fn kubelet_config(site: &Site, seat: &Seat) -> String {
     if let Some(Cores(thousandths)) = pool.and_then(|pool| pool.cores) {
         config["systemReserved"]["cpu"] =
             format!("{}m", site.facts.cores.0.saturating_sub(thousandths)).into();
-        // Under cgroup v1, a pod whose CPU limit exceeds its node's could not start.
-        config["cpuCFSQuota"] = (!site.facts.cgroup_v1).into();
+    }
+    // Under cgroup v1, a pod whose CPU limit exceeds its node's could not start.
+    if site.facts.cgroup_v1 && (had_cpu_limit || pool.is_some_and(|pool| pool.cores.is_some())) {
+        config["cpuCFSQuota"] = false.into();
     }
     format!("{config:#}\n")
 }

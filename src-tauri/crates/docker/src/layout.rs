@@ -5,6 +5,8 @@ use std::net::Ipv4Addr;
 use ipnet::Ipv4Net;
 
 pub const MAX_NODES: u8 = 50;
+/// New nodes start before old ones go, so for a while there can be twice as many.
+pub const SLOTS: u8 = 2 * MAX_NODES;
 pub const API_PORT: u16 = 6443;
 
 pub const POD_RANGE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 244, 0, 0), 16);
@@ -51,7 +53,7 @@ impl Seat {
 pub fn free_seats(cluster: &str, pool: &str, count: u32, taken: &[Seat]) -> Vec<Seat> {
     let names = (1..).map(|number| format!("{cluster}-{pool}-{number}"));
     let names = names.filter(|name| taken.iter().all(|seat| seat.name != *name));
-    let slots = (1..MAX_NODES).filter(|slot| taken.iter().all(|seat| seat.slot != *slot));
+    let slots = (1..SLOTS).filter(|slot| taken.iter().all(|seat| seat.slot != *slot));
     slots
         .zip(names)
         .take(count as usize)

@@ -8,9 +8,11 @@ mod container;
 mod create;
 mod daemon;
 mod doctor;
+mod edit;
 mod endpoint;
 mod image_choice;
 mod images;
+mod inspect;
 mod inventory;
 mod kubeadm;
 mod layout;
@@ -25,9 +27,11 @@ mod registration;
 mod scratch;
 mod shell;
 mod site;
+mod sizes;
 mod survey;
 mod system;
 mod teardown;
+mod workloads;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -38,11 +42,13 @@ use futures::stream::BoxStream;
 use skerry_core::Result;
 use skerry_core::capabilities::{Capabilities, ImageOffer, NodeSize, ReleaseOffer};
 use skerry_core::diagnosis::{Demand, Diagnosis};
-use skerry_core::observed::Survey;
+use skerry_core::observed::{Inspection, NodeUsage, Survey};
 use skerry_core::plan::Change;
 use skerry_core::progress::Progress;
 use skerry_core::provider::{Provider, Target, Vetting};
 use skerry_core::quantity::{Cores, MIB, Memory};
+
+use skerry_core::spec::Spec;
 
 use crate::blueprint::Blueprint;
 use crate::daemon::Daemon;
@@ -95,11 +101,11 @@ impl Provider for DockerProvider {
         doctor::diagnose(demand).await
     }
 
-    async fn vet(&self, target: &Target) -> Result<Vetting> {
+    async fn vet(&self, target: &Target, existing: Option<&Inspection>) -> Result<Vetting> {
         network::ranges()?;
         let (daemon, owner) = (Daemon::connect().await?, self.owner(target));
         let (mut vetting, clash) = tokio::try_join!(
-            image_choice::vet(&daemon, &target.cluster.spec),
+            image_choice::vet(&daemon, &target.cluster.spec, existing),
             name_clash::find(&daemon, &owner, target)
         )?;
         vetting.problems.extend(clash);
@@ -108,6 +114,14 @@ impl Provider for DockerProvider {
 
     async fn survey(&self, known: &[Target]) -> Result<Survey> {
         survey::run(&Daemon::connect().await?, &self.home, known).await
+    }
+
+    async fn inspect(&self, target: &Target, recorded: &Spec) -> Result<Inspection> {
+        inspect::run(&Daemon::connect().await?, self.owner(target), target, recorded).await
+    }
+
+    async fn usage(&self, target: &Target) -> Result<Vec<NodeUsage>> {
+        inspect::usage(&Daemon::connect().await?, self.owner(target), target).await
     }
 
     async fn changes(&self) -> Result<BoxStream<'static, ()>> {
@@ -122,20 +136,26 @@ impl Provider for DockerProvider {
         Ok(events.take_while(|event| std::future::ready(event.is_ok())).map(drop).boxed())
     }
 
-    fn steps(&self, target: &Target, change: &Change) -> Vec<String> {
-        match change {
-            Change::Create => create::steps(target),
-            Change::Delete => vec![teardown::STEP.into()],
-            Change::Forget => Vec::new(),
+    fn steps(&self, target: &Target, changes: &[Change]) -> Vec<String> {
+        match changes {
+            [Change::Create] => create::steps(target),
+            [Change::Delete] => vec![teardown::STEP.into()],
+            [Change::Stop] => vec![edit::stop::STEP.into()],
+            _ => edit::steps(target, changes),
         }
     }
 
-    async fn perform(&self, target: &Target, change: &Change, progress: &dyn Progress) -> Result<()> {
+    async fn prepare(&self, target: &Target, progress: &dyn Progress) -> Result<()> {
+        image_choice::obtain(&Daemon::connect().await?, &target.cluster.spec, progress).await.map(drop)
+    }
+
+    async fn perform(&self, target: &Target, changes: &[Change], progress: &dyn Progress) -> Result<()> {
         let (daemon, owner) = (Daemon::connect().await?, self.owner(target));
-        match change {
-            Change::Create => create::run(&daemon, owner, target, progress).await,
-            Change::Delete => teardown::run(&daemon, &owner, progress).await,
-            Change::Forget => Ok(()),
+        match changes {
+            [Change::Create] => create::run(&daemon, owner, target, progress).await,
+            [Change::Delete] => teardown::run(&daemon, &owner, progress).await,
+            [Change::Stop] => edit::stop::run(&daemon, &owner, progress).await,
+            _ => edit::run(&daemon, owner, target, changes, progress).await,
         }
     }
 

@@ -48,7 +48,7 @@ pub async fn create(daemon: &Daemon, owner: &Owner, mtu: u32) -> Result<Ipv4Net>
         match create_on(daemon, owner, subnet, mtu).await {
             // The engine has networks that this host has no route for, and other creates race with this one.
             Err(error) if is_overlap(&error) => continue,
-            other => return other.map(|()| subnet).to("create the cluster's network"),
+            other => return other.map(|_| subnet).to("create the cluster's network"),
         }
     }
     Err(Error::new(Code::HostUnfit, format!("No subnet is free in {}.", listed(ranges)))
@@ -59,7 +59,12 @@ pub fn is_overlap(error: &DockerError) -> bool {
     reason(error).contains("overlap")
 }
 
-pub async fn create_on(daemon: &Daemon, owner: &Owner, subnet: Ipv4Net, mtu: u32) -> Result<(), DockerError> {
+pub async fn create_on(
+    daemon: &Daemon,
+    owner: &Owner,
+    subnet: Ipv4Net,
+    mtu: u32,
+) -> Result<String, DockerError> {
     let addresses = IpamConfig {
         subnet: Some(subnet.to_string()),
         gateway: Some(layout::host_in(subnet, 1).to_string()),
@@ -78,7 +83,7 @@ pub async fn create_on(daemon: &Daemon, owner: &Owner, subnet: Ipv4Net, mtu: u32
         labels: Some(owner.labels()),
         ..NetworkCreateRequest::default()
     };
-    daemon.docker.create_network(request).await.map(drop)
+    daemon.docker.create_network(request).await.map(|created| created.id)
 }
 
 /// The MTU that the engine is set up for; a larger one would stall transfers on a VPN.

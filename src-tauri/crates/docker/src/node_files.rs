@@ -63,7 +63,7 @@ pub fn of_node(site: &Site, seat: &Seat) -> Result<Files> {
     files.add_secret("/etc/kubernetes/kubelet.conf", inner_kubeconfig(site, &client));
     let serving = keys.cluster.server(&user, &[seat.name.clone(), address.to_string()])?;
     files.add_identity(kubeadm::KUBELET_SERVING_STEM, &serving);
-    files.add(kubeadm::KUBELET_CONFIG_PATH, kubeadm::kubelet_config(site, seat));
+    files.add(kubeadm::KUBELET_CONFIG_PATH, kubeadm::kubelet_config(site, seat, false));
     files
         .add("/var/lib/kubelet/kubeadm-flags.env", format!("KUBELET_KUBEADM_ARGS=\"--node-ip={address}\"\n"));
     files.add("/etc/systemd/system/kubelet.service.d/20-skerry.conf", kubelet_unit());
@@ -145,7 +145,7 @@ fn add_control_plane(files: &mut Files, site: &Site, seat: &Seat) -> Result<()> 
 /// The rest of the pod and service ranges ends on the cluster's network, and never reaches the user's.
 fn routes_script(site: &Site, seat: &Seat) -> String {
     let subnet = site.blueprint.subnet;
-    let others = (0..layout::MAX_NODES).filter(|slot| *slot != seat.slot);
+    let others = (0..layout::SLOTS).filter(|slot| *slot != seat.slot);
     let routes: String = others
         .map(|slot| {
             format!("route replace {} via {}\n", layout::pod_range(slot), layout::node_address(subnet, slot))

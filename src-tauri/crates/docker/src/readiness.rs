@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use futures::StreamExt;
 use futures::future::try_join_all;
+use futures::stream::FuturesUnordered;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Node, Pod, ServiceAccount};
 use kube::{Api, Client, ResourceExt};
@@ -38,17 +40,26 @@ pub fn is_ready(node: &Node, booted: Timestamp) -> bool {
 
 pub fn is_serving(pod: &Pod, booted: Timestamp) -> bool {
     let mut containers = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
-    containers.any(|container| {
-        let started = container.state.as_ref().and_then(|state| state.running.as_ref()?.started_at.as_ref());
-        container.ready && started.is_some_and(|time| time.0.as_second() >= booted.as_second())
-    })
+    pod.metadata.deletion_timestamp.is_none()
+        && containers.any(|container| {
+            let started =
+                container.state.as_ref().and_then(|state| state.running.as_ref()?.started_at.as_ref());
+            container.ready && started.is_some_and(|time| time.0.as_second() >= booted.as_second())
+        })
 }
 
 /// Waits until the nodes are Ready, and each of them can look up a Service through the cluster's DNS.
 pub async fn await_usable(client: &Client, nodes: &[Shell], progress: &dyn Progress) -> Result<()> {
     let limit = WAIT_LIMIT + EXTRA_PER_NODE * nodes.len() as u32;
-    progress.step(NODES_STEP, limit, await_nodes(client, nodes, progress)).await?;
-    progress.step(DNS_STEP, limit, await_dns(client, nodes)).await
+    let waiting = async {
+        progress.step(NODES_STEP, limit, await_nodes(client, nodes, progress)).await?;
+        progress.step(DNS_STEP, limit, await_dns(client, nodes)).await
+    };
+    let mut ends: FuturesUnordered<_> = nodes.iter().map(Shell::end).collect();
+    tokio::select! {
+        outcome = waiting => outcome,
+        Some(error) = ends.next() => Err(error),
+    }
 }
 
 async fn await_nodes(client: &Client, shells: &[Shell], progress: &dyn Progress) -> Result<()> {
@@ -72,8 +83,13 @@ async fn await_nodes(client: &Client, shells: &[Shell], progress: &dyn Progress)
 
 async fn await_dns(client: &Client, shells: &[Shell]) -> Result<()> {
     let pods: Api<Pod> = Api::namespaced(client.clone(), "kube-system");
-    api::await_objects(&pods, DNS_PODS, |pods| pods.iter().any(|pod| is_serving(pod, Timestamp::UNIX_EPOCH)))
-        .await;
+    // The control plane comes first if it is among them, and DNS runs there.
+    let booted =
+        shells.first().filter(|shell| shell.node.ends_with("-control-plane")).map(|shell| shell.booted);
+    api::await_objects(&pods, DNS_PODS, |pods| {
+        pods.iter().any(|pod| is_serving(pod, booted.unwrap_or_default()))
+    })
+    .await;
     // The images have no dig, so the C library asks, with the cluster's resolver mounted for it alone.
     // The script gives up after a while, or it would run on when a wait is cancelled.
     let probe = format!(

@@ -1,44 +1,35 @@
 //! Creates Node objects, with the labels and taints that the spec gives them.
 
 use k8s_openapi::api::core::v1::Node;
-use kube::{Api, Client};
-use serde::{Deserialize, Serialize};
+use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 use skerry_core::capabilities::NodeSize;
-use skerry_core::labels::{Labels, POOL_LABEL, Taint};
+use skerry_core::labels::{CONTROL_PLANE_ROLE, Marks, POOL_LABEL, Taint};
 use skerry_core::{Code, Error, Result};
 
 use crate::api::{self, KubeResult};
 use crate::layout::{self, Seat};
 use crate::site::Site;
 
-pub const CONTROL_PLANE_ROLE: &str = "node-role.kubernetes.io/control-plane";
-const NO_LOAD_BALANCING: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
 /// Records which labels and taints are Skerry's, so that those of others can be left alone.
 pub const MARKS_ANNOTATION: &str = "skerry.dev/marks";
+/// Set while the node is cordoned by Skerry.
+pub const DRAINING_ANNOTATION: &str = "skerry.dev/draining";
 
-/// The labels and taints of a node that come from the spec.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Marks {
-    pub labels: Labels,
-    pub taints: Vec<Taint>,
+pub fn own_marks(node: &Node) -> Marks {
+    node.annotations()
+        .get(MARKS_ANNOTATION)
+        .and_then(|text| serde_json::from_str(text).ok())
+        .unwrap_or_default()
 }
 
-impl Marks {
-    pub fn wanted(site: &Site, seat: &Seat) -> Self {
-        match site.pool(seat) {
-            Some(pool) => Self { labels: pool.labels.clone(), taints: pool.taints.clone() },
-            None if !seat.is_control_plane() || site.spec.control_plane_takes_workloads() => Self::default(),
-            None => Self {
-                labels: [(NO_LOAD_BALANCING.into(), String::new())].into(),
-                taints: vec![Taint {
-                    key: CONTROL_PLANE_ROLE.into(),
-                    value: String::new(),
-                    effect: "NoSchedule".into(),
-                }],
-            },
-        }
-    }
+pub fn taints_of(node: &Node) -> impl Iterator<Item = Taint> {
+    let objects = node.spec.iter().flat_map(|spec| spec.taints.iter().flatten());
+    objects.map(|taint| Taint {
+        key: taint.key.clone(),
+        value: taint.value.clone().unwrap_or_default(),
+        effect: taint.effect.clone(),
+    })
 }
 
 pub fn taint_object(taint: &Taint) -> Value {
@@ -47,7 +38,7 @@ pub fn taint_object(taint: &Taint) -> Value {
 
 /// Does nothing if the Node exists.
 pub async fn register(client: &Client, site: &Site, seat: &Seat) -> Result<()> {
-    let marks = Marks::wanted(site, seat);
+    let marks = site.spec.marks(seat.pool.as_deref());
     let mut labels = marks.labels.clone();
     let identity = match &seat.pool {
         Some(pool) => (POOL_LABEL, pool.as_str()),

@@ -47,9 +47,16 @@ impl Shell {
 
     /// Runs a bash script and returns its standard output. `job` completes "could not …".
     pub async fn run(&self, job: &str, script: &str) -> Result<String> {
+        self.run_with(job, script, &[]).await
+    }
+
+    /// Whatever comes from a user goes in `arguments`, never into the script.
+    pub async fn run_with(&self, job: &str, script: &str, arguments: &[String]) -> Result<String> {
         let request = format!("run a command in {}", self.node);
         let config = ExecConfig {
-            cmd: Some(["bash", "-euo", "pipefail", "-c", script].map(String::from).into()),
+            cmd: Some(
+                [&["bash", "-euo", "pipefail", "-c", script, "skerry"].map(String::from), arguments].concat(),
+            ),
             attach_stdout: Some(true),
             attach_stderr: Some(true),
             privileged: Some(true),
@@ -75,12 +82,28 @@ impl Shell {
         }
     }
 
+    /// Resolves when the node or the engine stops, after which no wait on the node can end.
+    pub async fn end(&self) -> Error {
+        // The engine holds its answer back for as long as the container runs.
+        let docker = self.docker.clone().with_timeout(std::time::Duration::from_secs(86_400));
+        docker.wait_container(&self.node, None).next().await;
+        Error::new(Code::Provider, format!("The node {} has stopped, or Docker has.", self.node))
+            .remedy("Run `skerry doctor`, then try again.")
+    }
+
+    pub async fn while_running<T>(&self, waiting: impl Future<Output = T>) -> Result<T> {
+        tokio::select! {
+            value = waiting => Ok(value),
+            error = self.end() => Err(error),
+        }
+    }
+
     /// A kubelet that has failed to reach its API server backs off for seconds; a fresh one does not.
     pub async fn restart_kubelet(&self) -> Result<()> {
         // Under cgroup v1 the boot signal comes before systemd does.
         let script = format!(
             "rm -f {HOLD_PATH}
-            until systemctl is-active --quiet containerd 2>/dev/null; do sleep 0.1; done
+            until systemctl start containerd 2>/dev/null; do sleep 0.1; done
             systemctl restart kubelet"
         );
         self.run("start its kubelet", &script).await.map(drop)

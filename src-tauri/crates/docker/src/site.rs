@@ -2,11 +2,13 @@
 
 use std::net::Ipv4Addr;
 
+use skerry_core::Result;
 use skerry_core::capabilities::NodeSize;
+use skerry_core::provider::Target;
 use skerry_core::spec::{NodePool, Spec};
 
 use crate::blueprint::Blueprint;
-use crate::daemon::Facts;
+use crate::daemon::{Daemon, Facts};
 use crate::inventory::Owner;
 use crate::layout::{self, Seat};
 
@@ -18,6 +20,11 @@ pub struct Site {
 }
 
 impl Site {
+    pub fn load(daemon: &Daemon, owner: Owner, target: &Target) -> Result<Self> {
+        let blueprint = Blueprint::load(&target.folder)?;
+        Ok(Self { facts: daemon.facts.clone(), owner, spec: target.cluster.spec.clone(), blueprint })
+    }
+
     pub fn control_plane(&self) -> Seat {
         Seat::control_plane(&self.owner.name)
     }
@@ -79,6 +86,7 @@ pub fn example(facts: Facts, spec: Spec) -> Site {
             subnet: "10.213.4.0/24".parse().unwrap(),
             mtu: 1400,
             api_port: 20_001,
+            upgrade: None,
             keys,
         },
     }

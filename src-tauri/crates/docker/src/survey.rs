@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use bollard::models::ContainerInspectResponse;
 use futures::future::join_all;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Node as KubeNode, Pod};
 use kube::api::ListParams;
-use kube::{Api, ResourceExt};
+use kube::{Api, Client, ResourceExt};
 use skerry_core::Result;
 use skerry_core::observed::{Node, NodeState, Observed, Survey};
 use skerry_core::provider::Target;
@@ -20,9 +21,27 @@ use crate::{api, readiness};
 /// A cluster that hangs must not hold up the list for long.
 const ANSWER_LIMIT: Duration = Duration::from_secs(4);
 
-struct Report {
+/// What the cluster's API says about its health.
+pub struct Report {
     nodes: Vec<KubeNode>,
     dns_pods: Vec<Pod>,
+}
+
+impl Report {
+    pub async fn ask(client: &Client) -> Option<Self> {
+        let (nodes, pods) = (Api::all(client.clone()), Api::namespaced(client.clone(), "kube-system"));
+        let (all, dns) = (ListParams::default(), ListParams::default().labels(readiness::DNS_PODS));
+        let (nodes, dns_pods) = tokio::try_join!(nodes.list(&all), pods.list(&dns)).ok()?;
+        Some(Self { nodes: nodes.items, dns_pods: dns_pods.items })
+    }
+
+    pub fn node(&self, name: &str) -> Option<&KubeNode> {
+        self.nodes.iter().find(|node| node.name_any() == name)
+    }
+
+    pub fn dns_runs(&self, control_plane_booted: Timestamp) -> bool {
+        self.dns_pods.iter().any(|pod| readiness::is_serving(pod, control_plane_booted))
+    }
 }
 
 pub async fn run(daemon: &Daemon, home: &str, known: &[Target]) -> Result<Survey> {
@@ -35,10 +54,12 @@ pub async fn run(daemon: &Daemon, home: &str, known: &[Target]) -> Result<Survey
 
 async fn observe(daemon: &Daemon, id: String, holdings: Holdings, target: Option<&Target>) -> Observed {
     let control_plane = holdings.nodes.get(&0);
-    let boots = join_all(holdings.nodes.values().map(|node| boot_time(daemon, node)));
+    let boots =
+        join_all(holdings.nodes.values().map(|node| async { boot_time(&node.details(daemon).await?) }));
     let asking = async {
         let target = target.filter(|_| control_plane.is_some_and(NodeParts::is_running))?;
-        tokio::time::timeout(ANSWER_LIMIT, ask(target)).await.ok()?
+        let client = api::connect(&Blueprint::load(&target.folder).ok()?).ok()?;
+        tokio::time::timeout(ANSWER_LIMIT, Report::ask(&client)).await.ok()?
     };
     let (boots, report) = tokio::join!(boots, asking);
     let from_label = |key| holdings.nodes.values().find_map(|node| node.label(key).cloned());
@@ -54,39 +75,33 @@ async fn observe(daemon: &Daemon, id: String, holdings: Holdings, target: Option
             .map(|(parts, booted)| node(parts, booted, report.as_ref()))
             .collect(),
         api_answers: report.is_some(),
-        dns_ready: report
-            .iter()
-            .flat_map(|report| &report.dns_pods)
-            .any(|pod| readiness::is_serving(pod, first_boot)),
+        dns_ready: report.as_ref().is_some_and(|report| report.dns_runs(first_boot)),
         name: holdings.name,
     }
 }
 
-async fn boot_time(daemon: &Daemon, node: &NodeParts) -> Option<Timestamp> {
-    let id = node.container_id().filter(|_| node.is_running())?;
-    daemon.docker.inspect_container(id, None).await.ok()?.state?.started_at?.parse().ok()
+/// Absent unless the container runs.
+pub fn boot_time(container: &ContainerInspectResponse) -> Option<Timestamp> {
+    let state =
+        container.state.as_ref().filter(|state| state.running == Some(true) && state.paused != Some(true))?;
+    state.started_at.as_ref()?.parse().ok()
 }
 
-async fn ask(target: &Target) -> Option<Report> {
-    let client = api::connect(&Blueprint::load(&target.folder).ok()?).ok()?;
-    let (nodes, pods) = (Api::all(client.clone()), Api::namespaced(client, "kube-system"));
-    let (all, dns) = (ListParams::default(), ListParams::default().labels(readiness::DNS_PODS));
-    let (nodes, dns_pods) = tokio::try_join!(nodes.list(&all), pods.list(&dns)).ok()?;
-    Some(Report { nodes: nodes.items, dns_pods: dns_pods.items })
-}
-
-fn node(parts: &NodeParts, booted: Option<Timestamp>, report: Option<&Report>) -> Node {
-    let seat = &parts.seat;
-    let object = report.and_then(|report| report.nodes.iter().find(|node| node.name_any() == seat.name));
-    let state = match (&parts.container, booted) {
+pub fn state(parts: &NodeParts, booted: Option<Timestamp>, report: Option<&Report>) -> NodeState {
+    let object = report.and_then(|report| report.node(&parts.seat.name));
+    match (&parts.container, booted) {
         (None, _) => NodeState::Missing,
         (Some(_), None) => NodeState::Stopped,
         (Some(_), Some(booted)) if object.is_some_and(|node| readiness::is_ready(node, booted)) => {
             NodeState::Ready
         }
         (Some(_), Some(_)) => NodeState::NotReady,
-    };
+    }
+}
+
+fn node(parts: &NodeParts, booted: Option<Timestamp>, report: Option<&Report>) -> Node {
+    let seat = &parts.seat;
     let subnet = parts.label(label::SUBNET).and_then(|subnet| subnet.parse().ok());
     let address = subnet.map(|subnet| layout::node_address(subnet, seat.slot).to_string());
-    Node { name: seat.name.clone(), pool: seat.pool.clone(), state, address }
+    Node { name: seat.name.clone(), pool: seat.pool.clone(), state: state(parts, booted, report), address }
 }

@@ -1,13 +1,16 @@
 //! The system workloads: kube-proxy, CoreDNS, kindnet and storage, as the node image defines them.
 
 use futures::future::try_join_all;
-use kube::Client;
+use k8s_openapi::api::apps::v1::Deployment;
+use kube::{Api, Client};
 use serde_json::{Value, json};
 use skerry_core::{Code, Error, Result};
 
 use crate::shell::Shell;
 use crate::site::Site;
-use crate::{api, kubeadm, layout};
+use crate::{api, kubeadm, layout, readiness};
+
+pub const RENEW_STEP: &str = "Update system pods";
 
 /// The objects of each manifest, in order.
 pub struct Manifests(Vec<Vec<Value>>);
@@ -54,7 +57,7 @@ fn adapt_dns(site: &Site, deployment: &mut Value) {
     // One replica on the one node that is never drained.
     deployment["spec"]["replicas"] = 1.into();
     let pod = &mut deployment["spec"]["template"]["spec"];
-    pod["nodeSelector"][crate::registration::CONTROL_PLANE_ROLE] = "".into();
+    pod["nodeSelector"][skerry_core::labels::CONTROL_PLANE_ROLE] = "".into();
     if let Some(probe) = pod.pointer_mut("/containers/0/readinessProbe") {
         probe["periodSeconds"] = 1.into();
     }
@@ -80,6 +83,41 @@ impl Manifests {
     }
 }
 
+/// Brings the system workloads of a cluster in use to the node image's versions.
+/// The user's settings stay, and so does their choice to do without kindnet or kube-proxy.
+pub async fn renew(client: &Client, site: &Site, control_plane: &Shell) -> Result<()> {
+    for objects in render(site, control_plane).await?.0 {
+        if let Some(daemon_set) = objects.iter().find(|object| object["kind"] == "DaemonSet")
+            && !api::exists(client, daemon_set).await?
+        {
+            continue;
+        }
+        for object in &objects {
+            let is_setting = object["kind"] == "ConfigMap" || object["kind"] == "StorageClass";
+            if !(is_setting && api::exists(client, object).await?) {
+                api::apply(client, object).await?;
+            }
+        }
+    }
+    control_plane.run("publish kubeadm's configuration", &as_super_admin("upload-config all")).await?;
+    let deployments: Api<Deployment> = Api::namespaced(client.clone(), "kube-system");
+    let rolled_out =
+        api::await_objects(&deployments, readiness::DNS_PODS, |all| all.iter().all(is_rolled_out));
+    control_plane.while_running(rolled_out).await
+}
+
+fn is_rolled_out(deployment: &Deployment) -> bool {
+    deployment.status.as_ref().is_some_and(|status| {
+        status.observed_generation == deployment.metadata.generation
+            && status.updated_replicas == status.replicas
+            && status.available_replicas.unwrap_or(0) > 0
+    })
+}
+
+fn as_super_admin(phase: &str) -> String {
+    format!("{} --kubeconfig /etc/kubernetes/super-admin.conf", kubeadm::phase(phase))
+}
+
 /// Gives `admin.conf` its rights, as kubeadm does.
 pub async fn bind_admins(client: &Client) -> Result<()> {
     let rbac = "rbac.authorization.k8s.io";
@@ -95,8 +133,7 @@ pub async fn bind_admins(client: &Client) -> Result<()> {
 
 /// Stores `kubeadm-config`, `kubelet-config` and `cluster-info`, which other tools read.
 pub async fn publish_config(control_plane: &Shell) -> Result<()> {
-    let phases = ["upload-config all", "bootstrap-token --skip-token-print"]
-        .map(|phase| format!("{} --kubeconfig /etc/kubernetes/super-admin.conf", kubeadm::phase(phase)));
+    let phases = ["upload-config all", "bootstrap-token --skip-token-print"].map(as_super_admin);
     try_join_all(phases.iter().map(|script| control_plane.run("publish kubeadm's configuration", script)))
         .await
         .map(drop)

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use skerry_core::draft::Draft;
 use skerry_core::names::check_cluster_name;
+use skerry_core::plan::edit::spec_after_failure;
 use skerry_core::plan::{Change, Plan};
 use skerry_core::progress::Progress;
 use skerry_core::release::Release;
@@ -14,7 +14,7 @@ use crate::lock::ClusterLock;
 use crate::operation::{OperationKind, Origin, Step, word};
 use crate::recorder::Recorder;
 use crate::store::{NewOperation, Phase, Record};
-use crate::{Engine, home};
+use crate::{Approval, Engine, Request, home};
 
 /// A reader that looks for interrupted work holds a free lock for an instant.
 const LOCK_ATTEMPTS: u32 = 15;
@@ -25,8 +25,8 @@ pub(crate) struct Job {
     pub kind: OperationKind,
     pub plan: Plan,
     pub record: Record,
-    /// The cluster that the plan deletes to make room for `record`.
-    pub replaced: Option<Record>,
+    /// The record that `record` takes the place of.
+    pub previous: Option<Record>,
 }
 
 /// An operation that has started. It goes on if this is dropped.
@@ -43,26 +43,42 @@ impl Running {
     }
 }
 
+impl Job {
+    /// The plan's changes, in the groups that a provider takes them in.
+    fn stages(&self) -> Vec<Vec<Change>> {
+        let changes: Vec<_> = self.plan.actions.iter().map(|action| action.change.clone()).collect();
+        let stands_alone = |change: &Change| {
+            matches!(change, Change::Create | Change::Delete | Change::Forget | Change::Stop)
+        };
+        changes.chunk_by(|one, next| !stands_alone(one) && !stands_alone(next)).map(Vec::from).collect()
+    }
+}
+
 impl Engine {
-    /// Returns as soon as the create is under way.
-    pub async fn create(&self, draft: &Draft, origin: Origin) -> Result<Running> {
-        let name = draft.name.trim();
+    /// Plans the request again under the cluster's lock, and starts the plan if the approval covers it.
+    /// Nothing runs if the plan is empty.
+    pub async fn start(
+        &self,
+        request: &Request,
+        approval: &Approval,
+        origin: Origin,
+    ) -> Result<(Plan, Option<Running>)> {
         // A name that is not valid must not become a lock's path; planning refuses it.
-        let lock = match check_cluster_name(name) {
-            Ok(()) => Some(self.lock(name).await?),
+        let lock = match check_cluster_name(request.name()) {
+            Ok(()) => Some(self.lock(request.name()).await?),
             Err(_) => None,
         };
-        self.launch(self.plan_create(draft, &mut Vec::new()).await?, origin, lock)
+        let job = self.prepare(request).await?;
+        approval.check(&job.plan)?;
+        if job.plan.actions.is_empty() {
+            // Whatever was interrupted turns out to have got all the way.
+            self.store.dismiss_interrupted(request.name())?;
+            return Ok((job.plan, None));
+        }
+        Ok((job.plan.clone(), Some(self.launch(job, origin, lock)?)))
     }
 
-    /// `forget` allows dropping the record of a cluster whose engine does not answer.
-    pub async fn delete(&self, name: &str, forget: bool, origin: Origin) -> Result<Running> {
-        check_cluster_name(name).map_err(|_| self.no_such_cluster(name))?;
-        let lock = self.lock(name).await?;
-        self.launch(self.plan_delete(name, forget).await?, origin, Some(lock))
-    }
-
-    pub(crate) async fn lock(&self, name: &str) -> Result<ClusterLock> {
+    async fn lock(&self, name: &str) -> Result<ClusterLock> {
         for _ in 0..LOCK_ATTEMPTS {
             if let Some(lock) = ClusterLock::try_take(&self.home, name)? {
                 self.mark_interrupted(name, &lock)?;
@@ -70,21 +86,29 @@ impl Engine {
             }
             tokio::time::sleep(LOCK_PAUSE).await;
         }
-        let running =
-            self.store.running_operations()?.into_iter().find(|operation| operation.cluster == name);
+        Err(self.busy(name))
+    }
+
+    pub(crate) fn busy(&self, name: &str) -> Error {
+        let running = self
+            .store
+            .running_operations()
+            .unwrap_or_default()
+            .into_iter()
+            .find(|operation| operation.cluster == name);
         let work = running.as_ref().map_or_else(|| "change".into(), |operation| word(operation.kind));
         let remedy = match running.is_some_and(|operation| operation.cancellable) {
             true => format!("Wait for it to end, or run `skerry cancel {name}`."),
             false => "Wait for it to end.".into(),
         };
-        Err(Error::new(Code::Busy, format!("{name} is busy: another {work} is under way.")).remedy(remedy))
+        Error::new(Code::Busy, format!("{name} is busy: another {work} is under way.")).remedy(remedy)
     }
 
-    pub(crate) fn launch(&self, job: Job, origin: Origin, lock: Option<ClusterLock>) -> Result<Running> {
+    fn launch(&self, job: Job, origin: Origin, lock: Option<ClusterLock>) -> Result<Running> {
         let provider = self.provider(&job.record.cluster.spec)?;
         let target = self.target_of(&job.record);
-        let names = job.plan.actions.iter().flat_map(|action| provider.steps(&target, &action.change));
-        let steps: Vec<_> = names.map(Step::pending).collect();
+        let steps: Vec<_> =
+            job.stages().iter().flat_map(|stage| provider.steps(&target, stage)).map(Step::pending).collect();
         let id = self.store.start_operation(&NewOperation {
             cluster: &job.record.cluster,
             kind: job.kind,
@@ -92,11 +116,17 @@ impl Engine {
             actions: job.plan.actions.iter().map(|action| action.summary.as_str()).collect(),
             steps: &steps,
         })?;
-        let timeout = job.record.cluster.spec.timeouts.create.filter(|_| job.kind == OperationKind::Create);
+        let timeout = job
+            .record
+            .cluster
+            .spec
+            .timeouts
+            .create
+            .filter(|_| job.record.phase == Phase::Creating && job.kind != OperationKind::Delete);
         let recorder = Recorder::new(self.clone(), id, steps, timeout, job.kind.is_cancellable());
         let engine = self.clone();
         let task = tokio::spawn(async move {
-            let outcome = engine.execute(job, &recorder).await;
+            let outcome = engine.execute(&job, &recorder).await;
             let recorded = recorder.end(&outcome);
             drop(lock);
             outcome.and(recorded)
@@ -104,21 +134,54 @@ impl Engine {
         Ok(Running { id, task })
     }
 
-    async fn execute(&self, job: Job, recorder: &Recorder) -> Result<()> {
-        let Job { plan, record, replaced, .. } = job;
+    async fn execute(&self, job: &Job, recorder: &Recorder) -> Result<()> {
+        let Job { plan, record, previous, .. } = job;
         for warning in &plan.warnings {
             recorder.notice(warning);
         }
-        for action in &plan.actions {
-            recorder
-                .log("plan", &[std::slice::from_ref(&action.summary), &action.details].concat().join("\n  "));
-            match action.change {
-                Change::Create => self.make(record.clone(), recorder).await?,
-                Change::Delete => self.remove(replaced.as_ref().unwrap_or(&record), recorder).await?,
-                Change::Forget => self.drop_record(&record)?,
+        let describe = |action: &skerry_core::plan::Action| {
+            [std::slice::from_ref(&action.summary), &action.details].concat().join("\n  ")
+        };
+        recorder.log("plan", &plan.actions.iter().map(describe).collect::<Vec<_>>().join("\n"));
+        for stage in job.stages() {
+            match (stage.as_slice(), previous) {
+                ([Change::Create], _) => self.make(record.clone(), recorder).await?,
+                ([Change::Delete], Some(replaced)) => {
+                    if replaced.phase == Phase::Made {
+                        self.provider(&record.cluster.spec)?
+                            .prepare(&self.target_of(record), recorder)
+                            .await?;
+                    }
+                    self.remove(replaced, recorder).await?;
+                }
+                ([Change::Delete], None) => self.remove(record, recorder).await?,
+                ([Change::Forget], _) => self.drop_record(record)?,
+                (changes, _) => self.change(record, previous.as_ref(), changes, recorder).await?,
             }
         }
         Ok(())
+    }
+
+    async fn change(
+        &self,
+        record: &Record,
+        previous: Option<&Record>,
+        changes: &[Change],
+        recorder: &Recorder,
+    ) -> Result<()> {
+        let (provider, target) = (self.provider(&record.cluster.spec)?, self.target_of(record));
+        self.store.save_record(record)?;
+        let Err(mut error) = provider.perform(&target, changes, recorder).await else { return Ok(()) };
+        recorder.abandon();
+        if error.log.is_empty() && matches!(error.code, Code::Timeout | Code::Provider) {
+            error.log = provider.explain(&target, recorder).await;
+        }
+        if let (Some(previous), Ok(found)) = (previous, self.inspect(record).await) {
+            let mut kept = Record { revision: record.revision + 1, ..previous.clone() };
+            kept.cluster.spec = spec_after_failure(&previous.cluster.spec, &record.cluster.spec, &found);
+            self.store.save_record(&kept)?;
+        }
+        Err(error)
     }
 
     /// Ends with a usable cluster or with nothing.
@@ -128,7 +191,7 @@ impl Engine {
         self.store.save_record(&record)?;
         let making = async {
             home::make_private_folder(&target.folder)?;
-            provider.perform(&target, &Change::Create, recorder).await?;
+            provider.perform(&target, &[Change::Create], recorder).await?;
             home::write_private(
                 &self.home.kubeconfig(&record.cluster.name),
                 &provider.kubeconfig(&target).await?,
@@ -158,7 +221,7 @@ impl Engine {
     async fn remove(&self, record: &Record, recorder: &Recorder) -> Result<()> {
         self.store.save_record(&Record { phase: Phase::Deleting, ..record.clone() })?;
         self.provider(&record.cluster.spec)?
-            .perform(&self.target_of(record), &Change::Delete, recorder)
+            .perform(&self.target_of(record), &[Change::Delete], recorder)
             .await?;
         self.drop_record(record)
     }

@@ -5,7 +5,7 @@ use skerry_core::{Code, Error, Result};
 
 use crate::Engine;
 use crate::lock::ClusterLock;
-use crate::operation::{LogEntry, Operation, OperationStatus, StepStatus, word};
+use crate::operation::{LogEntry, Operation, OperationKind, OperationStatus, StepStatus, word};
 use crate::store::HistoryQuery;
 
 impl Engine {
@@ -28,7 +28,7 @@ impl Engine {
         Ok(Draft::from(&self.store.operation_intent(id)?.ok_or_else(|| no_such_operation(id))?))
     }
 
-    /// Takes a failed create off the list. It stays in history.
+    /// Takes a failure off the list of clusters. It stays in history.
     pub fn dismiss(&self, id: u32) -> Result<()> {
         self.store.dismiss(id)
     }
@@ -75,9 +75,14 @@ impl Engine {
             for step in operation.steps.iter_mut().filter(|step| step.status == StepStatus::Running) {
                 (step.status, step.percent) = (StepStatus::Stopped, None);
             }
+            let remedy = match operation.kind {
+                OperationKind::Create | OperationKind::Update => {
+                    "Apply its spec again to finish, or delete the cluster."
+                }
+                _ => "Do it again to finish.",
+            };
             let message = format!("Skerry was ended in the middle of the {}.", word(operation.kind));
-            let error = Error::new(Code::Interrupted, message)
-                .remedy("Do it again to finish it, or delete the cluster.");
+            let error = Error::new(Code::Interrupted, message).remedy(remedy);
             self.store.save_progress(operation.id, &operation.steps, &operation.notices)?;
             self.store.end_operation(operation.id, OperationStatus::Interrupted, None, Some(&error))?;
         }

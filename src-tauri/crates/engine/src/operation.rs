@@ -18,6 +18,8 @@ pub struct Operation {
     pub duration_ms: Option<u32>,
     /// Whether a cancel would be honoured now.
     pub cancellable: bool,
+    /// Whether its failure has been taken off the list of clusters.
+    pub dismissed: bool,
     /// The summaries of the plan's actions.
     pub actions: Vec<String>,
     pub steps: Vec<Step>,
@@ -29,6 +31,9 @@ pub struct Operation {
 #[serde(rename_all = "lowercase")]
 pub enum OperationKind {
     Create,
+    Update,
+    Start,
+    Stop,
     Delete,
 }
 
@@ -81,8 +86,8 @@ pub struct LogEntry {
 
 impl OperationKind {
     pub fn is_cancellable(self) -> bool {
-        // Half a delete is of no use to anyone.
-        self != Self::Delete
+        // Half of either is of no use to anyone.
+        !matches!(self, Self::Delete | Self::Stop)
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Overview {
 pub struct ClusterView {
     pub name: String,
     pub status: Status,
-    /// Why the status is not a healthy one, and what to do.
+    /// Why the status is not a healthy one, or else why the last operation failed.
     pub trouble: Option<Error>,
     pub id: String,
     pub connection: String,

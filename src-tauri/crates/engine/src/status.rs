@@ -13,6 +13,9 @@ use crate::store::{Phase, Record};
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Creating,
+    Updating,
+    Starting,
+    Stopping,
     Deleting,
     /// Usable: every node is Ready and DNS runs.
     Ready,
@@ -31,7 +34,7 @@ pub enum Status {
 impl Status {
     /// Whether an operation is running on the cluster.
     pub fn is_at_work(self) -> bool {
-        matches!(self, Self::Creating | Self::Deleting)
+        matches!(self, Self::Creating | Self::Updating | Self::Starting | Self::Stopping | Self::Deleting)
     }
 }
 
@@ -50,26 +53,41 @@ pub(crate) fn judge(
     latest: Option<&Operation>,
     observed: &Result<Option<&Observed>>,
 ) -> Judgement {
-    let last_error = || latest.and_then(|operation| operation.error.clone());
-    match (latest.map(|operation| (operation.status, operation.kind)), observed) {
-        (Some((OperationStatus::Running, OperationKind::Create)), _) => (Status::Creating, None),
-        (Some((OperationStatus::Running, OperationKind::Delete)), _) => (Status::Deleting, None),
+    let outcome = latest.map(|operation| operation.status);
+    let failure =
+        latest.filter(|operation| !operation.dismissed).and_then(|operation| operation.error.clone());
+    match (latest.filter(|_| outcome == Some(OperationStatus::Running)), observed) {
+        (Some(running), _) => (at_work(running.kind), None),
         (_, Err(outage)) => (Status::Unreachable, Some(outage.clone())),
-        (Some((OperationStatus::Interrupted, _)), _) if record.phase != Phase::Made => {
-            (Status::Interrupted, last_error())
+        _ if outcome == Some(OperationStatus::Interrupted) && failure.is_some() => {
+            (Status::Interrupted, failure)
         }
-        _ if record.phase != Phase::Made => (Status::Failed, last_error()),
-        (_, Ok(Some(observed))) if !observed.all_nodes_are(NodeState::Missing) => health(record, observed),
+        _ if record.phase != Phase::Made => (Status::Failed, failure),
+        (_, Ok(Some(observed))) if !observed.all_nodes_are(NodeState::Missing) => {
+            let (status, trouble) = health(record, observed);
+            (status, failure.filter(|_| outcome == Some(OperationStatus::Failed)).or(trouble))
+        }
         _ => troubled(
             Status::Missing,
             "Its nodes were removed outside Skerry.",
-            "Delete it to clear up the rest.",
+            "Apply its spec to bring it back, or delete it.",
         ),
     }
 }
 
+fn at_work(kind: OperationKind) -> Status {
+    match kind {
+        OperationKind::Create => Status::Creating,
+        OperationKind::Update => Status::Updating,
+        OperationKind::Start => Status::Starting,
+        OperationKind::Stop => Status::Stopping,
+        OperationKind::Delete => Status::Deleting,
+    }
+}
+
 fn health(record: &Record, observed: &Observed) -> Judgement {
-    let degraded = |message| troubled(Status::Degraded, message, "If this lasts, run `skerry doctor`.");
+    let degraded =
+        |message| troubled(Status::Degraded, message, "If this lasts, applying its spec repairs it.");
     let nodes_that_are = |state| {
         let names: Vec<_> =
             observed.nodes.iter().filter(|node| node.state == state).map(|node| &node.name).collect();

@@ -51,6 +51,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Operation> {
         cancellable: status == OperationStatus::Running
             && kind.is_cancellable()
             && !row.get::<_, bool>("cancel_requested")?,
+        dismissed: row.get("dismissed")?,
         actions: json_column(row, "actions")?,
         steps: json_column(row, "steps")?,
         notices: json_column(row, "notices")?,
@@ -61,7 +62,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Operation> {
 fn snapshot(connection: &Connection) -> rusqlite::Result<Snapshot> {
     let latest = "SELECT * FROM operations WHERE id IN (SELECT max(id) FROM operations GROUP BY cluster)
         AND (cluster IN (SELECT name FROM clusters) OR status = 'running'
-            OR (kind = 'create' AND status = 'failed' AND NOT dismissed))";
+            OR (kind IN ('create', 'update') AND status = 'failed' AND NOT dismissed))";
     let times = "SELECT duration_ms FROM (SELECT id, duration_ms FROM operations
         WHERE kind = 'create' AND status = 'succeeded' ORDER BY id DESC LIMIT 20) ORDER BY id";
     Ok(Snapshot {
@@ -164,6 +165,11 @@ impl Store {
             connection
                 .query_row("SELECT cancel_requested FROM operations WHERE id = ?", [id], |row| row.get(0))
         })
+    }
+
+    pub fn dismiss_interrupted(&self, cluster: &str) -> Result<()> {
+        let sql = "UPDATE operations SET dismissed = 1 WHERE cluster = ? AND status = 'interrupted'";
+        self.write(|connection| connection.execute(sql, [cluster]).map(drop))
     }
 
     pub fn dismiss(&self, id: u32) -> Result<()> {

@@ -1,0 +1,156 @@
+//! `plan`, `apply`, `scale`, `stop` and `start`.
+
+use std::path::Path;
+
+use console::{Style, measure_text_width};
+use serde_json::json;
+use skerry_core::Result;
+use skerry_core::plan::{Action, Change, Impact, Plan};
+use skerry_core::text::{counted, printable};
+use skerry_engine::{Approval, Engine, Operation, Request, word};
+
+use crate::args::Consent;
+use crate::follow::follow;
+use crate::output::{Output, confirm, say, seconds};
+use crate::spec_text::SpecText;
+
+pub async fn plan(engine: &Engine, path: &Path, output: Output) -> Result<()> {
+    let file = SpecText::read(path)?;
+    let plan = engine.plan(&Request::Apply(file.parse()?)).await.map_err(|error| file.excerpt(error))?;
+    output.result(&plan, || match plan.actions.is_empty() {
+        true => vec![nothing_to_do(&plan)],
+        false => {
+            let consent = if plan.loses_data() { " --allow-data-loss" } else { "" };
+            let next = format!(
+                "To do exactly this: skerry apply -f {} --plan {}{consent}",
+                printable(&path.display().to_string()),
+                plan.id
+            );
+            [diff(&plan, &Style::new()), warnings(&plan, &Style::new()), vec![next]].concat()
+        }
+    });
+    Ok(())
+}
+
+pub async fn apply(engine: &Engine, path: &Path, consent: Consent, output: Output) -> Result<()> {
+    let file = SpecText::read(path)?;
+    carry_out(engine, &Request::Apply(file.parse()?), consent, output)
+        .await
+        .map_err(|error| file.excerpt(error))
+}
+
+pub async fn carry_out(engine: &Engine, request: &Request, consent: Consent, output: Output) -> Result<()> {
+    let on_stderr = Style::new().for_stderr();
+    let show = |plan: &Plan| diff(plan, &on_stderr).iter().for_each(|line| say(line));
+    let mut approval = Approval { plan: consent.plan, allow_data_loss: consent.allow_data_loss };
+    let asks = !consent.yes && approval.plan.is_none();
+    if asks {
+        let plan = engine.plan(request).await?;
+        if !plan.actions.is_empty() {
+            show(&plan);
+            warnings(&plan, &on_stderr).iter().for_each(|line| say(line));
+            approval.check(&plan)?;
+            confirm(
+                &format!("Apply {}?", counted(plan.actions.len(), "change")),
+                &format!("--yes or --plan {}", plan.id),
+            )?;
+        }
+        approval.plan = Some(plan.id);
+    }
+    let followed = follow(engine, request, &approval, |plan| {
+        if !asks {
+            show(plan)
+        }
+    })
+    .await;
+    // The user has to see what would be lost before they can allow it.
+    if followed.as_ref().is_err_and(|error| error.code == skerry_core::Code::NeedsApproval) {
+        engine.plan(request).await.iter().for_each(show);
+    }
+    let (plan, operation) = followed?;
+    let line = match &operation {
+        Some(operation) => format!(
+            "{} is up to date: {} in {}.",
+            plan.cluster,
+            counted(plan.actions.len(), "change"),
+            took(operation)
+        ),
+        None => nothing_to_do(&plan),
+    };
+    report(&plan, operation, line, output);
+    Ok(())
+}
+
+/// Stops or starts a cluster.
+pub async fn switch(engine: &Engine, request: &Request, output: Output) -> Result<()> {
+    let (plan, operation) = follow(engine, request, &Approval::default(), |_| {}).await?;
+    let state = if matches!(request, Request::Stop { .. }) { "stopped" } else { "ready" };
+    let line = match &operation {
+        Some(operation) => format!("{} is {state}, after {}.", plan.cluster, took(operation)),
+        None => format!("{} is {state} already.", plan.cluster),
+    };
+    report(&plan, operation, line, output);
+    Ok(())
+}
+
+fn report(plan: &Plan, operation: Option<Operation>, line: String, output: Output) {
+    let mut result = json!(plan);
+    result["operation"] = json!(operation);
+    output.result(&result, || vec![line]);
+}
+
+fn took(operation: &Operation) -> String {
+    seconds(operation.duration_ms.unwrap_or_default())
+}
+
+fn nothing_to_do(plan: &Plan) -> String {
+    format!("{} matches its spec. There is nothing to do.", plan.cluster)
+}
+
+fn diff(plan: &Plan, plain: &Style) -> Vec<String> {
+    let width = plan
+        .actions
+        .iter()
+        .map(|action| measure_text_width(&action.summary))
+        .max()
+        .unwrap_or(0)
+        .clamp(36, 64);
+    let signed = |text: &str| {
+        let style = match text.split_once(' ') {
+            Some(("+", _)) => plain.clone().green(),
+            Some(("-", _)) => plain.clone().red(),
+            Some(("~", _)) => plain.clone().yellow(),
+            _ => plain.clone(),
+        };
+        style.apply_to(printable(text)).to_string()
+    };
+    let mut lines =
+        vec![format!("Plan {} for {}", plan.id, plain.clone().bold().apply_to(&plan.cluster)), String::new()];
+    for action in &plan.actions {
+        let impact = match action.impact {
+            Impact::InPlace => plain.clone().dim(),
+            Impact::Disruptive => plain.clone().yellow(),
+            Impact::Destructive => plain.clone().red().bold(),
+        };
+        let heading = signed(&format!("{} {:width$}", sign(action), action.summary));
+        lines.push(format!("  {heading}  {}", impact.apply_to(word(action.impact))));
+        lines.extend(action.details.iter().map(|detail| format!("      {}", signed(detail))));
+    }
+    lines.push(String::new());
+    lines
+}
+
+fn warnings(plan: &Plan, plain: &Style) -> Vec<String> {
+    plan.warnings
+        .iter()
+        .map(|warning| format!("{} {}", plain.clone().yellow().apply_to("warning:"), printable(warning)))
+        .collect()
+}
+
+fn sign(action: &Action) -> char {
+    match action.change {
+        Change::Create | Change::AddNodes { .. } => '+',
+        Change::Delete | Change::Forget | Change::RemoveNodes { .. } => '-',
+        _ => '~',
+    }
+}

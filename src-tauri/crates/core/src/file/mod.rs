@@ -1,0 +1,109 @@
+//! Spec files.
+
+mod read;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod write;
+
+use std::collections::BTreeMap;
+
+pub use tree::MOST_BYTES;
+pub use write::text as write;
+
+use crate::draft::Draft;
+use crate::error::{Error, Problem, Result};
+use crate::spec::Cluster;
+
+pub const API_VERSION: &str = "skerry.dev/v1";
+pub const KIND: &str = "Cluster";
+/// The JSON Schema with which editors complete and check a spec file.
+pub const SCHEMA: &str = include_str!("../../cluster.schema.json");
+
+/// A draft and, if it came from a file, where each field stands there.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub draft: Draft,
+    /// Faults in the file's structure. Those in its values show when the draft is read.
+    pub problems: Vec<Problem>,
+    lines: BTreeMap<String, u32>,
+}
+
+impl From<Draft> for Source {
+    fn from(draft: Draft) -> Self {
+        Self { draft, ..Self::default() }
+    }
+}
+
+/// Decodes a file, of which the caller has read no more than `MOST_BYTES + 1`.
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    refuse_oversize(bytes.len())?;
+    crate::encoding::decode(bytes).map_err(|fault| Error::invalid(vec![fault.at("")]))
+}
+
+fn refuse_oversize(length: usize) -> Result<()> {
+    let problem = || Problem::new("", "The file is larger than 1 MiB.", "Check that this is the right file.");
+    if length > MOST_BYTES { Err(Error::invalid(vec![problem()])) } else { Ok(()) }
+}
+
+impl Source {
+    /// Fails only if nothing can be made of the text.
+    pub fn parse(text: &str) -> Result<Self> {
+        refuse_oversize(text.len())?;
+        let refuse = |problem| Error::invalid(vec![problem]);
+        let (documents, repeated_keys) = tree::parse(text).map_err(refuse)?;
+        let mut sources =
+            documents.iter().map(read::document).collect::<Result<Vec<_>, _>>().map_err(refuse)?;
+        if let Some(second) = documents.get(1) {
+            return Err(refuse(Problem::on_line(
+                second.line,
+                "A second spec starts here.",
+                "Give each cluster a file of its own.",
+            )));
+        }
+        let empty = || {
+            refuse(Problem::new("", "The file is empty.", "`skerry spec NAME` prints a spec to start from."))
+        };
+        let mut source = sources.pop().ok_or_else(empty)?;
+        source.problems.extend(repeated_keys);
+        Ok(source)
+    }
+
+    /// The cluster, as far as it can be read, and every problem so far.
+    pub fn read(&self) -> (Cluster, Vec<Problem>) {
+        let (cluster, in_values) = self.draft.read();
+        let is_explained = |problem: &Problem| {
+            let is_within = |known: &Problem| {
+                !known.field.is_empty()
+                    && problem
+                        .field
+                        .strip_prefix(&known.field)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            self.problems.iter().take(Error::MOST_PROBLEMS).any(is_within)
+        };
+        (
+            cluster,
+            self.problems
+                .iter()
+                .cloned()
+                .chain(in_values.into_iter().filter(|problem| !is_explained(problem)))
+                .collect(),
+        )
+    }
+
+    /// Gives each of the error's problems the line of its field, or of the nearest section around it.
+    pub fn locate(&self, mut error: Error) -> Error {
+        for problem in error.problems.iter_mut().filter(|problem| problem.line.is_none()) {
+            let field = problem.field.as_str();
+            let outward = field.rmatch_indices(['.', '[']).map(|(end, _)| &field[..end]);
+            problem.line = std::iter::once(field)
+                .chain(outward)
+                .chain([""])
+                .find_map(|path| self.lines.get(path))
+                .copied();
+        }
+        error.problems.sort_by_key(|problem| problem.line);
+        error
+    }
+}

@@ -1,0 +1,131 @@
+use super::*;
+use crate::quantity::{GIB, Memory};
+use crate::release::Release;
+
+const HEADER: &str = "apiVersion: skerry.dev/v1\nkind: Cluster\n";
+
+fn cluster(body: &str) -> Cluster {
+    let (cluster, problems) = Source::parse(&format!("{HEADER}{body}")).unwrap().read();
+    assert_eq!(problems, []);
+    cluster
+}
+
+fn complaints(text: &str) -> Vec<String> {
+    let error = Source::parse(text)
+        .map_or_else(|error| error, |source| source.locate(Error::invalid(source.read().1)));
+    error
+        .problems
+        .iter()
+        .map(|it| format!("{}: {} {}", it.line.unwrap_or(0), it.message, it.remedy))
+        .collect()
+}
+
+#[test]
+fn bare_values_mean_what_they_say() {
+    let read = cluster(
+        "metadata: {name: 007, labels: {a: 1.10, b: no, c: true}}\nspec:\n  release: 1.30\n  timeouts: {create: 1h30m}
+  nodePools: [{name: web, memory: 2 GB}]",
+    );
+    assert_eq!((read.name.as_str(), read.spec.release), ("007", Some(Release::v1(30))));
+    assert_eq!(crate::labels::label_texts(&read.labels), ["a=1.10", "b=no", "c=true"]);
+    assert_eq!(read.spec.node_pools[0].memory, Some(Memory(2 * GIB)));
+}
+
+#[test]
+fn anchors_merges_and_empty_documents_are_understood() {
+    let read = cluster(
+        "metadata: {name: a}\nspec:\n  nodePools:\n  - &web {name: web, count: 3}\n  - {<<: *web, name: db}\n---\n# end\n",
+    );
+    assert_eq!((read.spec.node_pools[1].name.as_str(), read.spec.node_pools[1].count), ("db", 3));
+}
+
+#[test]
+fn every_problem_has_its_line_and_what_was_probably_meant() {
+    let text = format!(
+        "{HEADER}metadata:
+  name: shop
+spec:
+  version: 1.34
+  image: x
+  ttl: 8h
+  nodePools:
+    - name: web
+      memroy: 2Gi
+      count: many
+      count: 2
+    - cores: 1
+      taints: a=b:NoSchedule"
+    );
+    let expected = [
+        "6: There is no field “version” here. Did you mean release?",
+        "7: There is no field “image” here. It belongs under spec.docker.",
+        "8: This version of Skerry cannot honour ttl.",
+        "11: There is no field “memroy” here. Did you mean memory?",
+        "12: “many” is not a number of nodes.",
+        "13: “count” appears twice.",
+        "14: The pool has no name.",
+        "15: spec.nodePools[1].taints must be a list.",
+    ];
+    let found = complaints(&text);
+    assert_eq!(found.len(), expected.len(), "{found:#?}");
+    for (found, expected) in found.iter().zip(expected) {
+        assert!(found.starts_with(expected), "{found}");
+    }
+}
+
+#[test]
+fn what_is_no_spec_gets_one_message() {
+    let only = |text: &str, words: &str| {
+        let found = complaints(text);
+        assert!(found.len() == 1 && found[0].contains(words), "{found:?}");
+    };
+    only("# nothing\n", "empty");
+    only("kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnodes: []", "2: This is a config for kind");
+    only(&format!("{HEADER}metadata:\n\tname: a"), "4: This is not valid YAML");
+    only(&format!("{HEADER}---\n{HEADER}"), "4: A second spec");
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let refusal = |text: &str| Source::parse(text).unwrap_err().message;
+    assert!(refusal(&"#".repeat(MOST_BYTES + 1)).contains("1 MiB"));
+    assert!(refusal(&"[".repeat(100_000)).contains("deeper than 32"));
+    assert!(refusal(&"- ".repeat(100_000)).contains("deeper than 32"));
+    let laughs: String =
+        (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();
+    assert!(refusal(&format!("a0: &a0 ha\n{laughs}")).contains("aliases expanded"));
+    assert!(
+        refusal(&format!("a: &a {}\nb: [{}]", "x".repeat(500_000), "*a,".repeat(9)))
+            .contains("aliases expanded")
+    );
+    assert!(refusal("a: &a [*a]").contains("alias"));
+}
+
+#[test]
+fn what_is_written_reads_back_the_same() {
+    let read = cluster(
+        "metadata: {name: '123', labels: {a: 'null', b: '', example.com/c: 1e3}}
+spec:
+  release: 1.30
+  timeouts: {create: 90m, drain: 10s}
+  docker: {image: 'localhost:5000/node:v1@sha256:ab'}
+  nodePools: [{name: 'no', count: 0, cores: 500m, memory: 1.5Gi, labels: {x: y}, taints: ['a:NoExecute']}]",
+    );
+    let text = write(&Draft::from(&read));
+    assert_eq!(Source::parse(&text).unwrap().read(), (read, vec![]), "{text}");
+    assert!(text.contains("release: \"1.30\"\n"));
+
+    let hostile = Draft { name: "a\nkind: [x] # \"y".into(), ..Draft::default() };
+    assert_eq!(Source::parse(&write(&hostile)).unwrap().draft, hostile);
+}
+
+#[test]
+fn the_schema_has_exactly_the_fields_that_are_read() {
+    let schema: serde_json::Value = serde_json::from_str(SCHEMA).unwrap();
+    for (section, fields) in read::SECTIONS {
+        let definition = if section.is_empty() { &schema } else { &schema["definitions"][section] };
+        let described: std::collections::BTreeSet<_> =
+            definition["properties"].as_object().unwrap().keys().map(String::as_str).collect();
+        assert_eq!(described, fields.iter().copied().collect());
+    }
+}

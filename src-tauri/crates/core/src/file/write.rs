@@ -1,0 +1,72 @@
+//! Writes a draft as the YAML that a person would.
+
+use super::{API_VERSION, KIND};
+use crate::draft::{Draft, PoolDraft};
+
+pub fn text(draft: &Draft) -> String {
+    let metadata = [field("name", &draft.name), labels(&draft.labels)].concat();
+    let timeouts = [field("create", &draft.create_timeout), field("drain", &draft.drain_timeout)].concat();
+    let spec = [
+        field("connection", &draft.connection),
+        field("release", &draft.release),
+        section("timeouts", timeouts),
+        section("nodePools", draft.node_pools.iter().flat_map(pool).collect()),
+        section("docker", field("image", &draft.image)),
+    ];
+    let header = vec![format!("apiVersion: {API_VERSION}"), format!("kind: {KIND}")];
+    [header, section("metadata", metadata), section("spec", spec.concat())].concat().join("\n") + "\n"
+}
+
+fn pool(pool: &PoolDraft) -> Vec<String> {
+    let taints = pool.taints.iter().filter(|taint| !taint.trim().is_empty());
+    let rest = [
+        number("count", &pool.count),
+        number("cores", &pool.cores),
+        field("memory", &pool.memory),
+        labels(&pool.labels),
+        section("taints", taints.map(|taint| format!("- {}", scalar(taint))).collect()),
+    ];
+    std::iter::once(format!("- name: {}", scalar(&pool.name))).chain(indented(rest.concat())).collect()
+}
+
+fn labels(labels: &[String]) -> Vec<String> {
+    let pairs = labels
+        .iter()
+        .filter(|label| !label.trim().is_empty())
+        .map(|label| label.split_once('=').unwrap_or((label, "")));
+    section("labels", pairs.map(|(key, value)| format!("{}: {}", scalar(key), scalar(value))).collect())
+}
+
+fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
+    lines.into_iter().map(|line| format!("  {line}"))
+}
+
+fn section(key: &str, lines: Vec<String>) -> Vec<String> {
+    (!lines.is_empty()).then(|| format!("{key}:")).into_iter().chain(indented(lines)).collect()
+}
+
+fn field(key: &str, value: &str) -> Vec<String> {
+    (!value.trim().is_empty()).then(|| format!("{key}: {}", scalar(value))).into_iter().collect()
+}
+
+fn number(key: &str, value: &str) -> Vec<String> {
+    match !value.is_empty() && value.chars().all(|c| c.is_ascii_digit() || c == '.') {
+        true => vec![format!("{key}: {value}")],
+        false => field(key, value),
+    }
+}
+
+/// Quotes whatever any YAML reader could take for something other than this text.
+fn scalar(text: &str) -> String {
+    const KEYWORDS: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
+    let text = text.trim();
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !KEYWORDS.contains(&text.to_lowercase().as_str());
+    let is_amount = text.starts_with(|c: char| c.is_ascii_digit()) && text.ends_with(['i', 'h', 'm', 's']);
+    let is_tame =
+        text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@=".contains(c)) && !text.ends_with(':');
+    match (is_word || is_amount) && is_tame {
+        true => text.into(),
+        false => serde_json::Value::from(text).to_string(),
+    }
+}

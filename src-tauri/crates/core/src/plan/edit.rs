@@ -1,0 +1,169 @@
+//! Plans the way from a cluster that exists to its new spec.
+
+use super::{Action, Change, Impact, creation, deletion, pools};
+use crate::capabilities::NodeSize;
+use crate::error::Problem;
+use crate::observed::{InspectedNode, Inspection, NodeState};
+use crate::release::Release;
+use crate::spec::{Cluster, Spec};
+use crate::text::listed;
+
+pub struct Situation<'a> {
+    /// The spec that was last applied.
+    pub recorded: &'a Cluster,
+    pub wanted: &'a Cluster,
+    /// The release that `wanted` comes down to.
+    pub release: Release,
+    pub found: &'a Inspection,
+    pub host: NodeSize,
+}
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub actions: Vec<Action>,
+    pub warnings: Vec<String>,
+    pub problems: Vec<Problem>,
+}
+
+impl Situation<'_> {
+    pub fn outline(&self) -> Outline {
+        if let Some(actions) = self.replacement() {
+            return Outline { actions, ..Outline::default() };
+        }
+        let mut outline = Outline::default();
+        let leaving = pools::leaving(self);
+        let staying: Vec<_> = self
+            .found
+            .nodes
+            .iter()
+            .filter(|node| !leaving.iter().any(|gone| gone.name == node.name))
+            .collect();
+        outline.actions.extend(revival(self.found, &staying));
+        outline.actions.extend(self.upgrade());
+        pools::plan(self, &staying, &leaving, &mut outline);
+        outline.actions.extend(self.control_plane_role());
+        let bookkeeping = self.bookkeeping(&outline.actions);
+        outline.actions.extend(bookkeeping);
+        outline
+    }
+
+    /// What cannot be changed on a running cluster.
+    fn replacement(&self) -> Option<Vec<Action>> {
+        let (from, to) = (self.found.release, self.release);
+        let (here, there) = (self.recorded.spec.connection(), self.wanted.spec.connection());
+        let reason = if here != there {
+            format!("A cluster cannot move from {here} to {there}")
+        } else if self.found.control_plane().is_none() {
+            "Its control plane was removed, with its data".into()
+        } else if to < from {
+            format!("Kubernetes cannot go back from {from} to {to}")
+        } else if to > from.next() {
+            format!(
+                "Kubernetes cannot skip from {from} to {to}; to keep the data, upgrade to {} first",
+                from.next()
+            )
+        } else {
+            return None;
+        };
+        let mut delete = deletion(&self.wanted.name);
+        if self.found.nodes.is_empty() {
+            (delete.impact, delete.details) = (Impact::InPlace, Vec::new());
+        }
+        delete.details.insert(0, reason);
+        Some(vec![delete, creation(self.wanted, Some(to))])
+    }
+
+    fn upgrade(&self) -> Option<Action> {
+        let (from, to) = (self.found.release, self.release);
+        let image =
+            self.wanted.spec.docker.image.as_ref().filter(|image| self.found.image.as_ref() != Some(image));
+        let summary = match image {
+            _ if from != to => format!("Upgrade from {from} to {to}"),
+            Some(image) => format!("Change the node image to {image}"),
+            None => return None,
+        };
+        let details = ["Every node and pod restarts", "API objects and volume data stay"];
+        Some(Action::new(summary, Impact::Disruptive, Change::Upgrade).with(details))
+    }
+
+    fn control_plane_role(&self) -> Option<Action> {
+        let takes_workloads = self.wanted.spec.control_plane_takes_workloads();
+        let marks = &self.found.control_plane()?.marks;
+        let (summary, detail) = match takes_workloads {
+            _ if *marks == self.wanted.spec.marks(None) => return None,
+            true => ("Let the control plane run workloads", "No untainted worker is left"),
+            false => ("Keep new workloads off the control plane", "Running pods stay"),
+        };
+        Some(Action::new(summary, Impact::InPlace, Change::MarkControlPlane).with([detail]))
+    }
+
+    /// Changes that touch no node, and so show in no other action.
+    fn bookkeeping(&self, others: &[Action]) -> Option<Action> {
+        let (old, new) = (&self.recorded.spec, &self.wanted.spec);
+        let mut details = pools::label_differences(&self.recorded.labels, &self.wanted.labels);
+        details.extend((old.timeouts != new.timeouts).then(|| "~ timeouts".into()));
+        let is_upgrading = others.iter().any(|action| action.change == Change::Upgrade);
+        details.extend((old.docker != new.docker && !is_upgrading).then(|| "~ docker.image".into()));
+        for name in pool_names(old, new) {
+            let is_covered = others.iter().any(|action| action.change.pool() == Some(name));
+            match (old.pool(name), new.pool(name)) {
+                (old, new) if is_covered || old == new => {}
+                (None, _) => details.push(format!("+ pool {name}")),
+                (_, None) => details.push(format!("- pool {name}")),
+                _ => details.push(format!("~ pool {name}")),
+            }
+        }
+        (!details.is_empty())
+            .then(|| Action::new("Update the spec", Impact::InPlace, Change::Record).with(details))
+    }
+}
+
+fn pool_names<'a>(one: &'a Spec, other: &'a Spec) -> std::collections::BTreeSet<&'a str> {
+    one.node_pools.iter().chain(&other.node_pools).map(|pool| pool.name.as_str()).collect()
+}
+
+/// What brings those of `nodes` back that are down.
+pub fn revival(found: &Inspection, nodes: &[&InspectedNode]) -> Option<Action> {
+    let down: Vec<_> =
+        nodes.iter().filter(|node| node.state != NodeState::Ready || node.unfinished.is_some()).collect();
+    let names: Vec<_> = down.iter().map(|node| node.name.clone()).collect();
+    let trouble = |node: &&&InspectedNode| match (node.state, &node.unfinished) {
+        (NodeState::Missing, _) => Some(format!("{} was removed; it comes back with its data", node.name)),
+        (_, Some(work)) => Some(format!("{}: {work}", node.name)),
+        _ if found.is_stopped() => None,
+        (NodeState::Stopped, _) => Some(format!("{} is stopped", node.name)),
+        _ => Some(format!("{} is not Ready", node.name)),
+    };
+    let details: Vec<_> = down.iter().filter_map(trouble).collect();
+    let action = match found.is_stopped() {
+        _ if down.is_empty() => return None,
+        true => Action::new(format!("Start {}", found.name), Impact::InPlace, Change::Start { nodes: names }),
+        false => Action::new(
+            format!("Repair {}", listed(&names)),
+            Impact::InPlace,
+            Change::Repair { nodes: names },
+        ),
+    };
+    let restarts_pods = down.iter().any(|node| node.is_outdated && node.state == NodeState::Ready);
+    Some(Action {
+        impact: if restarts_pods { Impact::Disruptive } else { Impact::InPlace },
+        ..action.with(details)
+    })
+}
+
+/// The spec to keep after a change from `old` to `new` stopped half-way: the old one, but true to
+/// the nodes and the release that exist, so that the next plan undoes nothing by surprise.
+pub fn spec_after_failure(old: &Spec, new: &Spec, found: &Inspection) -> Spec {
+    let mut spec = old.clone();
+    spec.node_pools.extend(new.node_pools.iter().filter(|pool| old.pool(&pool.name).is_none()).cloned());
+    spec.node_pools.retain_mut(|pool| {
+        let [before, after] = [old, new].map(|spec| spec.pool(&pool.name).map_or(0, |pool| pool.count));
+        pool.count =
+            (found.pool_nodes(&pool.name).count() as u32).clamp(before.min(after), before.max(after));
+        pool.count > 0 || old.pool(&pool.name).is_some()
+    });
+    if old.release != Some(found.release) || (new.docker.image.is_some() && new.docker.image == found.image) {
+        (spec.release, spec.docker) = (Some(found.release), new.docker.clone());
+    }
+    spec
+}

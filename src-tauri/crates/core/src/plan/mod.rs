@@ -1,0 +1,150 @@
+//! The actions that lead from what exists to the spec.
+
+pub mod edit;
+mod pools;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use specta::Type;
+
+use crate::release::Release;
+use crate::spec::Cluster;
+use crate::text::{counted, listed};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+pub struct Plan {
+    /// Changes whenever the spec, the cluster or the actions do.
+    pub id: String,
+    pub cluster: String,
+    pub actions: Vec<Action>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+pub struct Action {
+    pub summary: String,
+    pub details: Vec<String>,
+    pub impact: Impact,
+    pub change: Change,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Type)]
+#[serde(rename_all = "kebab-case")]
+pub enum Impact {
+    InPlace,
+    /// Pods restart.
+    Disruptive,
+    /// Data is lost.
+    Destructive,
+}
+
+/// What a provider is asked to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Change {
+    Create,
+    Delete,
+    /// Drops the record of a cluster that cannot be reached. The provider has no part in it.
+    Forget,
+    Stop,
+    Start {
+        nodes: Vec<String>,
+    },
+    Repair {
+        nodes: Vec<String>,
+    },
+    /// To the spec's release or image.
+    Upgrade,
+    AddNodes {
+        pool: String,
+        count: u32,
+    },
+    RemoveNodes {
+        pool: String,
+        nodes: Vec<String>,
+    },
+    Resize {
+        pool: String,
+    },
+    /// Sets the pool's labels and taints.
+    Mark {
+        pool: String,
+    },
+    MarkControlPlane,
+    /// Only the stored spec changes.
+    Record,
+}
+
+impl Change {
+    pub fn pool(&self) -> Option<&str> {
+        match self {
+            Self::AddNodes { pool, .. }
+            | Self::RemoveNodes { pool, .. }
+            | Self::Resize { pool }
+            | Self::Mark { pool } => Some(pool),
+            _ => None,
+        }
+    }
+}
+
+impl Action {
+    pub fn new(summary: impl Into<String>, impact: Impact, change: Change) -> Self {
+        Self { summary: summary.into(), details: Vec::new(), impact, change }
+    }
+
+    pub fn with(mut self, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.details.extend(details.into_iter().map(Into::into));
+        self
+    }
+}
+
+impl Plan {
+    /// `basis` is whatever else an approval rests on, such as the cluster's id and revision.
+    pub fn new(cluster: &Cluster, basis: &impl Serialize, actions: Vec<Action>) -> Self {
+        let digest = Sha256::digest(serde_json::json!([cluster, basis, actions]).to_string());
+        let id = digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+        Self { id, cluster: cluster.name.clone(), actions, warnings: Vec::new() }
+    }
+
+    pub fn loses_data(&self) -> bool {
+        self.actions.iter().any(|action| action.impact == Impact::Destructive)
+    }
+}
+
+pub fn creation(cluster: &Cluster, release: Option<Release>) -> Action {
+    let pools = cluster
+        .spec
+        .node_pools
+        .iter()
+        .map(|pool| format!("{} in {}", counted(pool.count, "node"), pool.name));
+    let nodes = match cluster.spec.node_pools.is_empty() {
+        true => "One node that runs everything".into(),
+        false => format!("A control plane, {}", listed(pools)),
+    };
+    let release = release.map(|release| format!("Kubernetes {release}"));
+    Action::new(format!("Create {}", cluster.name), Impact::InPlace, Change::Create)
+        .with(release)
+        .with([nodes])
+}
+
+pub fn deletion(name: &str) -> Action {
+    Action::new(format!("Delete {name}"), Impact::Destructive, Change::Delete)
+        .with(["Its workloads and volume data are lost"])
+}
+
+/// For the remains of a cluster that never was usable, or whose deletion was asked for already.
+pub fn clearing(name: &str) -> Action {
+    Action::new(format!("Remove what is left of the last {name}"), Impact::InPlace, Change::Delete)
+}
+
+pub fn forgetting(name: &str) -> Action {
+    let detail = "Its keys are lost; whatever its engine still holds stays there";
+    Action::new(format!("Forget {name}"), Impact::Destructive, Change::Forget).with([detail])
+}
+
+pub fn stopping(name: &str) -> Action {
+    Action::new(format!("Stop {name}"), Impact::Disruptive, Change::Stop)
+        .with(["Its pods stop; its data stays"])
+}

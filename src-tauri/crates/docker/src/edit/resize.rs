@@ -1,0 +1,99 @@
+//! Changes the size of running nodes: the container's limits, and what the kubelet offers.
+
+use std::time::Duration;
+
+use bollard::models::ContainerUpdateBody;
+use futures::future::try_join_all;
+use k8s_openapi::api::core::v1::Node;
+use kube::{Api, ResourceExt};
+use skerry_core::Result;
+use skerry_core::capabilities::NodeSize;
+
+use super::Work;
+use crate::daemon::DockerResult;
+use crate::layout::Seat;
+use crate::node_files::Files;
+use crate::readiness::WAIT_LIMIT;
+use crate::shell::Shell;
+use crate::{api, container, kubeadm, sizes};
+
+pub const STEP: &str = "Resize nodes";
+/// Pods that no longer fit take a while to give their memory back.
+const SHRINK_ATTEMPTS: u32 = 40;
+
+/// Under cgroup v1, a node's CPU limit cannot drop below that of a pod in it.
+const LIFT_POD_QUOTAS: &str = "find /sys/fs/cgroup/cpu/ -mindepth 2 -name cpu.cfs_quota_us 2>/dev/null |
+    while read -r quota; do echo -1 >\"$quota\" || true; done || true";
+
+pub(super) async fn run(work: &Work<'_>, pools: &[&str], leaving: &[String]) -> Result<()> {
+    let resizing = async {
+        let holdings = work.holdings().await?;
+        let is_meant = |seat: &&Seat| {
+            seat.pool.as_deref().is_some_and(|pool| pools.contains(&pool)) && !leaving.contains(&seat.name)
+        };
+        try_join_all(
+            holdings.nodes.values().map(|node| &node.seat).filter(is_meant).map(|seat| resize(work, seat)),
+        )
+        .await
+        .map(drop)
+    };
+    work.progress.step(STEP, WAIT_LIMIT, resizing).await
+}
+
+async fn resize(work: &Work<'_>, seat: &Seat) -> Result<()> {
+    let Work { daemon, site, client, .. } = work;
+    let (host, wanted) = (site.facts.host_size(), site.size(seat));
+    let details =
+        daemon.docker.inspect_container(&seat.name, None).await.to(&format!("inspect {}", seat.name))?;
+    let had_cpu_limit = details.host_config.as_ref().is_some_and(|config| config.nano_cpus.unwrap_or(0) > 0);
+    let before = sizes::limit(&details, host);
+    let shell = Shell::after_boot(&daemon.docker, &seat.name).await?;
+
+    // The container is never smaller than what the scheduler is told: it grows first and shrinks last.
+    let roomy = NodeSize { cores: before.cores.max(wanted.cores), memory: before.memory.max(wanted.memory) };
+    set_limits(work, seat, before, roomy).await?;
+    let mut files = Files::default();
+    files.add(kubeadm::KUBELET_CONFIG_PATH, kubeadm::kubelet_config(site, seat, had_cpu_limit));
+    container::upload(&daemon.docker, &seat.name, &files).await?;
+    shell.restart_kubelet().await?;
+    let is_reported = |nodes: &[Node]| {
+        nodes
+            .iter()
+            .any(|node| node.name_any() == seat.name && sizes::allocatable(node, &site.facts) == wanted)
+    };
+    shell.while_running(api::await_objects(&Api::all(client.clone()), "", is_reported)).await?;
+
+    if site.facts.cgroup_v1 && wanted.cores < roomy.cores {
+        shell.run("lift its pods' CPU quotas", LIFT_POD_QUOTAS).await?;
+    }
+    for _ in 1..SHRINK_ATTEMPTS {
+        if set_limits(work, seat, roomy, wanted).await.is_ok() {
+            return Ok(());
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+    set_limits(work, seat, roomy, wanted)
+        .await
+        .map_err(|error| error.remedy("Choose a larger size, or stop some of its pods first."))
+}
+
+/// One request for each limit, because the engine half applies a combined one that it refuses.
+/// A limit cannot be removed, so "none" is the size of the host.
+async fn set_limits(work: &Work<'_>, seat: &Seat, from: NodeSize, to: NodeSize) -> Result<()> {
+    let memory = Some(to.memory.0.cast_signed());
+    let updates = [
+        (from.cores != to.cores).then(|| ContainerUpdateBody {
+            nano_cpus: Some(sizes::nano_cpus(to.cores)),
+            ..Default::default()
+        }),
+        (from.memory != to.memory).then(|| ContainerUpdateBody {
+            memory,
+            memory_swap: memory,
+            ..Default::default()
+        }),
+    ];
+    for update in updates.into_iter().flatten() {
+        work.daemon.docker.update_container(&seat.name, update).await.to(&format!("resize {}", seat.name))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! Moves a cluster to another node image. Each container is replaced; its `/var` volume stays.
+
+use std::time::Duration;
+
+use skerry_core::Result;
+use skerry_core::progress::Progress;
+
+use super::{Work, revive, stop};
+use crate::blueprint::{Blueprint, Upgrade};
+use crate::node_files::Files;
+use crate::readiness::WAIT_LIMIT;
+use crate::shell::Shell;
+use crate::{image_choice, workloads};
+
+const NEWCOMER_PATH: &str = "/kind/skerry/newcomer";
+const LUGGAGE_PATH: &str = "/var/lib/skerry-luggage.tar";
+/// There is no telling how much data a volume holds.
+const MOVE_LIMIT: Duration = Duration::from_secs(1800);
+
+/// The volume hides the new image's own store of Kubernetes images. A bind mount of the root shows it
+/// again, and a second containerd serves it for as long as the copy takes.
+const IMPORT_IMAGES: &str = r#"until ctr version >/dev/null 2>&1; do sleep 0.1; done
+unshare --mount bash -euo pipefail -c '
+  work=$(mktemp -d /run/skerry.XXXXXX)
+  mkdir "$work/root"
+  mount --bind / "$work/root"
+  printf "version = 2\ndisabled_plugins = [\"io.containerd.grpc.v1.cri\"]\n" >"$work/config.toml"
+  containerd --config "$work/config.toml" --root "$work/root/var/lib/containerd" --state "$work/state" \
+    --address "$work/socket" >/dev/null 2>&1 9<&- &
+  trap "kill $!" EXIT
+  until [[ -S $work/socket ]]; do kill -0 $!; sleep 0.05; done
+  hidden() { ctr --address "$work/socket" -n k8s.io images "$@"; }
+  hidden export --local - $(hidden list -q | grep -v ^sha256:) | ctr -n k8s.io images import --local --no-unpack -'"#;
+
+pub fn steps(workers: usize) -> Vec<String> {
+    [vec![image_choice::STEP.into()], revive::steps(true, workers, true)].concat()
+}
+
+pub(super) async fn run(work: &mut Work<'_>) -> Result<()> {
+    let image = image_choice::obtain(work.daemon, &work.site.spec, work.progress).await?;
+    let data_paths = work.progress.within(WAIT_LIMIT, workloads::data_paths(&work.client)).await?;
+    // From here on, any repair finishes the upgrade.
+    (work.site.blueprint.image, work.site.blueprint.upgrade) = (image, Some(Upgrade { data_paths }));
+    work.site.blueprint.save(&work.target.folder)?;
+    let names: Vec<_> = work.holdings().await?.nodes.into_values().map(|node| node.seat.name).collect();
+    revive::run(work, &names, true).await
+}
+
+/// Marks a new container on a volume that an earlier one filled.
+pub(super) fn newcomer_files() -> Files {
+    let mut files = Files::default();
+    files.add(NEWCOMER_PATH, "");
+    files
+}
+
+/// Ends the node's pods, and packs what their volumes keep outside `/var`, which would go with the container.
+pub(super) async fn move_out(shell: &Shell, blueprint: &Blueprint, progress: &dyn Progress) -> Result<()> {
+    let paths = blueprint.upgrade.as_ref().map_or(&[][..], |upgrade| &upgrade.data_paths);
+    let script = format!(
+        r#"for path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done |
+          tar --create --absolute-names --numeric-owner --null --files-from - --file {LUGGAGE_PATH}.part
+        mv {LUGGAGE_PATH}.part {LUGGAGE_PATH}"#
+    );
+    let moving = async {
+        stop::end_pods(shell).await?;
+        shell.run_with("pack its volumes' data", &script, paths).await.map(drop)
+    };
+    progress.within(MOVE_LIMIT, moving).await
+}
+
+/// Does nothing unless the container is a newcomer. The lock keeps out a run that a killed process left going.
+pub(super) async fn move_in(shell: &Shell, progress: &dyn Progress) -> Result<()> {
+    let script = format!(
+        "exec 9</kind/version
+        flock 9
+        [[ -e {NEWCOMER_PATH} ]] || exit 0
+        {IMPORT_IMAGES}
+        [[ ! -e {LUGGAGE_PATH} ]] || tar --extract --absolute-names --numeric-owner --preserve-permissions --file {LUGGAGE_PATH}
+        rm -f {LUGGAGE_PATH} {NEWCOMER_PATH}"
+    );
+    progress.within(MOVE_LIMIT, shell.run("take over its volume", &script)).await.map(drop)
+}

@@ -1,0 +1,109 @@
+//! Reads a node's size and use, from its container and from its Node.
+
+use std::collections::BTreeMap;
+
+use bollard::Docker;
+use bollard::models::{ContainerInspectResponse, ContainerStatsResponse};
+use bollard::query_parameters::StatsOptions;
+use futures::StreamExt;
+use k8s_openapi::api::core::v1::Node;
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use skerry_core::capabilities::NodeSize;
+use skerry_core::quantity::{Cores, MIB, Memory};
+
+use crate::daemon::Facts;
+
+pub type Resources = BTreeMap<String, Quantity>;
+
+pub fn nano_cpus(cores: Cores) -> i64 {
+    i64::from(cores.0) * 1_000_000
+}
+
+/// What the container enforces. No limit counts as the host's size.
+pub fn limit(container: &ContainerInspectResponse, host: NodeSize) -> NodeSize {
+    let config = container.host_config.as_ref();
+    let set = |value: Option<i64>| value.filter(|value| *value > 0).map(i64::unsigned_abs);
+    NodeSize {
+        cores: set(config.and_then(|config| config.nano_cpus))
+            .map_or(host.cores, |nano| Cores((nano / 1_000_000) as u32))
+            .min(host.cores),
+        memory: set(config.and_then(|config| config.memory)).map_or(host.memory, Memory).min(host.memory),
+    }
+}
+
+/// The host's size less what the kubelet reserves. Huge pages, which it also sets aside, do not count.
+pub fn allocatable(node: &Node, facts: &Facts) -> NodeSize {
+    let status = node.status.clone().unwrap_or_default();
+    let (capacity, offered) = (status.capacity.unwrap_or_default(), status.allocatable.unwrap_or_default());
+    let reserved = |name| amount(&capacity, name) - amount(&offered, name);
+    let huge_pages: f64 = capacity
+        .keys()
+        .filter(|name| name.starts_with("hugepages-"))
+        .map(|name| amount(&capacity, name))
+        .sum();
+    NodeSize {
+        cores: Cores(facts.cores.0.saturating_sub(Cores::from(reserved("cpu")).0)),
+        memory: Memory(
+            facts.memory_bytes.saturating_sub((reserved("memory") - huge_pages) as u64) / MIB * MIB,
+        ),
+    }
+}
+
+/// A Kubernetes quantity, in cores or bytes; zero if it is absent.
+pub fn amount(resources: &Resources, name: &str) -> f64 {
+    const SUFFIXES: [(&str, f64); 13] = [
+        ("Ki", 1024.0),
+        ("Mi", 1_048_576.0),
+        ("Gi", 1_073_741_824.0),
+        ("Ti", 1_099_511_627_776.0),
+        ("Pi", 1_125_899_906_842_624.0),
+        ("n", 1e-9),
+        ("u", 1e-6),
+        ("m", 1e-3),
+        ("k", 1e3),
+        ("M", 1e6),
+        ("G", 1e9),
+        ("T", 1e12),
+        ("P", 1e15),
+    ];
+    let text = resources.get(name).map_or("0", |quantity| &quantity.0);
+    let suffixed = SUFFIXES.iter().find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
+    let (number, scale) = suffixed.unwrap_or((text, 1.0));
+    number.parse::<f64>().unwrap_or_default() * scale
+}
+
+/// With `measures_cpu`, the engine takes a second to compare two samples.
+pub async fn sample(docker: &Docker, container: &str, measures_cpu: bool) -> Option<ContainerStatsResponse> {
+    docker.stats(container, Some(StatsOptions { stream: false, one_shot: !measures_cpu })).next().await?.ok()
+}
+
+/// What the kernel cannot take back: all but the file cache. cgroup v1 and v2 name it differently.
+pub fn memory_in_use(sample: &ContainerStatsResponse) -> Memory {
+    let figures = sample.memory_stats.as_ref().and_then(|memory| memory.stats.as_ref());
+    Memory(["total_rss", "anon"].into_iter().find_map(|name| figures?.get(name).copied()).unwrap_or_default())
+}
+
+pub fn cores_in_use(sample: &ContainerStatsResponse) -> Option<Cores> {
+    let (now, before) = (sample.cpu_stats.as_ref()?, sample.precpu_stats.as_ref()?);
+    let used = now.cpu_usage.as_ref()?.total_usage?.checked_sub(before.cpu_usage.as_ref()?.total_usage?)?;
+    let elapsed =
+        now.system_cpu_usage?.checked_sub(before.system_cpu_usage?).filter(|elapsed| *elapsed > 0)?;
+    Some(Cores::from(used as f64 / elapsed as f64 * f64::from(now.online_cpus?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use skerry_core::quantity::GIB;
+
+    #[test]
+    fn huge_pages_do_not_make_a_node_look_smaller() {
+        let node = serde_json::json!({"status": {
+            "capacity": {"cpu": "4", "memory": "8388608Ki", "hugepages-2Mi": "1Gi"},
+            "allocatable": {"cpu": "1500m", "memory": "1Gi"},
+        }});
+        let facts = Facts { cores: Cores(4000), memory_bytes: 8 * GIB, ..Facts::default() };
+        let size = allocatable(&serde_json::from_value(node).unwrap(), &facts);
+        assert_eq!(size, NodeSize { cores: Cores(1500), memory: Memory(2 * GIB) });
+    }
+}

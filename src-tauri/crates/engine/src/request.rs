@@ -1,0 +1,71 @@
+//! What a front end can ask for. Every request is planned, approved and executed the same way.
+
+use skerry_core::file::Source;
+use skerry_core::plan::Plan;
+use skerry_core::{Code, Error, Result};
+
+#[derive(Clone, Debug)]
+pub enum Request {
+    /// Refused if the name is taken.
+    Create(Source),
+    /// Creates the cluster, or brings it to the spec.
+    Apply(Source),
+    Scale {
+        name: String,
+        pool: String,
+        count: String,
+    },
+    Start {
+        name: String,
+    },
+    Stop {
+        name: String,
+    },
+    /// `forget` allows dropping the record of a cluster whose engine does not answer.
+    Delete {
+        name: String,
+        forget: bool,
+    },
+}
+
+/// What the user has agreed to.
+#[derive(Clone, Debug, Default, serde::Deserialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Approval {
+    /// The id of the plan that they saw. Absent: whatever the plan is now.
+    pub plan: Option<String>,
+    pub allow_data_loss: bool,
+}
+
+impl Request {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Create(source) | Self::Apply(source) => source.draft.name.trim(),
+            Self::Scale { name, .. }
+            | Self::Start { name }
+            | Self::Stop { name }
+            | Self::Delete { name, .. } => name,
+        }
+    }
+}
+
+impl Approval {
+    /// For a request whose whole point is to lose data.
+    pub const OF_DELETION: Self = Self { plan: None, allow_data_loss: true };
+
+    pub fn check(&self, plan: &Plan) -> Result<()> {
+        if let Some(approved) = self.plan.as_ref().filter(|approved| approved.trim() != plan.id) {
+            let approved = skerry_core::text::quoted(approved);
+            return Err(Error::new(
+                Code::StalePlan,
+                format!("The plan {approved} is stale: the spec or the cluster has changed since."),
+            )
+            .remedy("Nothing was changed. Look at the new plan, and approve that."));
+        }
+        if plan.loses_data() && !self.allow_data_loss {
+            return Err(Error::new(Code::NeedsApproval, "This plan loses data.")
+                .remedy("Nothing was changed. Add --allow-data-loss to go ahead."));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! From one release to another.
+
+use crate::support::{Home, assert_mentions, node_image, older_node_image};
+
+#[test]
+fn an_upgrade_keeps_objects_and_data_and_going_back_replaces_the_cluster() {
+    let home = Home::new();
+    let kubectl = |script: &str| home.in_cluster("up", script);
+    let older = format!("docker: {{image: '{}'}}", older_node_image());
+    home.apply("up", &format!("{older}, nodePools: [{{name: web, memory: 2Gi}}]"));
+    home.load_probe("up");
+    kubectl(
+        r#"kubectl create configmap settings --from-literal colour=teal
+        local_volume inside up-web-1 /var/db
+        local_volume outside up-web-1 "/mnt/it's a \$(db)"
+        for pod in inside outside; do kubectl exec $pod -- sh -c "echo $pod >/data/note"; done
+        deployment shop 2"#,
+    );
+    let kubeconfig = home.run("kubeconfig up").ok();
+
+    let upgrade = home.apply("up", "release: 1.34, nodePools: [{name: web, memory: 2Gi}]");
+    assert_eq!(upgrade, ["Upgrade from 1.33 to 1.34 (disruptive)"]);
+    let version = node_image().rsplit(':').next().unwrap().to_owned();
+    let versions = kubectl(
+        "field nodes '{.items[*].status.nodeInfo.kubeletVersion}'
+        kubectl get --raw /version | grep gitVersion
+        kubectl -n kube-system rollout status daemonset/kube-proxy --timeout 120s >&2
+        kubectl -n kube-system get daemonset/kube-proxy -o jsonpath='{..image}'",
+    );
+    assert_eq!(versions.matches(&version).count(), 4, "{versions}");
+    let kept = kubectl(
+        "field configmap/settings '{.data.colour}'; field node/up-web-1 '{.status.allocatable.memory}'; rolled_out shop
+        for pod in inside outside; do persist kubectl exec $pod -- cat /data/note; done",
+    );
+    assert_eq!(kept, "teal\n2Gi\ninside\noutside");
+    assert_eq!(home.run("kubeconfig up").ok(), kubeconfig);
+    home.assert_usable("up", 2);
+
+    home.write_spec("up", "release: 1.33, docker: {image: '127.0.0.1:1/node:v1.33.0'}");
+    home.run("apply -f spec.yaml --yes --allow-data-loss").fails_with(&["could not be downloaded"]);
+    assert_eq!(kubectl("field configmap/settings '{.data.colour}'"), "teal");
+
+    home.write_spec("up", &older);
+    assert_eq!(home.planned(), ["Delete up (destructive)", "Create up (in-place)"]);
+    home.run("apply -f spec.yaml --yes")
+        .fails_with(&["cannot go back from 1.34 to 1.33", "--allow-data-loss"]);
+    home.run("apply -f spec.yaml --yes --allow-data-loss").ok();
+    assert_mentions(
+        &kubectl("kubectl get nodes; kubectl get configmap settings 2>&1 || true"),
+        &["v1.33.", "not found"],
+    );
+}
