@@ -7,6 +7,7 @@
   import ClusterScreen from "./screens/cluster/ClusterScreen.svelte";
   import ClustersScreen from "./screens/clusters/ClustersScreen.svelte";
   import DeleteDialog from "./screens/clusters/DeleteDialog.svelte";
+  import UnreadableDialog from "./screens/clusters/UnreadableDialog.svelte";
   import CreateDialog from "./screens/create/CreateDialog.svelte";
   import DoctorScreen from "./screens/doctor/DoctorScreen.svelte";
   import HistoryScreen from "./screens/history/HistoryScreen.svelte";
@@ -35,7 +36,7 @@
     {:else if !app.overview}
       <Blank title="Looking for clusters…" />
     {:else if app.route.screen === "cluster"}
-      {#key app.route.name}<ClusterScreen overview={app.overview} name={app.route.name} />{/key}
+      {#key app.route}<ClusterScreen overview={app.overview} name={app.route.name} initialEdit={app.route.edit} />{/key}
     {:else if app.route.screen === "history"}
       <HistoryScreen open={app.route.open} />
     {:else if app.route.screen === "templates"}
@@ -54,6 +55,8 @@
     <DeleteDialog name={question.name} />
   {:else if question.about === "template"}
     <TemplateDialog initial={question.draft} replacing={question.replacing} />
+  {:else if question.about === "unreadable"}
+    <UnreadableDialog failure={question.failure} />
   {:else}
     <QuitDialog clusters={question.clusters} />
   {/if}

@@ -7,6 +7,8 @@
 
 {#if problems.length > 0}
   <div class="problems" role="alert">
-    {#each problems as problem, index (index)}<Trouble trouble={problem} />{/each}
+    {#each problems as { line, message, remedy }, index (index)}
+      <Trouble trouble={{ message: line === null ? message : `Line ${line}: ${message}`, remedy }} />
+    {/each}
   </div>
 {/if}

@@ -1,19 +1,20 @@
 // What every screen shares: the engine's overview, where the user is, and what they are being asked.
 
 import { commands, events } from "./bindings";
-import type { Diagnosis, Draft, Error as Failure, Overview, Summons } from "./bindings";
+import type { Diagnosis, Draft, Edit, Error as Failure, Overview, Summons } from "./bindings";
 import { asFailure } from "./failure";
 import { attempt } from "./toasts.svelte";
 
 export type Route =
   | { screen: "clusters" | "templates" | "doctor" }
   | { screen: "history"; open?: number }
-  | { screen: "cluster"; name: string };
+  | { screen: "cluster"; name: string; edit?: Edit };
 
 export type Question =
   | { about: "create"; draft: Draft }
   | { about: "delete"; name: string }
   | { about: "template"; draft: Draft; replacing: string | null }
+  | { about: "unreadable"; failure: Failure }
   | { about: "quit"; clusters: string[] };
 
 class App {

@@ -9,11 +9,17 @@ export class Query<Input, Answer> {
   failure: Failure | null = $state.raw(null);
   /** Whether the input has changed since `answer` or `failure` was given. */
   isPending: boolean = $state(true);
+  #round = $state(0);
+
+  refresh(): void {
+    this.#round++;
+  }
 
   constructor(input: () => Input, ask: (input: Input) => Promise<Answer>, pauseMs = 0) {
     let isFirst = true;
     $effect(() => {
       const asked = input();
+      void this.#round;
       let isCurrent = true;
       const settle = (answer: Answer | null, failure: Failure | null): void => {
         if (isCurrent) [this.answer, this.failure, this.isPending] = [answer, failure, false];

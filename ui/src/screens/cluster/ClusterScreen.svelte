@@ -1,23 +1,35 @@
 <script lang="ts">
   import { Tabs } from "bits-ui";
+  import { untrack } from "svelte";
   import Blank from "../../components/Blank.svelte";
   import Menu from "../../components/Menu.svelte";
   import Steps from "../../components/Steps.svelte";
-  import Trouble from "../../components/Trouble.svelte";
   import { app } from "../../lib/app.svelte";
-  import type { Overview } from "../../lib/bindings";
-  import { askToDelete, kubeconfigItems, runningOperation } from "../clusters/actions";
+  import type { Edit, Overview } from "../../lib/bindings";
+  import { kubeconfigItems, lifeItems, runningOperation, setRunning } from "../clusters/actions";
   import ClusterStatus from "../clusters/ClusterStatus.svelte";
+  import ClusterTrouble from "../clusters/ClusterTrouble.svelte";
   import NextAction from "../clusters/NextAction.svelte";
   import OperationList from "../history/OperationList.svelte";
+  import { Editor } from "./editor.svelte";
   import OverviewTab from "./OverviewTab.svelte";
+  import PlanPanel from "./PlanPanel.svelte";
+  import PoolsTab from "./PoolsTab.svelte";
+  import YamlTab from "./YamlTab.svelte";
 
-  const { overview, name }: { overview: Overview; name: string } = $props();
+  const { overview, name, initialEdit }: { overview: Overview; name: string; initialEdit?: Edit } = $props();
 
-  const TABS = ["Overview", "History"];
-  let tab = $state("Overview");
   const cluster = $derived(overview.clusters.find((cluster) => cluster.name === name));
-  const running = $derived(cluster && runningOperation(cluster));
+  const running = $derived(cluster ? runningOperation(cluster) : null);
+  const hasSpec = $derived(cluster?.status !== "unrecorded");
+  const tabs = $derived(hasSpec ? ["Overview", "Node pools", "History", "YAML"] : ["Overview", "History"]);
+  let tab = $state(untrack(() => (initialEdit ? (initialEdit.form ? "Node pools" : "YAML") : "Overview")));
+  const isEditing = $derived(tab === "Node pools" || tab === "YAML");
+  const editor = new Editor(
+    () => cluster,
+    () => isEditing,
+    untrack(() => initialEdit),
+  );
 </script>
 
 <header class="screen-head">
@@ -26,30 +38,36 @@
   {#if cluster}
     <ClusterStatus {cluster} />
     <span class="muted grow clip">{[cluster.runsOn, cluster.release].filter(Boolean).join(" · ")}</span>
-    <NextAction {cluster} />
+    <NextAction {cluster}>
+      {#if cluster.status === "ready"}<button class="button" onclick={() => setRunning(name, false)}>Stop</button>{/if}
+    </NextAction>
     <Menu label="Kubeconfig" worded items={kubeconfigItems(cluster)} />
-    <Menu
-      label="More for {name}"
-      items={running ? [] : [{ label: "Delete…", run: () => askToDelete(name), isDangerous: true }]}
-    />
+    <Menu label="More for {name}" items={lifeItems(cluster)} />
   {/if}
 </header>
 
 {#if cluster}
   <Tabs.Root bind:value={tab} class="stack">
     <Tabs.List class="tabs">
-      {#each TABS as title (title)}<Tabs.Trigger value={title}>{title}</Tabs.Trigger>{/each}
+      {#each tabs as title (title)}<Tabs.Trigger value={title}>{title}</Tabs.Trigger>{/each}
     </Tabs.List>
     {#if running}
       <section class="card padded"><Steps operation={running} /></section>
     {:else if cluster.trouble}
-      <Trouble trouble={cluster.trouble} tone="warn" boxed />
+      <ClusterTrouble {cluster} boxed />
     {/if}
     <Tabs.Content value={tab} class="stack" tabindex={-1}>
       {#if tab === "Overview"}
         <OverviewTab {cluster} />
-      {:else}
+      {:else if tab === "History"}
         <OperationList cluster={name} />
+      {:else}
+        <div class="editor">
+          <div inert={running !== null}>
+            {#if tab === "YAML"}<YamlTab {editor} />{:else}<PoolsTab {editor} {cluster} />{/if}
+          </div>
+          <PlanPanel {editor} {running} />
+        </div>
       {/if}
     </Tabs.Content>
   </Tabs.Root>
@@ -59,6 +77,17 @@
 {/if}
 
 <style>
+  .editor {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr) clamp(270px, 34%, 360px);
+    align-items: start;
+    gap: 20px;
+  }
+
+  [inert] {
+    opacity: 0.7;
+  }
+
   .back {
     flex: none;
   }

@@ -1,13 +1,13 @@
 <script lang="ts">
   import Menu, { type MenuItem } from "../../components/Menu.svelte";
   import Steps from "../../components/Steps.svelte";
-  import Trouble from "../../components/Trouble.svelte";
   import { app } from "../../lib/app.svelte";
   import type { ClusterView } from "../../lib/bindings";
   import { slowNow } from "../../lib/clock";
   import { ago, labelTexts } from "../../lib/format";
-  import { askToDelete, copyKubeconfig, kubeconfigItems, runningOperation } from "./actions";
+  import { copyKubeconfig, kubeconfigItems, lifeItems, runningOperation } from "./actions";
   import ClusterStatus from "./ClusterStatus.svelte";
+  import ClusterTrouble from "./ClusterTrouble.svelte";
   import NextAction from "./NextAction.svelte";
   import NodeSquares from "./NodeSquares.svelte";
 
@@ -18,7 +18,7 @@
   const items: MenuItem[] = $derived([
     { label: "Open", run: open },
     ...kubeconfigItems(cluster),
-    ...(running ? [] : [{ label: "Delete…", run: () => askToDelete(cluster.name), isDangerous: true }]),
+    ...lifeItems(cluster),
   ]);
   // An outage of the whole connection is shown once, above the list.
   const isOutage = $derived(app.overview?.outages.some((outage) => outage.message === cluster.trouble?.message));
@@ -47,7 +47,7 @@
   {#if running}
     <div class="beneath"><Steps operation={running} /></div>
   {:else if cluster.trouble && !isOutage}
-    <div class="beneath"><Trouble trouble={cluster.trouble} tone="warn" /></div>
+    <div class="beneath"><ClusterTrouble {cluster} /></div>
   {/if}
 </li>
 

@@ -3,6 +3,7 @@
   import Trouble from "../../components/Trouble.svelte";
   import { app } from "../../lib/app.svelte";
   import type { Overview } from "../../lib/bindings";
+  import { openSpec } from "./actions";
   import ClusterRow from "./ClusterRow.svelte";
   import CreateTimes from "./CreateTimes.svelte";
   import FailedRow from "./FailedRow.svelte";
@@ -15,6 +16,7 @@
 
 <header class="screen-head">
   <h1 class="grow">Clusters</h1>
+  <button class="button" onclick={openSpec}>Open spec…</button>
   <button class="button primary" onclick={() => app.newCluster()}>New cluster</button>
 </header>
 

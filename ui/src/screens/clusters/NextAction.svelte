@@ -2,21 +2,31 @@
 <script lang="ts">
   import type { Snippet } from "svelte";
   import type { ClusterView } from "../../lib/bindings";
-  import { askToDelete, cancel, retry, runningOperation } from "./actions";
+  import { askToDelete, cancel, retry, review, runningOperation, setRunning } from "./actions";
 
   const { cluster, children }: { cluster: ClusterView; children?: Snippet } = $props();
 
+  function next({ name, status, operation, kubeconfig }: ClusterView): [string, () => unknown] | null {
+    if (status === "unreachable") return null;
+    if (operation && !operation.dismissed && (operation.status === "interrupted" || status === "failed")) {
+      if (operation.kind === "delete") return ["Delete…", () => askToDelete(name)];
+      if (!kubeconfig) return ["Retry", () => retry(operation)];
+      if (operation.kind === "stop") return ["Stop", () => setRunning(name, false)];
+      return ["Finish…", () => review(name, operation)];
+    }
+    if (status === "stopped") return ["Start", () => setRunning(name, true)];
+    if (status === "degraded" || status === "missing") return ["Repair…", () => review(name)];
+    return null;
+  }
+
   const running = $derived(runningOperation(cluster));
-  const isCutShort = $derived(cluster.status === "interrupted" || cluster.status === "failed");
+  const action = $derived(next(cluster));
 </script>
 
 {#if running}
   {#if running.cancellable}<button class="button" onclick={() => cancel(cluster.name)}>Cancel</button>{/if}
-{:else if isCutShort && cluster.operation?.kind === "create"}
-  {const operation = $derived(cluster.operation)}
-  <button class="button" onclick={() => retry(operation)}>Retry</button>
-{:else if isCutShort || cluster.status === "missing"}
-  <button class="button" onclick={() => askToDelete(cluster.name)}>Delete…</button>
+{:else if action}
+  <button class="button" onclick={action[1]}>{action[0]}</button>
 {:else}
   {@render children?.()}
 {/if}

@@ -3,6 +3,7 @@
 import type { MenuItem } from "../../components/Menu.svelte";
 import { app } from "../../lib/app.svelte";
 import { commands, type ClusterView, type KubeconfigPart, type Operation } from "../../lib/bindings";
+import { asFailure } from "../../lib/failure";
 import { attempt, toast } from "../../lib/toasts.svelte";
 
 const COPIED: Record<KubeconfigPart, string> = {
@@ -42,6 +43,45 @@ export function cancel(name: string): Promise<void> {
   return attempt(() => commands.cancel(name));
 }
 
+export function setRunning(name: string, running: boolean): Promise<void> {
+  return attempt(() => commands.setRunning(name, running));
+}
+
+/** The items that change whether a cluster runs, or exists. */
+export function lifeItems(cluster: ClusterView): MenuItem[] {
+  const { name, status } = cluster;
+  if (runningOperation(cluster)) return [];
+  return [
+    ...(status === "ready" || status === "degraded" ? [{ label: "Stop", run: () => setRunning(name, false) }] : []),
+    { label: "Delete…", run: () => askToDelete(name), isDangerous: true },
+  ];
+}
+
 export function retry(operation: Operation): Promise<void> {
   return attempt(async () => commands.createCluster(await commands.draftOfOperation(operation.id)));
+}
+
+/** Opens the editor, and so the plan, on the spec of `operation` or else the cluster's own. */
+export function review(name: string, operation?: Operation): Promise<void> {
+  return attempt(async () => {
+    const form = await (operation ? commands.draftOfOperation(operation.id) : commands.draftOfCluster(name));
+    app.route = { screen: "cluster", name, edit: { form } };
+  });
+}
+
+/** A spec for a cluster that exists opens in its editor; any other starts a new cluster. */
+export async function openSpec(): Promise<void> {
+  try {
+    const text = await commands.openSpec();
+    if (text === null) return;
+    const draft = await commands.readSpec(text);
+    const name = draft.name.trim();
+    if (app.overview?.clusters.some((cluster) => cluster.name === name && cluster.kubeconfig)) {
+      app.route = { screen: "cluster", name, edit: { text } };
+    } else {
+      app.question = { about: "create", draft: { ...draft, name: name || (await commands.newDraft(null)).name } };
+    }
+  } catch (error) {
+    app.question = { about: "unreadable", failure: asFailure(error) };
+  }
 }

@@ -2,6 +2,7 @@
   import Minus from "@lucide/svelte/icons/minus";
   import Plus from "@lucide/svelte/icons/plus";
   import X from "@lucide/svelte/icons/x";
+  import type { Snippet } from "svelte";
   import Field from "../../components/Field.svelte";
   import Problems from "../../components/Problems.svelte";
   import type { PoolDraft, Problem } from "../../lib/bindings";
@@ -13,22 +14,37 @@
     path: string;
     problems: Problem[];
     onremove: () => void;
+    /** The pool as it runs now, if it does. */
+    was?: PoolDraft;
+    children?: Snippet;
   }
 
-  let { pool = $bindable(), path, problems, onremove }: Props = $props();
+  let { pool = $bindable(), path, problems, onremove, was, children }: Props = $props();
 
   const isFaulty = (field: string): boolean => problemsAt(problems, `${path}.${field}`).length > 0;
+  const isChanged = (field: keyof PoolDraft): boolean => was !== undefined && String(was[field]) !== String(pool[field]);
+  const titled = (label: string, field: "count" | "cores" | "memory"): string =>
+    isChanged(field) ? `${label}, was ${was?.[field] || "no limit"}` : label;
   const step = (by: number): void => void (pool.count = String(Math.max(0, (parseInt(pool.count) || 0) + by)));
 </script>
 
-{#snippet text(field: "name" | "cores" | "memory", label: string, placeholder: string)}
-  <Field {label}><input name={field} bind:value={pool[field]} {placeholder} aria-invalid={isFaulty(field)} /></Field>
+{#snippet size(field: "cores" | "memory", label: string)}
+  <Field label={titled(label, field)}>
+    <input
+      name={field}
+      class={{ changed: isChanged(field) }}
+      bind:value={pool[field]}
+      placeholder="no limit"
+      aria-invalid={isFaulty(field)}
+    />
+  </Field>
 {/snippet}
 
 {#snippet list(field: "labels" | "taints", label: string, placeholder: string)}
   <Field {label}>
     <input
       name={field}
+      class={{ changed: isChanged(field) }}
       bind:value={() => pool[field].join(","), (typed) => (pool[field] = typed.split(","))}
       {placeholder}
       aria-invalid={isFaulty(field)}
@@ -37,11 +53,20 @@
 {/snippet}
 
 <fieldset class="card padded stack tight" aria-label="Pool {pool.name}">
+  {#if was}<h2>{pool.name}</h2>{/if}
   <div class="sizes">
-    {@render text("name", "Pool", "")}
+    {#if !was}
+      <Field label="Pool"><input name="name" bind:value={pool.name} aria-invalid={isFaulty("name")} /></Field>
+    {/if}
     <div class="stepper">
-      <Field label="Nodes">
-        <input name="count" inputmode="numeric" bind:value={pool.count} aria-invalid={isFaulty("count")} />
+      <Field label={titled("Nodes", "count")}>
+        <input
+          name="count"
+          class={{ changed: isChanged("count") }}
+          inputmode="numeric"
+          bind:value={pool.count}
+          aria-invalid={isFaulty("count")}
+        />
       </Field>
       <button type="button" class="icon-button" aria-label="Fewer nodes" onclick={() => step(-1)}>
         <Minus size={13} />
@@ -50,14 +75,15 @@
         <Plus size={13} />
       </button>
     </div>
-    {@render text("cores", "Cores each", "no limit")}
-    {@render text("memory", "Memory each", "no limit")}
+    {@render size("cores", "Cores each")}
+    {@render size("memory", "Memory each")}
   </div>
   <div class="marks">
     {@render list("labels", "Labels", "key=value, …")}
     {@render list("taints", "Taints", "key=value:NoSchedule, …")}
   </div>
   <Problems problems={problems.filter((problem) => problem.field.startsWith(`${path}.`))} />
+  {@render children?.()}
   <button type="button" class="icon-button remove" aria-label="Remove pool {pool.name}" onclick={onremove}>
     <X size={14} />
   </button>
@@ -73,12 +99,9 @@
   .sizes,
   .marks {
     display: grid;
-    grid-template-columns: repeat(4, minmax(0, 1fr));
+    grid-auto-columns: minmax(0, 1fr);
+    grid-auto-flow: column;
     gap: 12px;
-  }
-
-  .marks {
-    grid-template-columns: repeat(2, minmax(0, 1fr));
   }
 
   .remove {

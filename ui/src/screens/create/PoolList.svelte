@@ -1,16 +1,29 @@
 <script lang="ts">
   import Plus from "@lucide/svelte/icons/plus";
+  import type { Snippet } from "svelte";
   import Problems from "../../components/Problems.svelte";
   import type { PoolDraft, Problem } from "../../lib/bindings";
   import { problemsAt } from "../../lib/failure";
   import PoolCard from "./PoolCard.svelte";
 
-  let { pools = $bindable(), problems }: { pools: PoolDraft[]; problems: Problem[] } = $props();
+  interface Props {
+    pools: PoolDraft[];
+    problems: Problem[];
+    /** The pools that the cluster has now, and what to show of each one's nodes. */
+    running?: PoolDraft[];
+    nodes?: Snippet<[PoolDraft]>;
+  }
+
+  let { pools = $bindable(), problems, running = [], nodes }: Props = $props();
+
+  // A new pool keeps its name field while the typing passes through the name of one that runs.
+  let added: PoolDraft[] = $state.raw([]);
 
   function add(): void {
     let name = "worker";
     for (let number = 2; pools.some((pool) => pool.name === name); number++) name = `worker${number}`;
     pools.push({ name, count: "1", cores: "", memory: "", labels: [], taints: [] });
+    added = [...added, ...pools.slice(-1)];
   }
 </script>
 
@@ -21,7 +34,10 @@
       path="spec.nodePools[{index}]"
       {problems}
       onremove={() => pools.splice(index, 1)}
-    />
+      was={added.includes(pool) ? undefined : running.find(({ name }) => name === pool.name)}
+    >
+      {@render nodes?.(pool)}
+    </PoolCard>
   {/each}
   <Problems problems={problemsAt(problems, "spec.nodePools")} />
   <div class="row">

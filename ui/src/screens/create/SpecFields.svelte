@@ -69,7 +69,10 @@
   <summary class="muted">More options</summary>
   <div class="identity">
     <Field label="Node image"><input name="image" bind:value={draft.image} placeholder="the release’s" /></Field>
-    <Field label="Give up after"><input name="timeout" bind:value={draft.createTimeout} placeholder="15m" /></Field>
+    <Field label="Give up the create after"><input name="timeout" bind:value={draft.createTimeout} placeholder="15m" /></Field>
+    <Field label="Wait for a disruption budget">
+      <input name="drain-timeout" bind:value={draft.drainTimeout} placeholder="1m" />
+    </Field>
     {#if hasLabels}
       <Field label="Cluster labels">
         <input

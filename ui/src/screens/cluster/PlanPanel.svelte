@@ -1,0 +1,135 @@
+<script lang="ts">
+  import Meter from "../../components/Meter.svelte";
+  import Problems from "../../components/Problems.svelte";
+  import Trouble from "../../components/Trouble.svelte";
+  import { app } from "../../lib/app.svelte";
+  import type { Change, Impact, Operation } from "../../lib/bindings";
+  import { counted, gibibytes } from "../../lib/format";
+  import { Submission } from "../../lib/submission.svelte";
+  import type { Editor } from "./editor.svelte";
+
+  const { editor, running }: { editor: Editor; running: Operation | null } = $props();
+
+  const TONES: Record<Impact, string> = { "in-place": "", disruptive: "warn", destructive: "bad" };
+  const ADDS: [string, string] = ["+", "good"];
+  const REMOVES: [string, string] = ["−", "bad"];
+  const SIGNS: Partial<Record<Change["type"], [string, string]>> = {
+    create: ADDS,
+    "add-nodes": ADDS,
+    delete: REMOVES,
+    "remove-nodes": REMOVES,
+  };
+
+  const review = $derived(running ? null : editor.review.answer);
+  const plan = $derived(review?.plan);
+  const actions = $derived(plan?.actions ?? []);
+  const losesData = $derived(actions.some((action) => action.impact === "destructive"));
+  const hostBytes = $derived(app.diagnosis?.memory?.totalBytes);
+  // The consent is for one plan, like the approval itself.
+  let consentedPlan: string | null = $state(null);
+  const hasConsent = $derived(plan?.id === consentedPlan);
+
+  const submission = new Submission(async () => {
+    try {
+      if (plan) await editor.apply(plan.id, hasConsent);
+    } finally {
+      editor.review.refresh();
+    }
+  });
+  const obstacle = $derived(review?.obstacle ?? editor.review.failure ?? submission.failure);
+  const canApply = $derived(actions.length > 0 && !editor.review.isPending && (hasConsent || !losesData));
+
+  $effect(() => {
+    void editor.edit;
+    submission.failure = null;
+  });
+</script>
+
+<aside class="card divided" aria-label="Plan" aria-busy={editor.review.isPending}>
+  <header>
+    <h2>Plan</h2>
+    <p class="muted small" role="status">
+      {#if running}
+        {running.actions.join(", ")}: under way.
+      {:else if plan && actions.length === 0}
+        The cluster matches its spec.
+      {:else}
+        Nothing changes until you apply it.
+      {/if}
+    </p>
+  </header>
+  {#each actions as { summary, details, impact, change }, index (index)}
+    {const sign = $derived(SIGNS[change.type] ?? ["~", "accent"])}
+    <div class="action">
+      <strong class={sign[1]} aria-hidden="true">{sign[0]}</strong>
+      <strong class="wrap">{summary}</strong>
+      <span class="chip {TONES[impact]}">{impact.replace("-", " ")}</span>
+      <ul class="muted small wrap">
+        {#each details as detail, line (line)}<li>{detail}</li>{/each}
+      </ul>
+    </div>
+  {/each}
+  {#if obstacle || review?.problems.length || plan?.warnings.length}
+    <div class="stack tight">
+      <Problems problems={review?.problems ?? []} />
+      {#if obstacle}<Trouble trouble={obstacle} />{/if}
+      {#each plan?.warnings ?? [] as message (message)}<Trouble trouble={{ message, remedy: null }} tone="warn" />{/each}
+    </div>
+  {/if}
+  {#if !running && (editor.isEdited || actions.length > 0)}
+    <footer class="stack tight small">
+      {#if review && hostBytes && Math.max(...review.promisedBytes) > 0}
+        <p class="row">
+          <span class="muted grow">Memory promised to nodes</span>
+          <span class="figures">{[...new Set(review.promisedBytes)].map(gibibytes).join(" → ")} of {gibibytes(hostBytes)} GiB</span>
+        </p>
+        <Meter value={review.promisedBytes[1]} of={hostBytes} label="Memory promised to nodes" />
+      {/if}
+      {#if losesData}
+        <label class="row bad">
+          <input type="checkbox" bind:checked={() => hasConsent, (given) => (consentedPlan = (given && plan?.id) || null)} />
+          I accept that this data is lost
+        </label>
+      {/if}
+      <div class="row buttons">
+        <button class="button" disabled={!editor.isEdited} onclick={() => editor.discard()}>Discard</button>
+        <button
+          class={["button", losesData ? "danger" : "primary"]}
+          data-apply
+          disabled={!canApply || submission.isSending}
+          onclick={submission.send}
+        >
+          Apply{actions.length > 0 ? ` ${counted(actions.length, "change")}` : ""}
+        </button>
+      </div>
+    </footer>
+  {/if}
+</aside>
+
+<style>
+  aside {
+    position: sticky;
+    top: 0;
+  }
+
+  aside > * {
+    padding: 12px 16px;
+  }
+
+  .action {
+    display: grid;
+    grid-template-columns: 10px minmax(0, 1fr) auto;
+    align-items: start;
+    gap: 0 8px;
+  }
+
+  .action ul {
+    grid-column: 2 / -1;
+  }
+
+  .buttons {
+    justify-content: flex-end;
+    margin-top: 4px;
+    font-size: 13px;
+  }
+</style>

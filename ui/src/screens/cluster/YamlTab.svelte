@@ -1,0 +1,36 @@
+<script lang="ts">
+  import { commands } from "../../lib/bindings";
+  import { attempt, toast } from "../../lib/toasts.svelte";
+  import type { Editor } from "./editor.svelte";
+  import type { YamlView } from "./yaml-view";
+
+  const { editor }: { editor: Editor } = $props();
+  let view: YamlView | null = $state.raw(null);
+
+  function mount(parent: HTMLElement): () => void {
+    const loading = import("./yaml-view").then(({ YamlView }) => (view = new YamlView(parent, (text) => editor.type(text))));
+    return () => void loading.then((loaded) => loaded.destroy());
+  }
+
+  $effect(() => view?.setText(editor.text));
+  $effect(() => view?.setProblems(editor.review.answer?.problems ?? []));
+
+  async function open(): Promise<void> {
+    const text = await commands.openSpec();
+    if (text !== null) await editor.type(text);
+  }
+
+  async function save(): Promise<void> {
+    const path = await commands.saveSpec(editor.name, editor.text);
+    if (path) toast(`Saved ${path}.`);
+  }
+</script>
+
+<div class="stack tight">
+  <div class="card" {@attach mount}></div>
+  <div class="row">
+    <button class="button" onclick={() => attempt(open)}>Open…</button>
+    <button class="button" onclick={() => attempt(save)}>Save…</button>
+    <span class="muted small">The same spec as the form’s, and as <code>skerry apply</code> reads.</span>
+  </div>
+</div>

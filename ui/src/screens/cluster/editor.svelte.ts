@@ -1,0 +1,80 @@
+import { untrack } from "svelte";
+import { app } from "../../lib/app.svelte";
+import { commands, type ClusterView, type Draft, type Edit, type Review } from "../../lib/bindings";
+import { Query, TYPING_PAUSE_MS } from "../../lib/query.svelte";
+
+/** One spec behind the form and the YAML. Whichever was edited last is the truth, and the other follows it. */
+export class Editor {
+  /** The cluster's own spec. */
+  applied: Draft | null = $state.raw(null);
+  form: Draft | null = $state(null);
+  text: string = $state("");
+  /** False while the YAML holds something that the form would drop. */
+  fitsForm: boolean = $state(true);
+  /** The plan is made only while it is on show. */
+  readonly review: Query<unknown, Review | null>;
+  readonly name: string;
+
+  /** The form as it was when the text was last typed or loaded; absent while the text follows the form. */
+  #formOfText: string | null = $state(null);
+  readonly edit: Edit | null = $derived.by(() => {
+    const form = $state.snapshot(this.form);
+    if (this.#formOfText === JSON.stringify(form)) return { text: this.text };
+    return form && { form };
+  });
+  readonly isEdited: boolean = $derived(!this.fitsForm || JSON.stringify(this.form) !== JSON.stringify(this.applied));
+
+  constructor(cluster: () => ClusterView | undefined, isShown: () => boolean, initial?: Edit) {
+    this.name = untrack(cluster)?.name ?? "";
+    if (initial?.form) this.form = initial.form;
+    else if (initial) void this.type(initial.text);
+
+    // The plan depends on the cluster too, but not on the clock that ticks in its overview.
+    const condition = $derived(JSON.stringify([cluster()?.status, cluster()?.nodes, app.overview?.endedOperations]));
+    const isAtWork = $derived(cluster()?.operation?.status === "running");
+    this.review = new Query(
+      () => [this.edit, condition, isShown()],
+      async () => (this.edit && isShown() && !isAtWork ? commands.reviewEdit(this.name, this.edit) : null),
+      TYPING_PAUSE_MS,
+    );
+    let keepsEdit = initial !== undefined;
+    $effect(() => {
+      void [app.overview?.endedOperations, isAtWork];
+      void untrack(() => this.#load(keepsEdit));
+      keepsEdit = false;
+    });
+    $effect(() => {
+      const edit = this.edit;
+      if (!edit?.form) return;
+      this.#formOfText = null;
+      void commands.specText(edit.form).then((text) => this.edit === edit && (this.text = text));
+    });
+  }
+
+  async type(text: string): Promise<void> {
+    [this.text, this.#formOfText] = [text, JSON.stringify(this.form)];
+    const form = await commands.readSpec(text).catch(() => null);
+    if (this.text !== text) return;
+    this.fitsForm = form !== null;
+    if (form) [this.form, this.#formOfText] = [form, JSON.stringify(form)];
+  }
+
+  discard(): void {
+    [this.form, this.#formOfText, this.fitsForm] = [structuredClone(this.applied), null, true];
+  }
+
+  async apply(plan: string, allowDataLoss: boolean): Promise<void> {
+    if (!this.edit) return;
+    await commands.applyEdit(this.name, this.edit, { plan, allowDataLoss });
+    this.applied = $state.snapshot(this.form);
+    await this.#load(false);
+  }
+
+  /** Follows the cluster's spec, unless that would throw the user's edits away. */
+  async #load(keepsEdit: boolean): Promise<void> {
+    const applied = await commands.draftOfCluster(this.name).catch(() => null);
+    const follows = !keepsEdit && !this.isEdited;
+    this.applied = applied;
+    if (follows) this.discard();
+  }
+}
