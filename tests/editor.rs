@@ -21,7 +21,7 @@ fn pools_are_edited_with_a_live_plan_in_the_form_and_as_yaml() {
 
     window.click("YAML");
     window.see(&["count: 2", "memory: 1Gi"]);
-    window.type_at_end("    lables: {tier: web}");
+    window.type_at_end("      lables: {tier: web}");
     window.see(&["Line 11", "Did you mean labels?"]);
     window.erase("lables: {tier: web}".len());
     window.type_at_end("labels: {tier: web}");

@@ -133,6 +133,14 @@ fn removal_honours_budgets_and_guards_data() {
     assert_eq!((home.status("drain").as_str(), home.planned()), ("ready", vec![]));
 
     kubectl("kubectl delete poddisruptionbudget guard");
+    kubectl(
+        "echo '{apiVersion: v1, kind: PersistentVolume, metadata: {name: loose}, spec: {capacity: {storage: 1Gi},
+          accessModes: [ReadWriteOnce], hostPath: {path: /loose}}}' | sed '1i---' | kubectl create -f -
+        docker exec drain-web-1 sh -c 'mkdir /loose; touch /loose/data'",
+    );
+    home.run("scale drain web 1 --yes").fails_with(&["the claim default/db", "--allow-data-loss"]);
+    home.run("scale drain web 0 --yes").fails_with(&["drain-web-1 holds the data of the volume loose"]);
+    kubectl("kubectl delete persistentvolume loose");
     home.run("scale drain web 1 --yes").ok();
     assert_eq!(kubectl("rolled_out shop; nodes_of shop"), "drain-web-2");
 

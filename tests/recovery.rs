@@ -7,7 +7,7 @@ use crate::support::{Home, Outcome, assert_mentions, sealed, shell, until};
 const TWO_WORKERS: &str = "nodePools: [{name: web, count: 2}]";
 
 #[test]
-fn it_survives_a_stop_a_pruned_network_and_an_engine_restart() {
+fn it_survives_a_stop_a_prune_and_an_engine_restart() {
     let home = Home::new();
     home.apply("tough", TWO_WORKERS);
     home.load_probe("tough");
@@ -31,6 +31,15 @@ fn it_survives_a_stop_a_pruned_network_and_an_engine_restart() {
     assert_mentions(&shell("docker network prune -f"), &["skerry-tough"]);
     home.run("start tough").ok();
     assert_whole();
+
+    // A prune takes the stopped containers too, and the next cluster must not take their subnet.
+    home.run("stop tough").ok();
+    shell("docker container prune -f; docker network prune -f");
+    let squatter = home.spawn("create squatter");
+    home.await_step("Start the control plane");
+    home.run("start tough").ok();
+    Outcome::from(squatter.wait_with_output().unwrap()).ok();
+    home.run("delete squatter --yes").ok();
 
     sealed("--halt");
     assert_eq!(home.status("tough"), "unreachable");

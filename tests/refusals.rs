@@ -137,7 +137,7 @@ fn the_doctor_measures_the_machine_against_the_cluster() {
     assert_eq!(crowded.code, Some(1));
     assert_mentions(
         &crowded.stdout,
-        &["give Docker more memory", "docker system prune", "fs.inotify.max_user_instances="],
+        &["give Docker more memory", "docker builder prune", "fs.inotify.max_user_instances="],
     );
 }
 

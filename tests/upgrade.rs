@@ -1,6 +1,6 @@
 //! From one release to another.
 
-use crate::support::{Home, assert_mentions, node_image, older_node_image};
+use crate::support::{Home, assert_mentions, derive_node_image, node_image, older_node_image, shell};
 
 #[test]
 fn an_upgrade_keeps_objects_and_data_and_going_back_replaces_the_cluster() {
@@ -12,14 +12,23 @@ fn an_upgrade_keeps_objects_and_data_and_going_back_replaces_the_cluster() {
     kubectl(
         r#"kubectl create configmap settings --from-literal colour=teal
         local_volume inside up-web-1 /var/db
-        local_volume outside up-web-1 "/mnt/it's a \$(db)"
+        local_volume outside up-web-1 "/usr/share/it's a \$(db)"
         for pod in inside outside; do kubectl exec $pod -- sh -c "echo $pod >/data/note"; done
         deployment shop 2"#,
     );
     let kubeconfig = home.run("kubeconfig up").ok();
 
-    let upgrade = home.apply("up", "release: 1.34, nodePools: [{name: web, memory: 2Gi}]");
-    assert_eq!(upgrade, ["Upgrade from 1.33 to 1.34 (disruptive)"]);
+    home.write_spec("up", "release: 1.34, nodePools: [{name: web, memory: 2Gi}]");
+    assert_eq!(home.planned(), ["Upgrade from 1.33 to 1.34 (disruptive)"]);
+    // An image that cannot boot is no dead end.
+    derive_node_image("stillborn:1", r"printf '#!/bin/sh\nexit 1' >/usr/local/bin/entrypoint");
+    home.write_spec("up", "docker: {image: 'stillborn:1'}, nodePools: [{name: web, memory: 2Gi}]");
+    home.run("apply -f spec.yaml --yes").fails_with(&["stopped while it was booting"]);
+    home.apply(
+        "up",
+        &format!("docker: {{image: '{}'}}, nodePools: [{{name: web, memory: 2Gi}}]", node_image()),
+    );
+    shell("docker rmi stillborn:1");
     let version = node_image().rsplit(':').next().unwrap().to_owned();
     let versions = kubectl(
         "field nodes '{.items[*].status.nodeInfo.kubeletVersion}'

@@ -2,7 +2,7 @@
 # Installs what scripts/run and scripts/test lack, saying what, first. Source it from the project's root.
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/skerry/tools
-PATH=$tools/bin:$HOME/.cargo/bin:$PATH:/usr/sbin:/sbin
+PATH=$tools/bin:$tools/node/bin:$HOME/.cargo/bin:$PATH:/usr/sbin:/sbin
 # shellcheck disable=SC2034 # for the scripts that source this
 offline_version=1.34.3
 
@@ -34,24 +34,31 @@ need_micromamba() {
 
 need_rust() {
   [[ $OSTYPE == darwin* ]] || install_packages "building Skerry" gcc libc6-dev pkg-config curl ca-certificates
-  has cargo && return
-  say "installing Rust with rustup, into ~/.cargo"
-  curl --proto =https -fsS https://sh.rustup.rs | sh -s -- -y --no-modify-path >&2
+  local wanted have
+  wanted=$(sed -n 's/^rust-version = "1\.\(.*\)"/\1/p' Cargo.toml)
+  have=$(rustc --version 2>/dev/null | cut -d . -f 2) || true
+  ((${have:-0} < wanted)) || return 0
+  say "installing Rust 1.$wanted with rustup"
+  has rustup || curl --proto =https -fsS https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain "1.$wanted" >&2
+  rustup toolchain install "1.$wanted" >&2
+  export RUSTUP_TOOLCHAIN=1.$wanted
 }
 
 need_desktop() {
   [[ $OSTYPE == darwin* ]] ||
     install_packages "the window" libwebkit2gtk-4.1-dev libayatana-appindicator3-dev librsvg2-dev libgtk-3-dev
   has npm && node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 100 + +b < 2019 ? 1 : 0)' && return
+  say "installing Node.js 22 into $tools/node"
   if has micromamba; then
-    say "installing Node.js into $tools"
-    micromamba create -qy -p "$tools" -c conda-forge nodejs=22 >&2
-  elif has brew; then
-    say "installing Node.js with Homebrew"
-    brew install node >&2
-  else
-    fail "building the window needs Node.js 20.19 or later: https://nodejs.org/en/download"
+    micromamba create -qy -p "$tools/node" -c conda-forge nodejs=22 >&2
+    return
   fi
+  local releases=https://nodejs.org/dist/latest-v22.x platform archive
+  platform=$(uname -sm | tr 'A-Z ' a-z- | sed 's/x86_64/x64/; s/aarch64/arm64/')
+  archive=$(curl -fsS $releases/SHASUMS256.txt | grep -o "node-.*-$platform.tar.gz") ||
+    fail "could not download Node.js. Install version 20.19 or later, and try again."
+  mkdir -p "$tools/node"
+  curl -fsS "$releases/$archive" | tar -xz -C "$tools/node" --strip-components 1
 }
 
 engine_answers() { docker version >/dev/null 2>&1; }
@@ -67,7 +74,7 @@ start_sealed_engine() {
   [[ $OSTYPE == linux* ]] || fail "the sealed engine needs Linux"
   has dockerd || install_packages "the sealed engine" docker.io
   has docker || install_packages "the sealed engine" docker-cli
-  install_packages "the sealed engine" iptables iproute2 mmdebstrap
+  install_packages "the sealed engine" iptables iproute2 mmdebstrap debian-archive-keyring
   scripts/sealed true
   export DOCKER_HOST=unix:///run/$SEALED_NAME/docker.sock
 }
@@ -77,7 +84,7 @@ need_offline_image() {
   local version=$1
   has_image "skerry.local/node:v$version" && return
   say "building the offline node image skerry.local/node:v$version, which takes about two minutes"
-  install_packages "the offline node image" mmdebstrap
+  install_packages "the offline node image" mmdebstrap debian-archive-keyring
   need_micromamba "the offline node image"
   as_root scripts/build-node-image "$version" >/dev/null
 }

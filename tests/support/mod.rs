@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 pub use home::Home;
 
 /// Generous, because no test is about speed.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(100);
 
 /// A setting that `scripts/test` makes.
 pub fn provided(name: &str) -> String {

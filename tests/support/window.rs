@@ -122,7 +122,8 @@ impl Window {
             shell(&format!("timeout 60 xdotool search --sync --onlyvisible --name '^{title}$' | head -n 1"));
         until("the dialog to close", || {
             shell(&format!(
-                "xdotool windowfocus {dialog} sleep 0.5 key ctrl+l ctrl+a type --delay 20 '{}' || true
+                "xdotool windowfocus {dialog} sleep 1 key ctrl+l ctrl+a || true
+                 xdotool type --delay 20 '{}'
                  xdotool sleep 0.5 key Return sleep 1
                  xdotool search --onlyvisible --name '^{title}$' || true",
                 path.display()

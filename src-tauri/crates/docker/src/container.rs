@@ -1,7 +1,7 @@
 //! A node's container: its settings, and its creation and removal.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bollard::Docker;
 use bollard::models::{
@@ -24,22 +24,39 @@ const CREATE_LIMIT: Duration = Duration::from_secs(600);
 pub async fn create(docker: &Docker, site: &Site, seat: &Seat) -> Result<()> {
     let options =
         CreateContainerOptions { name: Some(seat.name.clone()), ..CreateContainerOptions::default() };
-    match docker
-        .clone()
-        .with_timeout(CREATE_LIMIT)
-        .create_container(Some(options), settings(site, seat))
+    let patient = docker.clone().with_timeout(CREATE_LIMIT);
+    let started = Instant::now();
+    loop {
+        match patient.create_container(Some(options.clone()), settings(site, seat)).await {
+            Err(error) if has_status(&error, 409) && started.elapsed() < CREATE_LIMIT => {
+                free_name(docker, site, seat).await?
+            }
+            other => break other.map(drop).to(&format!("create the node {}", seat.name))?,
+        }
+    }
+    upload(docker, &seat.name, &node_files::of_node(site, seat)?).await
+}
+
+/// The engine goes on with the request of a process that was killed. Until it is done, the name is
+/// taken by a container that cannot be seen.
+async fn free_name(docker: &Docker, site: &Site, seat: &Seat) -> Result<()> {
+    let holder = docker
+        .inspect_container(&seat.name, None)
         .await
-    {
-        Err(error) if has_status(&error, 409) => {
+        .if_present()
+        .to(&format!("inspect {}", seat.name))?;
+    match holder.map(|holder| holder.config.and_then(|config| config.labels?.remove(label::CLUSTER_ID))) {
+        None => tokio::time::sleep(Duration::from_millis(200)).await,
+        Some(Some(cluster)) if cluster == site.owner.id => remove(docker, &seat.name).await?,
+        Some(_) => {
             return Err(Error::new(
                 Code::Invalid,
                 format!("A container called {} already exists.", seat.name),
             )
             .remedy("Choose another name, or remove that container."));
         }
-        other => other.to(&format!("create the node {}", seat.name))?,
-    };
-    upload(docker, &seat.name, &node_files::of_node(site, seat)?).await
+    }
+    Ok(())
 }
 
 pub async fn upload(docker: &Docker, name: &str, files: &Files) -> Result<()> {
@@ -72,18 +89,24 @@ pub async fn remove(docker: &Docker, name: &str) -> Result<()> {
     }
 }
 
+/// For the volume too, which is all that `docker system prune` leaves of a stopped node.
+fn lasting_labels(site: &Site, seat: &Seat) -> HashMap<String, String> {
+    let mut labels = site.owner.node_labels(seat);
+    labels.insert(label::SUBNET.into(), site.blueprint.subnet.to_string());
+    labels.insert(label::API_PORT.into(), site.blueprint.api_port.to_string());
+    labels
+}
+
 fn settings(site: &Site, seat: &Seat) -> ContainerCreateBody {
     let image = &site.blueprint.image;
     let role = if seat.is_control_plane() { "control-plane" } else { "worker" };
-    let mut labels = site.owner.node_labels(seat);
+    let mut labels = lasting_labels(site, seat);
     labels.extend(
         [
             (label::KIND_CLUSTER, site.owner.name.clone()),
             (label::KIND_ROLE, role.into()),
             (label::VERSION, image.version.clone()),
             (label::IMAGE, image.reference.clone()),
-            (label::SUBNET, site.blueprint.subnet.to_string()),
-            (label::API_PORT, site.blueprint.api_port.to_string()),
         ]
         .map(|(key, value)| (key.to_owned(), value)),
     );
@@ -125,7 +148,7 @@ fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
         source: Some(site.owner.volume_name(seat)),
         target: Some("/var".into()),
         volume_options: Some(MountVolumeOptions {
-            labels: Some(site.owner.node_labels(seat)),
+            labels: Some(lasting_labels(site, seat)),
             ..Default::default()
         }),
         ..Mount::default()

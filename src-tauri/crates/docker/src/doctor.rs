@@ -145,7 +145,7 @@ fn resources(readings: Readings, new_nodes: u64, running_nodes: u64) -> [Finding
             "disk",
             readings.free_disk,
             new_nodes * DISK_PER_NODE,
-            "Delete a cluster, or free space with `docker system prune`.",
+            "Delete a cluster, or free space with `docker builder prune`.",
         ),
         inotify(readings, new_nodes + running_nodes),
     ]

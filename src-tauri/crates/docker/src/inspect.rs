@@ -14,6 +14,7 @@ use skerry_core::spec::Spec;
 use crate::daemon::Daemon;
 use crate::inventory::{Holdings, NodeParts, Owner};
 use crate::registration::{DRAINING_ANNOTATION, own_marks, taints_of};
+use crate::shell::Shell;
 use crate::site::Site;
 use crate::survey::{self, Report};
 use crate::workloads::Workloads;
@@ -88,7 +89,8 @@ async fn node(
         || [("kubernetes.io/hostname".into(), name.into())].into(),
         |object| object.labels().clone(),
     );
-    node.volumes = Some(workloads.volumes_on(name, &labels));
+    node.volumes =
+        Some([workloads.volumes_on(name, &labels), floating_data(daemon, parts, workloads).await].concat());
     node.lone_pods = workloads.lone_pods_on(name);
     if node.state == NodeState::Ready {
         node.held_pods = workloads.held_pods_on(name);
@@ -101,6 +103,31 @@ async fn node(
         node.unfinished.get_or_insert_with(|| "the cluster's DNS is not running".into());
     }
     node
+}
+
+/// The floating volumes whose path holds anything on this worker. One that cannot be asked may hold them all.
+async fn floating_data(daemon: &Daemon, parts: &NodeParts, workloads: &Workloads) -> Vec<String> {
+    const PROBE: &str =
+        r#"for path; do [[ -n $(ls -A -- "$path" 2>/dev/null) ]] && echo used || echo empty; done"#;
+    let (paths, titles): (Vec<_>, Vec<_>) = workloads.floating_volumes().into_iter().unzip();
+    if paths.is_empty() || parts.seat.is_control_plane() {
+        return Vec::new();
+    }
+    let asking = async {
+        Shell::after_boot(&daemon.docker, &parts.seat.name)
+            .await?
+            .run_with("look at its volumes", PROBE, &paths)
+            .await
+    };
+    match tokio::time::timeout(ANSWER_LIMIT, asking).await {
+        Ok(Ok(answer)) => titles
+            .into_iter()
+            .zip(answer.lines())
+            .filter(|(_, state)| *state == "used")
+            .map(|(title, _)| title)
+            .collect(),
+        _ => titles,
+    }
 }
 
 /// The node's actual labels and taints, as far as Skerry set them or the spec names them.

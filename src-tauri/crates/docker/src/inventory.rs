@@ -168,10 +168,15 @@ async fn gather(daemon: &Daemon, selector: &[String]) -> Result<BTreeMap<String,
     Ok(clusters)
 }
 
-/// The values of a label on the containers of all homes.
+/// The values of a label on the containers and volumes of all homes.
 pub async fn reserved<T: FromStr>(daemon: &Daemon, key: &str) -> Result<Vec<T>> {
-    let containers = containers(daemon, &[key.into()]).await?;
-    Ok(containers.iter().filter_map(|container| container.labels.as_ref()?.get(key)?.parse().ok()).collect())
+    let selector = [key.into()];
+    let volumes = daemon.docker.list_volumes(Some(ListVolumesOptions { filters: with_labels(&selector) }));
+    let (containers, volumes) = tokio::join!(containers(daemon, &selector), volumes);
+    let of_volumes =
+        volumes.to("list its volumes")?.volumes.into_iter().flatten().map(|volume| volume.labels);
+    let labels = containers?.into_iter().filter_map(|container| container.labels).chain(of_volumes);
+    Ok(labels.filter_map(|labels| labels.get(key)?.parse().ok()).collect())
 }
 
 /// Counts kind's nodes too, since all draw on the same kernel limits.

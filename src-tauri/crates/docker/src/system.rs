@@ -12,6 +12,8 @@ use crate::{api, kubeadm, layout, readiness};
 
 pub const RENEW_STEP: &str = "Update system pods";
 
+const CLUSTER_WIDE_KINDS: [&str; 4] = ["StorageClass", "ClusterRole", "ClusterRoleBinding", "Namespace"];
+
 /// The objects of each manifest, in order.
 pub struct Manifests(Vec<Vec<Value>>);
 
@@ -40,6 +42,10 @@ fn adapt(site: &Site, text: &str) -> Result<Vec<Value>> {
     })?;
     objects.retain(Value::is_object);
     for object in &mut objects {
+        // The public image gives its StorageClass a namespace, which kubectl passes over.
+        if CLUSTER_WIDE_KINDS.iter().any(|kind| object["kind"] == *kind) {
+            object["metadata"].as_object_mut().map(|metadata| metadata.remove("namespace"));
+        }
         let named = |kind: &str, name: &str| object["kind"] == kind && object["metadata"]["name"] == name;
         if named("DaemonSet", "kindnet") {
             add_variable(object, "CONTROL_PLANE_ENDPOINT", &site.api_endpoint());
@@ -142,6 +148,13 @@ pub async fn publish_config(control_plane: &Shell) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_cluster_wide_object_loses_its_stray_namespace() {
+        let manifest = "kind: StorageClass\nmetadata: {name: standard, namespace: kube-system}";
+        let objects = adapt(&crate::site::example(Default::default(), Default::default()), manifest).unwrap();
+        assert_eq!(objects[0]["metadata"], json!({"name": "standard"}));
+    }
 
     #[test]
     fn kindnet_is_filled_in_as_the_public_image_spells_it() {

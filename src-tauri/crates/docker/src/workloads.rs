@@ -15,11 +15,10 @@ use skerry_core::quantity::Memory;
 use crate::api::KubeResult;
 use crate::sizes;
 
-/// What a node image brings itself, and `/var`, which stays anyway.
-const SYSTEM_FOLDERS: [&str; 14] = [
-    "/bin", "/boot", "/dev", "/etc", "/kind", "/lib", "/lib64", "/opt/cni", "/proc", "/run", "/sbin", "/sys",
-    "/usr", "/var",
-];
+/// What holds no files, and `/var`, which stays anyway.
+const NEVER_CARRIED: [&str; 5] = ["/dev", "/proc", "/run", "/sys", "/var"];
+const SYSTEM_FOLDERS: [&str; 9] =
+    ["/bin", "/boot", "/etc", "/kind", "/lib", "/lib64", "/opt/cni", "/sbin", "/usr"];
 
 pub struct Workloads {
     pub pods: Vec<Pod>,
@@ -80,43 +79,38 @@ impl Workloads {
         self.active_on(node).filter(|pod| is_evictable(pod)).filter_map(holder).collect()
     }
 
-    /// The volumes that keep their data in the node's own file system, each by its claim if it has one.
+    /// The volumes that are tied to the node by their affinity.
     pub fn volumes_on(&self, node: &str, labels: &BTreeMap<String, String>) -> Vec<String> {
-        let name_if_here = |volume: &PersistentVolume| {
-            let spec = volume.spec.as_ref().filter(|spec| spec.nfs.is_none() && spec.iscsi.is_none())?;
-            let claim = spec
-                .claim_ref
-                .as_ref()
-                .and_then(|claim| Some(format!("{}/{}", claim.namespace.as_ref()?, claim.name.as_ref()?)));
-            let is_here = match spec.node_affinity.as_ref().and_then(|affinity| affinity.required.as_ref()) {
-                Some(required) => required.node_selector_terms.iter().any(|term| {
-                    term.match_expressions
-                        .iter()
-                        .flatten()
-                        .all(|rule| admits(rule, labels.get(&rule.key).map(String::as_str)))
-                        && term.match_fields.iter().flatten().all(|rule| admits(rule, Some(node)))
-                }),
-                // A bare host path has data wherever a pod has used it.
-                None => spec.host_path.is_some() && self.is_claimed_on(node, claim.as_deref()?),
-            };
-            is_here.then(|| {
-                claim.map_or_else(
-                    || format!("the volume {}", volume.name_any()),
-                    |claim| format!("the claim {claim}"),
-                )
+        let is_here = |volume: &&PersistentVolume| {
+            let spec = volume.spec.as_ref().filter(|spec| spec.nfs.is_none() && spec.iscsi.is_none());
+            let required = spec.and_then(|spec| spec.node_affinity.as_ref()?.required.as_ref());
+            required.iter().flat_map(|required| &required.node_selector_terms).any(|term| {
+                term.match_expressions
+                    .iter()
+                    .flatten()
+                    .all(|rule| admits(rule, labels.get(&rule.key).map(String::as_str)))
+                    && term.match_fields.iter().flatten().all(|rule| admits(rule, Some(node)))
             })
         };
-        self.volumes.iter().filter_map(name_if_here).collect()
+        self.volumes.iter().filter(is_here).map(title).collect()
     }
 
-    fn is_claimed_on(&self, node: &str, claim: &str) -> bool {
-        self.pods.iter().filter(|pod| node_of(pod) == Some(node)).any(|pod| {
-            let volumes = pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
-            let mut sources = volumes.filter_map(|volume| volume.persistent_volume_claim.as_ref());
-            sources.any(|source| {
-                format!("{}/{}", pod.namespace().unwrap_or_default(), source.claim_name) == claim
-            })
-        })
+    /// The path and title of each host path volume that is tied to no node, and so may have data on any.
+    pub fn floating_volumes(&self) -> Vec<(String, String)> {
+        let floating = |volume: &PersistentVolume| {
+            let spec = volume.spec.as_ref().filter(|spec| spec.node_affinity.is_none())?;
+            Some((spec.host_path.as_ref()?.path.clone(), title(volume)))
+        };
+        self.volumes.iter().filter_map(floating).collect()
+    }
+}
+
+/// Users know a volume by its claim.
+fn title(volume: &PersistentVolume) -> String {
+    let claim = volume.spec.as_ref().and_then(|spec| spec.claim_ref.as_ref());
+    match claim.and_then(|claim| claim.namespace.as_ref().zip(claim.name.as_ref())) {
+        Some((namespace, name)) => format!("the claim {namespace}/{name}"),
+        None => format!("the volume {}", volume.name_any()),
     }
 }
 
@@ -161,16 +155,18 @@ pub async fn data_paths(client: &Client) -> Result<Vec<String>> {
         .filter_map(|pod| pod.spec?.volumes)
         .flatten()
         .filter_map(|volume| Some(volume.host_path?.path));
-    let paths: BTreeSet<_> = persistent.chain(of_pods).filter(|path| is_data_path(Path::new(path))).collect();
-    Ok(paths.into_iter().collect())
+    // Pods also mount the node's own system, which must not be carried over. A persistent volume is data wherever it is.
+    let persistent = persistent.filter(|path| is_outside(path, &NEVER_CARRIED));
+    let of_pods =
+        of_pods.filter(|path| is_outside(path, &NEVER_CARRIED) && is_outside(path, &SYSTEM_FOLDERS));
+    Ok(persistent.chain(of_pods).collect::<BTreeSet<_>>().into_iter().collect())
 }
 
-fn is_data_path(path: &Path) -> bool {
+fn is_outside(path: &str, folders: &[&str]) -> bool {
+    let path = Path::new(path);
     path.has_root()
         && path.components().all(|part| part != Component::ParentDir)
-        && !SYSTEM_FOLDERS
-            .iter()
-            .any(|system| path.starts_with(system) || Path::new(system).starts_with(path))
+        && !folders.iter().any(|folder| path.starts_with(folder) || Path::new(folder).starts_with(path))
 }
 
 #[cfg(test)]
@@ -180,7 +176,7 @@ mod tests {
     #[test]
     fn an_upgrade_carries_data_but_never_the_old_system() {
         let verdicts = ["/mnt/data", "/variable", "/", "/opt", "/usr/bin", "/var/data", "/mnt/../etc"]
-            .map(|path| is_data_path(Path::new(path)));
+            .map(|path| is_outside(path, &[NEVER_CARRIED.as_slice(), &SYSTEM_FOLDERS].concat()));
         assert_eq!(verdicts, [true, true, false, false, false, false, false]);
     }
 }

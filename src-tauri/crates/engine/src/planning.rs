@@ -98,12 +98,16 @@ impl Engine {
         let is_replacement = plan.actions.iter().any(|action| action.change == Change::Create);
         let added =
             |action: &Action| if let Change::AddNodes { count, .. } = action.change { count } else { 0 };
+        let new_nodes = match is_replacement {
+            true => cluster
+                .spec
+                .node_count()
+                .saturating_sub(found.nodes.iter().filter(|node| is_up(node.state)).count() as u32),
+            false => plan.actions.iter().map(added).sum(),
+        };
         plan.warnings = outline.warnings;
         if !plan.actions.is_empty() {
-            plan.warnings.extend(
-                self.forecast(&cluster, &capabilities, plan.actions.iter().map(added).sum(), Some(release))
-                    .await?,
-            );
+            plan.warnings.extend(self.forecast(&cluster, &capabilities, new_nodes, Some(release)).await?);
         }
         let next = match is_replacement {
             true => newborn(cluster, capabilities.place),
@@ -123,7 +127,9 @@ impl Engine {
         let asking = async {
             let provider = self.provider(&cluster.spec)?;
             let capabilities = provider.capabilities().await?;
-            record.map(|record| require_place(record, &capabilities.place)).transpose()?;
+            if let Some(record) = record {
+                self.require_own_place(record).await?;
+            }
             let found = match record.filter(|record| record.phase == Phase::Made) {
                 Some(Record { cluster: recorded, .. }) => {
                     Some(self.provider(&recorded.spec)?.inspect(&target, &recorded.spec).await?)
@@ -191,7 +197,6 @@ impl Engine {
     async fn plan_power(&self, name: &str, kind: OperationKind) -> Result<Job> {
         let record = self.made(name)?;
         let found = self.inspect(&record).await?;
-        let is_up = |state| matches!(state, NodeState::Ready | NodeState::NotReady);
         let action = match kind {
             OperationKind::Stop => {
                 found.nodes.iter().any(|node| is_up(node.state)).then(|| plan::stopping(name))
@@ -210,9 +215,12 @@ impl Engine {
     }
 
     pub(crate) async fn inspect(&self, record: &Record) -> Result<Inspection> {
-        let provider = self.provider(&record.cluster.spec)?;
-        require_place(record, &provider.survey(&[]).await?.place)?;
-        provider.inspect(&self.target_of(record), &record.cluster.spec).await
+        self.require_own_place(record).await?;
+        self.provider(&record.cluster.spec)?.inspect(&self.target_of(record), &record.cluster.spec).await
+    }
+
+    async fn require_own_place(&self, record: &Record) -> Result<()> {
+        require_place(record, &self.provider(&record.cluster.spec)?.survey(&[]).await?.place)
     }
 
     async fn plan_delete(&self, name: &str, forget: bool) -> Result<Job> {
@@ -220,9 +228,7 @@ impl Engine {
             Some(record) => record,
             None => self.unrecorded(name).await?.ok_or_else(|| self.no_such_cluster(name))?,
         };
-        let answering =
-            async { require_place(&record, &self.provider(&record.cluster.spec)?.survey(&[]).await?.place) };
-        let action = match answering.await {
+        let action = match self.require_own_place(&record).await {
             Ok(()) => plan::deletion(name),
             Err(_) if forget => plan::forgetting(name),
             Err(mut error) => {
@@ -242,6 +248,10 @@ impl Engine {
         let found = survey.clusters.into_iter().find(|observed| observed.name == name);
         Ok(found.map(|observed| Record { id: observed.id, ..newborn(cluster, survey.place) }))
     }
+}
+
+fn is_up(state: NodeState) -> bool {
+    matches!(state, NodeState::Ready | NodeState::NotReady)
 }
 
 fn newborn(cluster: Cluster, place: Place) -> Record {

@@ -14,6 +14,9 @@ export class Editor {
   /** The plan is made only while it is on show. */
   readonly review: Query<unknown, Review | null>;
   readonly name: string;
+  readonly #cluster: () => ClusterView | undefined;
+  /** The form that was last applied, and the operation before the one that it started. */
+  #submitted: { form: string; after: number | undefined } | null = null;
 
   /** The form as it was when the text was last typed or loaded; absent while the text follows the form. */
   #formOfText: string | null = $state(null);
@@ -25,6 +28,7 @@ export class Editor {
   readonly isEdited: boolean = $derived(!this.fitsForm || JSON.stringify(this.form) !== JSON.stringify(this.applied));
 
   constructor(cluster: () => ClusterView | undefined, isShown: () => boolean, initial?: Edit) {
+    this.#cluster = cluster;
     this.name = untrack(cluster)?.name ?? "";
     if (initial?.form) this.form = initial.form;
     else if (initial) void this.type(initial.text);
@@ -37,9 +41,10 @@ export class Editor {
       async () => (this.edit && isShown() && !isAtWork ? commands.reviewEdit(this.name, this.edit) : null),
       TYPING_PAUSE_MS,
     );
+    const ended = $derived(app.overview?.endedOperations);
     let keepsEdit = initial !== undefined;
     $effect(() => {
-      void [app.overview?.endedOperations, isAtWork];
+      void ended;
       void untrack(() => this.#load(keepsEdit));
       keepsEdit = false;
     });
@@ -60,21 +65,24 @@ export class Editor {
   }
 
   discard(): void {
+    this.#submitted = null;
     [this.form, this.#formOfText, this.fitsForm] = [structuredClone(this.applied), null, true];
   }
 
   async apply(plan: string, allowDataLoss: boolean): Promise<void> {
     if (!this.edit) return;
+    this.#submitted = { form: JSON.stringify(this.form), after: this.#cluster()?.operation?.id };
     await commands.applyEdit(this.name, this.edit, { plan, allowDataLoss });
-    this.applied = $state.snapshot(this.form);
-    await this.#load(false);
   }
 
-  /** Follows the cluster's spec, unless that would throw the user's edits away. */
+  /** Follows the cluster's spec, unless that would throw away edits that have not taken effect. */
   async #load(keepsEdit: boolean): Promise<void> {
     const applied = await commands.draftOfCluster(this.name).catch(() => null);
-    const follows = !keepsEdit && !this.isEdited;
-    this.applied = applied;
+    const operation = this.#cluster()?.operation;
+    const hasSucceeded = operation?.status === "succeeded" && operation.id !== this.#submitted?.after;
+    const isSubmitted = this.#submitted?.form === JSON.stringify(this.form);
+    const follows = isSubmitted ? hasSucceeded : !keepsEdit && !this.isEdited;
+    if (JSON.stringify(applied) !== JSON.stringify(this.applied)) this.applied = applied;
     if (follows) this.discard();
   }
 }

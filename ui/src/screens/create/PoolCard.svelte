@@ -24,7 +24,7 @@
   const isFaulty = (field: string): boolean => problemsAt(problems, `${path}.${field}`).length > 0;
   const isChanged = (field: keyof PoolDraft): boolean => was !== undefined && String(was[field]) !== String(pool[field]);
   const titled = (label: string, field: "count" | "cores" | "memory"): string =>
-    isChanged(field) ? `${label}, was ${was?.[field] || "no limit"}` : label;
+    isChanged(field) ? `${label.replace(" each", "")}, was ${was?.[field] || "no limit"}` : label;
   const step = (by: number): void => void (pool.count = String(Math.max(0, (parseInt(pool.count) || 0) + by)));
 </script>
 

@@ -128,7 +128,9 @@ pub fn revival(found: &Inspection, nodes: &[&InspectedNode]) -> Option<Action> {
         nodes.iter().filter(|node| node.state != NodeState::Ready || node.unfinished.is_some()).collect();
     let names: Vec<_> = down.iter().map(|node| node.name.clone()).collect();
     let trouble = |node: &&&InspectedNode| match (node.state, &node.unfinished) {
-        (NodeState::Missing, _) => Some(format!("{} was removed; it comes back with its data", node.name)),
+        (NodeState::Missing, _) => {
+            Some(format!("{} has no container; it gets a new one, and keeps its volume", node.name))
+        }
         (_, Some(work)) => Some(format!("{}: {work}", node.name)),
         _ if found.is_stopped() => None,
         (NodeState::Stopped, _) => Some(format!("{} is stopped", node.name)),

@@ -17,21 +17,32 @@ use crate::registration::{MARKS_ANNOTATION, own_marks, taint_object, taints_of};
 pub const STEP: &str = "Set labels and taints";
 
 pub(super) async fn run(work: &Work<'_>, leaving: &[String]) -> Result<()> {
-    let marking = async {
-        let holdings = work.holdings().await?;
-        let staying =
-            holdings.nodes.values().map(|node| &node.seat).filter(|seat| !leaving.contains(&seat.name));
-        try_join_all(staying.map(|seat| set(work, seat))).await.map(drop)
-    };
-    work.progress.step(STEP, WAIT_LIMIT, marking).await
+    work.progress.step(STEP, WAIT_LIMIT, set_all(work, leaving, |_, _| true)).await
 }
 
-async fn set(work: &Work<'_>, seat: &Seat) -> Result<()> {
+/// Finishes a change that was cut short, which no plan could see while the API server was down.
+pub(super) async fn catch_up(work: &Work<'_>, leaving: &[String]) -> Result<()> {
+    work.progress.within(WAIT_LIMIT, set_all(work, leaving, |node, wanted| own_marks(node) != *wanted)).await
+}
+
+type Need = fn(&Node, &Marks) -> bool;
+
+async fn set_all(work: &Work<'_>, leaving: &[String], is_needed: Need) -> Result<()> {
+    let holdings = work.holdings().await?;
+    let staying = holdings.nodes.values().map(|node| &node.seat).filter(|seat| !leaving.contains(&seat.name));
+    try_join_all(staying.map(|seat| set(work, seat, is_needed))).await.map(drop)
+}
+
+async fn set(work: &Work<'_>, seat: &Seat, is_needed: Need) -> Result<()> {
     let nodes: Api<Node> = Api::all(work.client.clone());
     let job = format!("set the labels and taints of {}", seat.name);
     let wanted = work.site.spec.marks(seat.pool.as_deref());
     loop {
-        let patch = Patch::Merge(patch(&nodes.get(&seat.name).await.for_job(&job)?, &wanted));
+        let node = nodes.get(&seat.name).await.for_job(&job)?;
+        if !is_needed(&node, &wanted) {
+            return Ok(());
+        }
+        let patch = Patch::Merge(patch(&node, &wanted));
         match nodes.patch(&seat.name, &PatchParams::default(), &patch).await {
             // Taints are one list, and someone else has changed the node since it was read.
             Err(error) if api::has_status(&error, 409) => {}

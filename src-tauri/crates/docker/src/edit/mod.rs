@@ -94,7 +94,11 @@ pub async fn run(
     let batch = Batch::new(changes);
     let site = Site::load(daemon, owner, target)?;
     let mut work = Work { daemon, target, client: api::connect(&site.blueprint)?, site, progress };
-    if !batch.revived.is_empty() {
+    let was_redirected = batch.is_upgrading && upgrade::redirect(&mut work, &batch.removed).await?;
+    if !batch.revived.is_empty() || !batch.added.is_empty() {
+        upgrade::restore_image(&mut work).await?;
+    }
+    if !batch.revived.is_empty() && !was_redirected {
         revive::run(&mut work, &batch.revived, batch.is_repair).await?;
     }
     remove::forget_lost_nodes(&work).await?;
@@ -106,11 +110,13 @@ pub async fn run(
     }
     if batch.is_marking {
         marks::run(&work, &batch.removed).await?;
+    } else if !batch.revived.is_empty() {
+        marks::catch_up(&work, &batch.removed).await?;
     }
     if !batch.removed.is_empty() {
         remove::run(&work, &batch.removed).await?;
     }
-    if batch.is_upgrading {
+    if batch.is_upgrading && !was_redirected {
         upgrade::run(&mut work).await?;
     }
     Ok(())

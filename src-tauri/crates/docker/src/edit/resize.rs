@@ -40,21 +40,31 @@ pub(super) async fn run(work: &Work<'_>, pools: &[&str], leaving: &[String]) -> 
     work.progress.step(STEP, WAIT_LIMIT, resizing).await
 }
 
-async fn resize(work: &Work<'_>, seat: &Seat) -> Result<()> {
-    let Work { daemon, site, client, .. } = work;
+/// The first half of a resize, which takes effect when the kubelet next starts. A node may need it to
+/// start at all: it can be too small, or reserve more than a host that has shrunk still has.
+/// The container is never smaller than what the scheduler is told, so it grows here and shrinks later.
+/// Returns its limits.
+pub(super) async fn make_room(work: &Work<'_>, seat: &Seat) -> Result<NodeSize> {
+    let Work { daemon, site, .. } = work;
     let (host, wanted) = (site.facts.host_size(), site.size(seat));
+    if seat.is_control_plane() {
+        return Ok(host);
+    }
     let details =
         daemon.docker.inspect_container(&seat.name, None).await.to(&format!("inspect {}", seat.name))?;
     let had_cpu_limit = details.host_config.as_ref().is_some_and(|config| config.nano_cpus.unwrap_or(0) > 0);
     let before = sizes::limit(&details, host);
-    let shell = Shell::after_boot(&daemon.docker, &seat.name).await?;
-
-    // The container is never smaller than what the scheduler is told: it grows first and shrinks last.
     let roomy = NodeSize { cores: before.cores.max(wanted.cores), memory: before.memory.max(wanted.memory) };
     set_limits(work, seat, before, roomy).await?;
     let mut files = Files::default();
     files.add(kubeadm::KUBELET_CONFIG_PATH, kubeadm::kubelet_config(site, seat, had_cpu_limit));
-    container::upload(&daemon.docker, &seat.name, &files).await?;
+    container::upload(&daemon.docker, &seat.name, &files).await.map(|()| roomy)
+}
+
+async fn resize(work: &Work<'_>, seat: &Seat) -> Result<()> {
+    let Work { daemon, site, client, .. } = work;
+    let (roomy, wanted) = (make_room(work, seat).await?, site.size(seat));
+    let shell = Shell::after_boot(&daemon.docker, &seat.name).await?;
     shell.restart_kubelet().await?;
     let is_reported = |nodes: &[Node]| {
         nodes

@@ -5,7 +5,7 @@ use bollard::models::{ContainerSummaryStateEnum as State, NetworkConnectRequest,
 use futures::future::try_join_all;
 use skerry_core::{Code, Error, Result};
 
-use super::{Work, remove, upgrade};
+use super::{Work, remove, resize, upgrade};
 use crate::boot::{self, CONTROL_PLANE_STEP, JOIN_STEP};
 use crate::daemon::DockerResult;
 use crate::inventory::{Holdings, NodeParts};
@@ -95,12 +95,16 @@ async fn wake(work: &Work<'_>, node: &NodeParts, network: &str) -> Result<Shell>
         // It may lack its files, and it has never held anything.
         Some(State::CREATED | State::DEAD | State::REMOVING) => container::remove(docker, name).await?,
         Some(state) => {
+            resize::make_room(work, &node.seat).await?;
             resume(work, node, state, network).await?;
-            let shell = progress.within(BOOT_LIMIT, Shell::after_boot(docker, name)).await?;
-            if !node.is_outdated(&site.blueprint) {
-                return upgrade::move_in(&shell, *progress).await.map(|()| shell);
+            let booted = progress.within(BOOT_LIMIT, Shell::after_boot(docker, name)).await;
+            match (booted, node.is_outdated(&site.blueprint)) {
+                (Ok(shell), false) => return upgrade::move_in(&shell, *progress).await.map(|()| shell),
+                (Ok(shell), true) => upgrade::move_out(&shell, &site.blueprint, *progress).await?,
+                // An image that cannot boot is the reason for moving on.
+                (Err(error), true) if error.code == Code::Provider => {}
+                (Err(error), _) => return Err(error),
             }
-            upgrade::move_out(&shell, &site.blueprint, *progress).await?;
             container::remove(docker, name).await?;
         }
         None => {}

@@ -4,12 +4,16 @@ use std::time::Duration;
 
 use skerry_core::Result;
 use skerry_core::progress::Progress;
+use skerry_core::spec::{DockerOptions, Spec};
 
 use super::{Work, revive, stop};
 use crate::blueprint::{Blueprint, Upgrade};
+use crate::daemon::DockerResult;
+use crate::images::NodeImage;
 use crate::node_files::Files;
 use crate::readiness::WAIT_LIMIT;
 use crate::shell::Shell;
+use crate::site::Site;
 use crate::{image_choice, workloads};
 
 const NEWCOMER_PATH: &str = "/kind/skerry/newcomer";
@@ -39,11 +43,42 @@ pub fn steps(workers: usize) -> Vec<String> {
 pub(super) async fn run(work: &mut Work<'_>) -> Result<()> {
     let image = image_choice::obtain(work.daemon, &work.site.spec, work.progress).await?;
     let data_paths = work.progress.within(WAIT_LIMIT, workloads::data_paths(&work.client)).await?;
+    work.site.blueprint.upgrade = Some(Upgrade { data_paths });
+    move_to(work, image, &[]).await
+}
+
+/// Turns an unfinished upgrade towards the spec's image, if that is of the same release: the image
+/// that it was heading for may be what stopped it. Returns whether it did, and so finished it.
+pub(super) async fn redirect(work: &mut Work<'_>, leaving: &[String]) -> Result<bool> {
+    let Site { blueprint, spec, .. } = &work.site;
+    if blueprint.upgrade.is_none() || spec.release != Some(blueprint.image.release) {
+        return Ok(false);
+    }
+    let image = image_choice::obtain(work.daemon, spec, work.progress).await?;
+    move_to(work, image, leaving).await.map(|()| true)
+}
+
+async fn move_to(work: &mut Work<'_>, image: NodeImage, leaving: &[String]) -> Result<()> {
     // From here on, any repair finishes the upgrade.
-    (work.site.blueprint.image, work.site.blueprint.upgrade) = (image, Some(Upgrade { data_paths }));
+    work.site.blueprint.image = image;
     work.site.blueprint.save(&work.target.folder)?;
-    let names: Vec<_> = work.holdings().await?.nodes.into_values().map(|node| node.seat.name).collect();
-    revive::run(work, &names, true).await
+    let names = work.holdings().await?.nodes.into_values().map(|node| node.seat.name);
+    revive::run(work, &names.filter(|name| !leaving.contains(name)).collect::<Vec<_>>(), true).await
+}
+
+/// Downloads the cluster's image again if it was pruned along with the stopped containers.
+pub(super) async fn restore_image(work: &mut Work<'_>) -> Result<()> {
+    let NodeImage { id, reference, release, .. } = &work.site.blueprint.image;
+    if work.daemon.docker.inspect_image(id).await.if_present().to("inspect the node image")?.is_some() {
+        return Ok(());
+    }
+    let spec = Spec {
+        release: Some(*release),
+        docker: DockerOptions { image: Some(reference.clone()) },
+        ..Spec::default()
+    };
+    work.site.blueprint.image = image_choice::obtain(work.daemon, &spec, work.progress).await?;
+    work.site.blueprint.save(&work.target.folder)
 }
 
 /// Marks a new container on a volume that an earlier one filled.
@@ -57,7 +92,8 @@ pub(super) fn newcomer_files() -> Files {
 pub(super) async fn move_out(shell: &Shell, blueprint: &Blueprint, progress: &dyn Progress) -> Result<()> {
     let paths = blueprint.upgrade.as_ref().map_or(&[][..], |upgrade| &upgrade.data_paths);
     let script = format!(
-        r#"for path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done |
+        r#"[[ ! -e {NEWCOMER_PATH} ]] || exit 0 # what its predecessor packed is not unpacked yet
+        for path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done |
           tar --create --absolute-names --numeric-owner --null --files-from - --file {LUGGAGE_PATH}.part
         mv {LUGGAGE_PATH}.part {LUGGAGE_PATH}"#
     );
@@ -75,7 +111,7 @@ pub(super) async fn move_in(shell: &Shell, progress: &dyn Progress) -> Result<()
         flock 9
         [[ -e {NEWCOMER_PATH} ]] || exit 0
         {IMPORT_IMAGES}
-        [[ ! -e {LUGGAGE_PATH} ]] || tar --extract --absolute-names --numeric-owner --preserve-permissions --file {LUGGAGE_PATH}
+        [[ ! -e {LUGGAGE_PATH} ]] || tar --extract --skip-old-files --absolute-names --numeric-owner --preserve-permissions --file {LUGGAGE_PATH}
         rm -f {LUGGAGE_PATH} {NEWCOMER_PATH}"
     );
     progress.within(MOVE_LIMIT, shell.run("take over its volume", &script)).await.map(drop)
