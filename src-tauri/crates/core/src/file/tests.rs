@@ -82,6 +82,8 @@ fn what_is_no_spec_gets_one_message() {
     only("# nothing\n", "empty");
     only("kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnodes: []", "2: This is a config for kind");
     only(&format!("{HEADER}metadata:\n\tname: a"), "4: This is not valid YAML");
+    only(&format!("```yaml\n{HEADER}```"), "backticks");
+    only("apiVersion:\u{a0}skerry.dev/v1\nkind: Cluster", "no-break spaces");
     only(&format!("{HEADER}---\n{HEADER}"), "4: A second spec");
 }
 

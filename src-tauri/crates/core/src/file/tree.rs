@@ -71,14 +71,17 @@ pub fn parse(text: &str) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
 
 fn syntax_problem(text: &str, error: &granit_parser::ScanError) -> Problem {
     let line = error.marker().line();
-    let source = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-    let indentation = &source[..source.len() - source.trim_start().len()];
+    // A parser often notices a fault only on the line after it.
+    let near: Vec<_> = text.lines().skip(line.saturating_sub(2)).take(2).collect();
     if error.info().contains("recursion") || error.info().contains("nesting") {
         return too_deep(line as u32);
     }
-    let remedy = match indentation.chars().any(|space| space != ' ') {
-        true => "Indent with plain spaces, not with tabs or other blanks.",
-        false => "Check the indentation, colons and quotes on this line and the one before.",
+    let remedy = if text.trim_start().starts_with("```") {
+        "Remove the lines of backticks around it."
+    } else if near.iter().any(|source| source.contains(|c: char| c.is_whitespace() && c != ' ')) {
+        "Use plain spaces, not tabs or no-break spaces."
+    } else {
+        "Check the indentation, colons and quotes on this line and the one before."
     };
     Problem::on_line(line as u32, format!("This is not valid YAML: {}.", error.info()), remedy)
 }

@@ -14,10 +14,10 @@ use crate::shell::Shell;
 
 pub const STEP: &str = "Stop pods and nodes";
 
-/// Gives every container ten seconds to end. The API server keeps nothing, and would wait for its watches.
+/// Gives every container ten seconds to end. The API server and CoreDNS keep nothing, and would dawdle.
 const END_PODS: &str = r#"systemctl stop kubelet 2>/dev/null || true
 running() { timeout 5 ctr -n k8s.io tasks ls 2>/dev/null | while read -r _ id state; do [[ $state != RUNNING ]] || echo "$id"; done || true; }
-pkill -KILL -x kube-apiserver || true
+pkill -KILL -x 'kube-apiserver|coredns' || true
 running | xargs -r kill -TERM 2>/dev/null || true
 while ((SECONDS < 10)) && [[ -n $(running) ]]; do sleep 0.2; done
 running | xargs -r kill -KILL 2>/dev/null || true"#;
