@@ -92,6 +92,7 @@ fn its_kubeconfig_is_private_and_comes_back_when_lost() {
     for file in [path.into(), SHARED.path("copy")] {
         assert_eq!(std::fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
     }
+    SHARED.run("kubeconfig trio --save copy").fails_with(&["exists already"]);
     let mut over_the_users_own = SHARED.skerry("kubeconfig trio --save copy");
     Outcome::of(over_the_users_own.env("KUBECONFIG", SHARED.path("copy")))
         .fails_with(&["is your own kubeconfig"]);

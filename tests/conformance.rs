@@ -96,5 +96,7 @@ fn conform(subject: &Subject) {
     assert_eq!(home.run(&format!("kubeconfig {NAME}")).ok(), kubeconfig);
 
     home.run(&format!("delete {NAME} --yes")).ok();
+    home.write_spec(NAME, &subject.spec(&[("a", 1, "x")]));
+    home.run(&format!("apply -f spec.yaml --plan {creation}")).fails_with(&["is stale"]);
     home.assert_nothing_left();
 }

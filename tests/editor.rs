@@ -48,7 +48,7 @@ fn pools_are_edited_with_a_live_plan_in_the_form_and_as_yaml() {
     home.load_probe("shop");
     home.in_cluster("shop", "local_volume db shop-web-1 /var/db");
     home.write_spec("shop", "");
-    window.click("Clusters");
+    window.click("Clusters /");
     window.click("Open spec…");
     Window::choose_file("Open a spec", &home.path("spec.yaml"));
     window.see(&["Remove pool web", "the claim default/db"]);

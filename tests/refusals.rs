@@ -142,6 +142,16 @@ fn the_doctor_measures_the_machine_against_the_cluster() {
 }
 
 #[test]
+fn the_doctor_reads_a_machine_that_it_cannot_see_through_a_container() {
+    // With no shell to be found, the host is as unreadable as the inside of a VM.
+    let (direct, blind) = (Home::new(), Home::new().with("PATH", "/absent"));
+    let inotify = |home: &Home| home.json("doctor --nodes 1")["findings"][4].clone();
+    assert_eq!(inotify(&blind)["check"], "inotify");
+    assert_eq!(inotify(&blind), inotify(&direct));
+    assert_eq!(shell("docker ps -aq --filter label=skerry.dev/scratch"), "");
+}
+
+#[test]
 fn a_damaged_database_is_reported_and_left_alone() {
     let home = Home::new();
     home.run("list").ok();

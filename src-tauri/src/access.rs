@@ -44,7 +44,8 @@ pub async fn save_kubeconfig(app: AppHandle, name: String) -> Result<Option<Stri
     else {
         return Ok(None);
     };
-    app.engine()?.save_kubeconfig(&name, &path).await?;
+    // The dialog has asked before choosing a file that exists.
+    app.engine()?.save_kubeconfig(&name, &path, true).await?;
     Ok(Some(path.display().to_string()))
 }
 

@@ -89,7 +89,7 @@ pub async fn kubeconfig(engine: &Engine, arguments: Kubeconfig, output: Output) 
     let name = &arguments.name;
     let path = engine.kubeconfig_path(name).await?.display().to_string();
     if let Some(destination) = &arguments.save {
-        engine.save_kubeconfig(name, destination).await?;
+        engine.save_kubeconfig(name, destination, false).await?;
         let path = destination.display().to_string();
         output.result(&json!({"name": name, "path": path}), || vec![format!("Saved {}.", printable(&path))]);
     } else if arguments.path {

@@ -34,7 +34,7 @@ impl Engine {
     }
 
     /// Writes a copy that only its owner can read. A kubeconfig of the user's is never replaced.
-    pub async fn save_kubeconfig(&self, name: &str, destination: &Path) -> Result<()> {
+    pub async fn save_kubeconfig(&self, name: &str, destination: &Path, may_replace: bool) -> Result<()> {
         let is_destination = |path: &PathBuf| same_file::is_same_file(path, destination).unwrap_or(false);
         if user_kubeconfigs().iter().chain(&default_kubeconfig()).any(is_destination) {
             return Err(Error::new(
@@ -42,6 +42,10 @@ impl Engine {
                 format!("{} is your own kubeconfig.", destination.display()),
             )
             .remedy("Save the copy under another name."));
+        }
+        if !may_replace && destination.exists() {
+            return Err(Error::new(Code::Invalid, format!("{} exists already.", destination.display()))
+                .remedy("Remove it, or save the copy under another name."));
         }
         home::write_private(destination, &self.kubeconfig(name).await?)
     }

@@ -14,7 +14,7 @@ use skerry_core::{Code, Error, Problem, Result, validate};
 
 use crate::execution::Job;
 use crate::operation::OperationKind;
-use crate::store::{Phase, Record};
+use crate::store::{HistoryQuery, Phase, Record};
 use crate::{Engine, Request, home};
 
 /// A spec that has passed every check.
@@ -60,7 +60,13 @@ impl Engine {
             self.check(cluster, problems, remains.as_ref()).await?;
         let clearing = remains.as_ref().map(|_| plan::clearing(&cluster.name));
         let actions = clearing.into_iter().chain([plan::creation(&cluster, release)]).collect();
-        let mut plan = Plan::new(&cluster, &remains.as_ref().map(|record| &record.id), actions);
+        // With the name's last operation in it, an approval is not good again once the cluster is gone.
+        let last = self.store.history(&HistoryQuery {
+            cluster: Some(cluster.name.clone()),
+            search: String::new(),
+            limit: 1,
+        })?;
+        let mut plan = Plan::new(&cluster, &last.first().map(|operation| operation.id), actions);
         plan.warnings = self.forecast(&cluster, &capabilities, cluster.spec.node_count(), release).await?;
         Ok(Job {
             kind: OperationKind::Create,
