@@ -4,12 +4,15 @@
 
 mod support;
 
+mod access_window;
 mod cluster;
 mod conformance;
 mod editor;
+mod exports;
 mod failures;
 mod images;
 mod kills;
+mod merging;
 mod pools;
 mod recovery;
 mod refusals;

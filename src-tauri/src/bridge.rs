@@ -9,6 +9,9 @@ use crate::{access, commands, editor, quit};
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 pub struct OverviewChanged;
 
+#[derive(Clone, Serialize, Deserialize, Type, Event)]
+pub struct AccessChanged;
+
 /// The tray or the system wants the window to show something.
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 #[serde(tag = "show", rename_all = "kebab-case")]
@@ -16,6 +19,7 @@ pub enum Summons {
     Cluster { name: String },
     DeleteQuestion { name: String },
     NewCluster,
+    Notices { notices: Vec<String> },
     QuitQuestion { clusters: Vec<String> },
 }
 
@@ -24,7 +28,7 @@ pub fn builder() -> Builder<tauri::Wry> {
         .error_handling(ErrorHandlingMode::Throw)
         .disable_serde_phases()
         .dangerously_cast_bigints_to_number()
-        .events(collect_events![OverviewChanged, Summons])
+        .events(collect_events![OverviewChanged, AccessChanged, Summons])
         .commands(collect_commands![
             commands::overview,
             commands::capabilities,
@@ -43,6 +47,16 @@ pub fn builder() -> Builder<tauri::Wry> {
             commands::check_template,
             commands::save_template,
             commands::delete_template,
+            commands::change_setting,
+            access::access,
+            access::tools,
+            access::shell_line,
+            access::merge,
+            access::switch_context,
+            access::export_to,
+            access::guide,
+            access::withdraw,
+            access::copy_text,
             access::copy_kubeconfig,
             access::save_kubeconfig,
             access::reveal_kubeconfig,

@@ -49,8 +49,9 @@ pub async fn review_create(app: AppHandle, draft: Draft) -> Result<Review> {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn create_cluster(app: AppHandle, draft: Draft) -> Result<()> {
-    app.carry_out(Request::Create(draft.into()), Approval::default(), Origin::Window).await
+pub async fn create_cluster(app: AppHandle, draft: Draft, switch_context: bool) -> Result<()> {
+    let approval = Approval { switch_context, ..Approval::default() };
+    app.carry_out(Request::Create(draft.into()), approval, Origin::Window).await
 }
 
 #[tauri::command]
@@ -112,4 +113,10 @@ pub async fn save_template(app: AppHandle, draft: Draft, replacing: Option<Strin
 #[specta::specta]
 pub async fn delete_template(app: AppHandle, name: String) -> Result<()> {
     app.engine()?.delete_template(&name).map(drop)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn change_setting(app: AppHandle, name: String, value: String) -> Result<()> {
+    app.engine()?.change_setting(&name, &value)
 }

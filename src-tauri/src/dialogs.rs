@@ -19,6 +19,12 @@ pub async fn choose_spec(app: &AppHandle) -> Option<PathBuf> {
     outcome(choice).await
 }
 
+pub async fn choose_folder(app: &AppHandle, title: &str) -> Option<PathBuf> {
+    let (chosen, choice) = oneshot::channel();
+    app.dialog().file().set_title(title).pick_folder(|path| drop(chosen.send(path)));
+    outcome(choice).await
+}
+
 async fn outcome(choice: oneshot::Receiver<Option<FilePath>>) -> Option<PathBuf> {
     choice.await.ok()??.into_path().ok()
 }

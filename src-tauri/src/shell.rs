@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 
 use skerry_core::{Code, Result};
-use skerry_engine::{Approval, Engine, Operation, OperationKind, Origin, Overview, Request};
+use skerry_engine::{Access, Approval, Engine, Operation, OperationKind, Origin, Overview, Request};
 use tauri::{AppHandle, Manager};
 use tauri_plugin_notification::NotificationExt;
 use tauri_specta::Event;
 use tokio::sync::watch;
 
-use crate::bridge::OverviewChanged;
+use crate::bridge::{AccessChanged, OverviewChanged, Summons};
 use crate::tray;
 
 pub struct Shell {
     /// The window opens without an engine too, to say what is wrong.
     engine: Result<Engine>,
     pub overview: watch::Sender<Option<Result<Overview>>>,
+    pub access: watch::Sender<Option<Result<Access>>>,
     /// The cluster of each running operation, by the operation's id.
     pub at_work: watch::Sender<BTreeMap<u32, String>>,
 }
@@ -23,7 +24,7 @@ pub struct Shell {
 impl Shell {
     pub fn new(engine: Result<Engine>) -> Self {
         let overview = watch::Sender::new(engine.clone().err().map(Err));
-        Self { engine, overview, at_work: watch::Sender::default() }
+        Self { engine, overview, access: watch::Sender::default(), at_work: watch::Sender::default() }
     }
 }
 
@@ -58,7 +59,14 @@ impl ShellAccess for AppHandle {
         self.shell().at_work.send_modify(|work| drop(work.insert(id, operation.cluster.clone())));
         tauri::async_runtime::spawn(async move {
             match running.outcome().await {
-                Ok(()) => app.notify(&success(&operation), ""),
+                Ok(()) => {
+                    let ended = app.engine().and_then(|engine| engine.operation(id));
+                    let notices = ended.map(|ended| ended.notices).unwrap_or_default();
+                    app.notify(&success(&operation), &notices.join("\n"));
+                    if !notices.is_empty() {
+                        Summons::Notices { notices }.emit(&app).ok();
+                    }
+                }
                 Err(error) if error.code == Code::Cancelled => {}
                 Err(error) => {
                     let title =
@@ -82,16 +90,26 @@ fn success(operation: &Operation) -> String {
     format!("{} {outcome}", operation.cluster)
 }
 
-/// Passes every change of the overview on to the window and the tray.
+/// Passes every change of the clusters and of the user's kubeconfig on to the window and the tray.
 pub async fn broadcast(app: AppHandle) {
-    let Ok(mut feed) = app.engine().map(Engine::watch) else { return };
+    let Ok(engine) = app.engine() else { return };
+    let (mut overview, mut access, shell) = (engine.watch(), engine.watch_access(), app.shell());
     let mut menu = None;
-    while feed.changed().await.is_ok() {
-        let latest = feed.borrow_and_update().clone();
-        if let Some(Ok(overview)) = &latest {
-            tray::update(&app, overview, &mut menu);
+    loop {
+        tokio::select! {
+            Ok(()) = overview.changed() => {
+                shell.overview.send_replace(overview.borrow_and_update().clone());
+                OverviewChanged.emit(&app).ok();
+            }
+            Ok(()) = access.changed() => {
+                shell.access.send_replace(access.borrow_and_update().clone());
+                AccessChanged.emit(&app).ok();
+            }
+            else => return,
         }
-        app.shell().overview.send_replace(latest);
-        OverviewChanged.emit(&app).ok();
+        let latest = (shell.overview.borrow().clone(), shell.access.borrow().clone());
+        if let (Some(Ok(overview)), access) = latest {
+            tray::update(&app, &overview, access.and_then(Result::ok).as_ref(), &mut menu);
+        }
     }
 }

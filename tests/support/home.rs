@@ -13,6 +13,7 @@ use super::{Outcome, node_image, provided, shell, until};
 pub struct Home {
     folder: tempfile::TempDir,
     variables: Vec<(String, String)>,
+    visited: Option<PathBuf>,
 }
 
 /// Holds the cluster `trio`, with two workers in the pool `web`, for tests that leave it as it is.
@@ -28,6 +29,7 @@ impl Home {
         Self {
             folder: tempfile::tempdir().unwrap(),
             variables: vec![("SKERRY_NODE_IMAGE".into(), node_image())],
+            visited: None,
         }
     }
 
@@ -42,13 +44,50 @@ impl Home {
     }
 
     pub fn state(&self) -> PathBuf {
-        self.path("skerry state")
+        self.visited.clone().unwrap_or_else(|| self.path(r#"skerry's "$tate""#))
+    }
+
+    /// A user with a home folder of their own, and the cluster of `SHARED`.
+    pub fn visitor() -> Self {
+        let mut visitor = Self::new();
+        visitor.visited = Some(SHARED.state());
+        visitor
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// Runs a bash script as this user, with `skerry` and their own `bin` on the `PATH`.
+    #[track_caller]
+    pub fn script(&self, script: &str) -> String {
+        Outcome::of(self.command("bash").args(["-euo", "pipefail", "-c", script])).ok()
+    }
+
+    /// Stands in for a program that cannot run here, and writes its arguments to `NAME.arguments`.
+    pub fn install_recorder(&self, name: &str) {
+        self.write(&format!("bin/{name}"), format!("#!/bin/sh\nprintf '%s\\n' \"$@\" >~/{name}.arguments\n"));
+        self.script(&format!("chmod +x bin/{name}"));
     }
 
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env("HOME", self.folder.path()).env("SKERRY_HOME", self.state()).env("TERM", "xterm");
+        command
+            .env("HOME", self.folder.path())
+            .env("SKERRY_HOME", self.state())
+            .env("TERM", "xterm")
+            .env("SHELL", "/bin/bash");
         command.env_remove("KUBECONFIG").envs(self.variables.clone()).current_dir(self.folder.path());
+        let programs = std::path::Path::new(env!("CARGO_BIN_EXE_skerry")).parent().unwrap().display();
+        command.env("PATH", format!("{}:{programs}:{}", self.path("bin").display(), provided("PATH")));
+        for inherited in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "ZDOTDIR", "TERMINAL"] {
+            command.env_remove(inherited);
+        }
         command.stdin(Stdio::null());
         command
     }
@@ -183,6 +222,10 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
+        if self.visited.is_some() {
+            self.run("kubeconfig trio --withdraw");
+            return;
+        }
         let filter = self.filter();
         let script = format!(
             "docker ps -aq {filter} | xargs -r docker rm -f; docker volume ls -q {filter} | xargs -r docker volume rm

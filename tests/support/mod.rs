@@ -10,6 +10,23 @@ pub use home::Home;
 /// Generous, because no test is about speed.
 const PATIENCE: Duration = Duration::from_secs(100);
 
+/// A kubeconfig as a user might keep it. Nothing listens at its address.
+pub const OWN_KUBECONFIG: &str = "\
+# Mind the gap.
+apiVersion: v1
+kind: Config
+current-context: prod
+clusters:
+- name: prod
+  cluster: {server: 'https://127.0.0.1:1'}
+users:
+- name: me
+  user: {token: hunter2}
+contexts:
+- name: prod
+  context: {cluster: prod, user: me}
+";
+
 /// A setting that `scripts/test` makes.
 pub fn provided(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run the tests with scripts/test"))

@@ -11,6 +11,7 @@
   import CreateDialog from "./screens/create/CreateDialog.svelte";
   import DoctorScreen from "./screens/doctor/DoctorScreen.svelte";
   import HistoryScreen from "./screens/history/HistoryScreen.svelte";
+  import SettingsScreen from "./screens/settings/SettingsScreen.svelte";
   import TemplateDialog from "./screens/templates/TemplateDialog.svelte";
   import TemplatesScreen from "./screens/templates/TemplatesScreen.svelte";
 
@@ -39,6 +40,8 @@
       {#key app.route}<ClusterScreen overview={app.overview} name={app.route.name} initialEdit={app.route.edit} />{/key}
     {:else if app.route.screen === "history"}
       <HistoryScreen open={app.route.open} />
+    {:else if app.route.screen === "settings"}
+      <SettingsScreen />
     {:else if app.route.screen === "templates"}
       <TemplatesScreen templates={app.overview.templates} />
     {:else}

@@ -10,6 +10,7 @@
     { screen: "templates", title: "Templates" },
     { screen: "history", title: "History" },
     { screen: "doctor", title: "Doctor" },
+    { screen: "settings", title: "Settings" },
   ] as const;
 
   const current = $derived(app.route.screen === "cluster" ? "clusters" : app.route.screen);
@@ -17,6 +18,7 @@
   const counts: Record<string, number | undefined> = $derived({
     clusters: app.overview?.clusters.length,
     doctor: troubles,
+    settings: app.access?.exports.filter(({ state }) => state === "left-behind").length,
   });
 </script>
 
@@ -26,10 +28,17 @@
     {#each PLACES as { screen, title } (screen)}
       <button aria-current={screen === current ? "page" : undefined} onclick={() => (app.route = { screen })}>
         {title}
-        {#if counts[screen]}<span class={{ warn: screen === "doctor" }}>{counts[screen]}</span>{/if}
+        {#if counts[screen]}<span class={{ warn: screen !== "clusters" }}>{counts[screen]}</span>{/if}
       </button>
     {/each}
   </nav>
+  {#if app.access}
+    {const { trouble, currentContext } = $derived(app.access)}
+    <button class="context small" title={currentContext} onclick={() => (app.route = { screen: "settings" })}>
+      <span class="muted">Current context</span>
+      <strong class={["clip", { bad: trouble }]}>{trouble ? "Cannot be read" : (currentContext ?? "None")}</strong>
+    </button>
+  {/if}
   {#if app.diagnosis}
     {const { engine, memory } = $derived(app.diagnosis)}
     <div class="engine small muted">
@@ -78,6 +87,17 @@
     background: var(--accent-soft);
     color: var(--accent);
     font-weight: 600;
+  }
+
+  .context {
+    display: grid;
+    margin-bottom: 10px;
+    padding: 6px 10px;
+    border-radius: 7px;
+  }
+
+  .context:hover {
+    background: var(--track);
   }
 
   .engine {

@@ -24,5 +24,6 @@
   .card {
     padding: 6px 6px 6px 14px;
     box-shadow: var(--shadow);
+    white-space: pre-line;
   }
 </style>

@@ -1,12 +1,12 @@
 // What every screen shares: the engine's overview, where the user is, and what they are being asked.
 
 import { commands, events } from "./bindings";
-import type { Diagnosis, Draft, Edit, Error as Failure, Overview, Summons } from "./bindings";
+import type { Access, Diagnosis, Draft, Edit, Error as Failure, Overview, Summons } from "./bindings";
 import { asFailure } from "./failure";
-import { attempt } from "./toasts.svelte";
+import { attempt, tell } from "./toasts.svelte";
 
 export type Route =
-  | { screen: "clusters" | "templates" | "doctor" }
+  | { screen: "clusters" | "templates" | "doctor" | "settings" }
   | { screen: "history"; open?: number }
   | { screen: "cluster"; name: string; edit?: Edit };
 
@@ -21,15 +21,18 @@ class App {
   overview: Overview | null = $state.raw(null);
   /** Set when there can be no overview at all, as with a damaged database. */
   breakdown: Failure | null = $state.raw(null);
+  access: Access | null = $state.raw(null);
   diagnosis: Diagnosis | null = $state.raw(null);
   route: Route = $state.raw({ screen: "clusters" });
   question: Question | null = $state.raw(null);
   #refreshes = 0;
+  #accessRefreshes = 0;
 
   async connect(): Promise<void> {
     await events.overviewChanged.listen(() => this.#refresh());
     await events.summons.listen(({ payload }) => this.#answer(payload));
-    await this.#refresh();
+    await events.accessChanged.listen(() => this.#refreshAccess());
+    await Promise.all([this.#refresh(), this.#refreshAccess()]);
   }
 
   async diagnose(): Promise<void> {
@@ -52,10 +55,18 @@ class App {
     }
   }
 
+  async #refreshAccess(): Promise<void> {
+    const turn = ++this.#accessRefreshes;
+    // Only the database can fail here, and the overview tells of that.
+    const access = await commands.access().catch(() => null);
+    if (turn === this.#accessRefreshes) this.access = access;
+  }
+
   #answer(summons: Summons): void {
     if (summons.show === "cluster") this.route = { screen: "cluster", name: summons.name };
     else if (summons.show === "delete-question") this.question = { about: "delete", name: summons.name };
     else if (summons.show === "quit-question") this.question = { about: "quit", clusters: summons.clusters };
+    else if (summons.show === "notices") tell(summons.notices);
     else void this.newCluster();
   }
 }

@@ -12,7 +12,7 @@ export const commands = {
 	newDraft: (template: string | null) => __TAURI_INVOKE<Draft>("new_draft", { template }),
 	draftOfOperation: (id: number) => __TAURI_INVOKE<Draft>("draft_of_operation", { id }),
 	reviewCreate: (draft: Draft) => __TAURI_INVOKE<Review>("review_create", { draft }),
-	createCluster: (draft: Draft) => __TAURI_INVOKE<null>("create_cluster", { draft }),
+	createCluster: (draft: Draft, switchContext: boolean) => __TAURI_INVOKE<null>("create_cluster", { draft, switchContext }),
 	deleteCluster: (name: string, forget: boolean) => __TAURI_INVOKE<null>("delete_cluster", { name, forget }),
 	setRunning: (name: string, running: boolean) => __TAURI_INVOKE<null>("set_running", { name, running }),
 	usage: (name: string) => __TAURI_INVOKE<NodeUsage[]>("usage", { name }),
@@ -23,6 +23,19 @@ export const commands = {
 	checkTemplate: (draft: Draft, replacing: string | null) => __TAURI_INVOKE<null>("check_template", { draft, replacing }),
 	saveTemplate: (draft: Draft, replacing: string | null) => __TAURI_INVOKE<null>("save_template", { draft, replacing }),
 	deleteTemplate: (name: string) => __TAURI_INVOKE<null>("delete_template", { name }),
+	changeSetting: (name: string, value: string) => __TAURI_INVOKE<null>("change_setting", { name, value }),
+	/**  Absent until the first look is done. */
+	access: () => __TAURI_INVOKE<Access | null>("access"),
+	tools: () => __TAURI_INVOKE<ToolOffer[]>("tools"),
+	/**  For the user's own shell, unless another is named. */
+	shellLine: (name: string, shell: Shell | null) => __TAURI_INVOKE<[Shell, string]>("shell_line", { name, shell }),
+	merge: (name: string, switchContext: boolean) => __TAURI_INVOKE<Exported>("merge", { name, switchContext }),
+	switchContext: (context: string) => __TAURI_INVOKE<string>("switch_context", { context }),
+	/**  Asks for a folder if the tool needs one, and returns what to tell the user. */
+	exportTo: (name: string, tool: Tool) => __TAURI_INVOKE<string[]>("export_to", { name, tool }),
+	guide: (name: string, tool: Tool) => __TAURI_INVOKE<Guide>("guide", { name, tool }),
+	withdraw: (name: string, selection: Selection) => __TAURI_INVOKE<string[]>("withdraw", { name, selection }),
+	copyText: (text: string) => __TAURI_INVOKE<null>("copy_text", { text }),
 	copyKubeconfig: (name: string, part: KubeconfigPart) => __TAURI_INVOKE<null>("copy_kubeconfig", { name, part }),
 	/**  Returns where it went, or nothing if the user thought better of it. */
 	saveKubeconfig: (name: string) => __TAURI_INVOKE<string | null>("save_kubeconfig", { name }),
@@ -44,11 +57,27 @@ export const commands = {
 
 /** Events */
 export const events = {
+	accessChanged: makeEvent<AccessChanged, AccessChanged>("access-changed"),
 	overviewChanged: makeEvent<OverviewChanged, OverviewChanged>("overview-changed"),
 	summons: makeEvent<Summons, Summons>("summons"),
 };
 
 /* Types */
+export type Access = {
+	/**  The user's kubeconfig, in order of precedence. */
+	files: string[],
+	currentContext: string | null,
+	/**  The cluster that the current context stands for. */
+	currentCluster: string | null,
+	contexts: Context[],
+	/**  Why one of the files cannot be read. */
+	trouble: Error | null,
+	exports: ExportView[],
+	settings: Setting[],
+};
+
+export type AccessChanged = null;
+
 export type Action = {
 	summary: string,
 	details: string[],
@@ -61,6 +90,8 @@ export type Approval = {
 	/**  The id of the plan that they saw. Absent: whatever the plan is now. */
 	plan: string | null,
 	allowDataLoss: boolean,
+	/**  Once the cluster is ready, merge it into their kubeconfig and make it the current context. */
+	switchContext: boolean,
 };
 
 export type Capabilities = {
@@ -89,6 +120,11 @@ export type Change = { type: "create" } | { type: "delete" } |
 /**  Only the stored spec changes. */
 { type: "record" };
 
+export type Choice = {
+	value: string,
+	meaning: string,
+};
+
 export type ClusterView = {
 	name: string,
 	status: Status,
@@ -114,7 +150,17 @@ export type ClusterView = {
 };
 
 /**  What went wrong, for programs. Messages are for people and may change; codes do not. */
-export type Code = "invalid" | "not-found" | "busy" | "needs-approval" | "stale-plan" | "blocked" | "engine-unavailable" | "engine-unsupported" | "host-unfit" | "image-unavailable" | "provider" | "timeout" | "cancelled" | "interrupted" | "storage";
+export type Code = "invalid" | "not-found" | "busy" | "needs-approval" | "stale-plan" | "blocked" | "engine-unavailable" | "engine-unsupported" | "host-unfit" | "image-unavailable" | "provider" | "timeout" | "cancelled" | "interrupted" | "storage" | 
+/**  A file of the user's cannot be changed safely, and was left as it is. */
+"file-refused";
+
+export type Context = {
+	name: string,
+	/**  The cluster of this Skerry home that it stands for. */
+	cluster: string | null,
+	/**  Why it cannot work. */
+	flaw: string | null,
+};
 
 export type Diagnosis = {
 	/**  Such as `Docker 28.2`. Absent when nothing answers. */
@@ -152,11 +198,39 @@ export type Error = {
 	log: string[],
 };
 
+export type ExportState = "active" | 
+/**  Someone took it out of the file. */
+"removed" | "unreadable" | 
+/**  Its cluster is gone. */
+"left-behind";
+
+export type ExportView = {
+	cluster: string,
+	tool: Tool,
+	title: string,
+	/**  A kubeconfig, or a project's folder. */
+	path: string,
+	state: ExportState,
+	trouble: Error | null,
+};
+
+export type Exported = {
+	/**  The file that was written. */
+	path: string,
+	context: string,
+	/**  What was done, and what is left to the user. */
+	notes: string[],
+};
+
 export type Finding = {
 	check: string,
 	level: Level,
 	message: string,
 	remedy: string | null,
+};
+
+export type Guide = {
+	steps: Snippet[],
 };
 
 export type HistoryQuery = {
@@ -325,6 +399,28 @@ export type Review = {
 	promisedBytes: [number, number],
 };
 
+/**  Which of a cluster's exports. Each absent field stands for any. */
+export type Selection = {
+	tool: Tool | null,
+	path: string | null,
+};
+
+export type Setting = {
+	name: string,
+	title: string,
+	value: string,
+	/**  The first is the default. */
+	choices: Choice[],
+};
+
+export type Shell = "bash" | "zsh" | "fish" | "powershell";
+
+/**  A sentence, and what to paste for it. */
+export type Snippet = {
+	text: string,
+	code: string | null,
+};
+
 export type Spec = {
 	connection: string | null,
 	release: string | null,
@@ -358,7 +454,7 @@ export type StepStatus = "pending" | "running" | "done" |
 "stopped";
 
 /**  The tray or the system wants the window to show something. */
-export type Summons = { show: "cluster"; name: string } | { show: "delete-question"; name: string } | { show: "new-cluster" } | { show: "quit-question"; clusters: string[] };
+export type Summons = { show: "cluster"; name: string } | { show: "delete-question"; name: string } | { show: "new-cluster" } | { show: "notices"; notices: string[] } | { show: "quit-question"; clusters: string[] };
 
 export type Template = {
 	name: string,
@@ -369,6 +465,29 @@ export type Timeouts = {
 	create: string | null,
 	/**  How long a disruption budget may hold up the removal of a node. */
 	drain: string | null,
+};
+
+export type Tool = 
+/**  And all else that reads the user's kubeconfig. */
+"kubectl" | "terminal" | "vscode" | "cursor" | "vscodium" | "k9s" | "direnv" | "container" | "jetbrains" | "lens" | "headlamp";
+
+/**  How a tool gets its kubeconfig. */
+export type ToolKind = "merge" | 
+/**  It is started on the cluster. */
+"launch" | 
+/**  Through a file in a project's folder. */
+"folder" | 
+/**  Through a file of its own. */
+"file" | 
+/**  The user follows instructions. */
+"guide";
+
+export type ToolOffer = {
+	tool: Tool,
+	kind: ToolKind,
+	title: string,
+	summary: string,
+	isInstalled: boolean,
 };
 
 /* Tauri Specta runtime */

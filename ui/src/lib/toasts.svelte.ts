@@ -17,6 +17,13 @@ export function toast(text: string, isFailure = false): void {
   if (!isFailure) timer = setTimeout(() => (toasts.current = null), SHOWN_FOR_MS);
 }
 
+/** Shows the engine's notes until they are dismissed, since they may say that a tool now points at production. */
+export function tell(notes: string[]): void {
+  if (notes.length === 0) return;
+  clearTimeout(timer);
+  toasts.current = { text: notes.join("\n"), isFailure: false };
+}
+
 /** Runs an action whose failure has no better place to show. */
 export async function attempt(action: () => Promise<unknown>, success?: string): Promise<void> {
   try {

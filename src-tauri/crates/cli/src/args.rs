@@ -9,7 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
     version,
     after_help = "Examples:
   skerry create demo
-  export KUBECONFIG=\"$(skerry kubeconfig demo --path)\"
+  eval \"$(skerry env demo)\"
   skerry delete demo"
 )]
 pub struct Cli {
@@ -45,6 +45,9 @@ pub enum Command {
     Apply {
         #[command(flatten)]
         file: SpecFile,
+        /// Add it to your kubeconfig, and make it the current context
+        #[arg(long = "use")]
+        switch: bool,
         #[command(flatten)]
         consent: Consent,
     },
@@ -72,8 +75,32 @@ pub enum Command {
     List,
     /// Show a cluster and its nodes
     Show { name: String },
-    /// Print a cluster's kubeconfig
+    /// Print a cluster's kubeconfig, or get it to a tool
+    #[command(after_help = "Examples:
+  skerry kubeconfig demo --use
+  skerry kubeconfig demo --to vscode --dir ~/code/shop
+  skerry kubeconfig demo --to k9s
+  skerry kubeconfig demo --withdraw")]
     Kubeconfig(Kubeconfig),
+    /// Print the line that points this shell at a cluster
+    #[command(after_help = "Examples:
+  eval \"$(skerry env demo)\"
+  skerry env demo --shell fish | source
+  skerry env demo --shell powershell | Invoke-Expression")]
+    Env {
+        name: String,
+        /// bash, zsh, fish or powershell [default: that of SHELL]
+        #[arg(long)]
+        shell: Option<String>,
+    },
+    /// List the contexts of your kubeconfig, or switch to one
+    Context { name: Option<String> },
+    /// List where kubeconfigs have been exported to
+    Exports { name: Option<String> },
+    /// List the settings, or change one
+    #[command(after_help = "Example:
+  skerry settings new-clusters merge")]
+    Settings { name: Option<String>, value: Option<String> },
     /// Delete a cluster, with its workloads and data
     #[command(visible_alias = "rm")]
     Delete(Delete),
@@ -102,6 +129,9 @@ pub struct Create {
     /// A label for the cluster; may be repeated
     #[arg(long = "label", value_name = "KEY=VALUE")]
     pub labels: Vec<String>,
+    /// Add it to your kubeconfig, and make it the current context
+    #[arg(long = "use")]
+    pub switch: bool,
 }
 
 #[derive(Args)]
@@ -155,11 +185,29 @@ pub struct SpecFlags {
 pub struct Kubeconfig {
     pub name: String,
     /// Print the path of the cluster's own file instead
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["save", "merge", "switch", "to", "withdraw"])]
     pub path: bool,
     /// Write a copy that only you can read
-    #[arg(long, value_name = "FILE", conflicts_with = "path")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["merge", "switch", "to", "withdraw"])]
     pub save: Option<std::path::PathBuf>,
+    /// Add it to your kubeconfig
+    #[arg(long, conflicts_with = "to")]
+    pub merge: bool,
+    /// Add it to your kubeconfig, and make it the current context
+    #[arg(long = "use", conflicts_with_all = ["to", "withdraw"])]
+    pub switch: bool,
+    /// vscode, cursor, vscodium, direnv, terminal, k9s, container, jetbrains, lens or headlamp
+    #[arg(long, value_name = "TOOL")]
+    pub to: Option<String>,
+    /// The project's folder, for an editor or direnv [default: this one]
+    #[arg(long, value_name = "FOLDER", requires = "to")]
+    pub dir: Option<std::path::PathBuf>,
+    /// Do not open the editor
+    #[arg(long, requires = "to")]
+    pub no_open: bool,
+    /// Take back its exports, or those that --merge, --to and --dir name
+    #[arg(long)]
+    pub withdraw: bool,
 }
 
 #[derive(Args)]

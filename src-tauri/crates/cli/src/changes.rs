@@ -32,17 +32,30 @@ pub async fn plan(engine: &Engine, path: &Path, output: Output) -> Result<()> {
     Ok(())
 }
 
-pub async fn apply(engine: &Engine, path: &Path, consent: Consent, output: Output) -> Result<()> {
+pub async fn apply(
+    engine: &Engine,
+    path: &Path,
+    consent: Consent,
+    switch: bool,
+    output: Output,
+) -> Result<()> {
     let file = SpecText::read(path)?;
-    carry_out(engine, &Request::Apply(file.parse()?), consent, output)
+    carry_out(engine, &Request::Apply(file.parse()?), consent, switch, output)
         .await
         .map_err(|error| file.excerpt(error))
 }
 
-pub async fn carry_out(engine: &Engine, request: &Request, consent: Consent, output: Output) -> Result<()> {
+pub async fn carry_out(
+    engine: &Engine,
+    request: &Request,
+    consent: Consent,
+    switch: bool,
+    output: Output,
+) -> Result<()> {
     let on_stderr = Style::new().for_stderr();
     let show = |plan: &Plan| diff(plan, &on_stderr).iter().for_each(|line| say(line));
-    let mut approval = Approval { plan: consent.plan, allow_data_loss: consent.allow_data_loss };
+    let mut approval =
+        Approval { plan: consent.plan, allow_data_loss: consent.allow_data_loss, switch_context: switch };
     let asks = !consent.yes && approval.plan.is_none();
     if asks {
         let plan = engine.plan(request).await?;
@@ -77,7 +90,11 @@ pub async fn carry_out(engine: &Engine, request: &Request, consent: Consent, out
         ),
         None => nothing_to_do(&plan),
     };
-    report(&plan, operation, line, output);
+    let pointing = match switch || plan.actions.iter().any(|action| action.change == Change::Create) {
+        true => crate::access::pointing(engine, &plan.cluster, switch).await?,
+        false => Vec::new(),
+    };
+    report(&plan, operation, [vec![line], pointing].concat(), output);
     Ok(())
 }
 
@@ -89,14 +106,14 @@ pub async fn switch(engine: &Engine, request: &Request, output: Output) -> Resul
         Some(operation) => format!("{} is {state}, after {}.", plan.cluster, took(operation)),
         None => format!("{} is {state} already.", plan.cluster),
     };
-    report(&plan, operation, line, output);
+    report(&plan, operation, vec![line], output);
     Ok(())
 }
 
-fn report(plan: &Plan, operation: Option<Operation>, line: String, output: Output) {
+fn report(plan: &Plan, operation: Option<Operation>, lines: Vec<String>, output: Output) {
     let mut result = json!(plan);
     result["operation"] = json!(operation);
-    output.result(&result, || vec![line]);
+    output.result(&result, || lines);
 }
 
 fn took(operation: &Operation) -> String {

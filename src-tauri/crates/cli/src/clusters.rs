@@ -1,7 +1,6 @@
-//! `list`, `show`, `top` and `kubeconfig`.
+//! `list`, `show` and `top`.
 
 use console::style;
-use serde_json::json;
 use skerry_core::Result;
 use skerry_core::labels::label_texts;
 use skerry_core::observed::{NodeState, NodeUsage};
@@ -9,7 +8,6 @@ use skerry_core::quantity::{Cores, Memory};
 use skerry_core::text::printable;
 use skerry_engine::{ClusterView, Engine, Status, word};
 
-use crate::args::Kubeconfig;
 use crate::output::{Output, age, or_dash, say, table};
 
 pub async fn list(engine: &Engine, output: Output) -> Result<()> {
@@ -32,7 +30,7 @@ pub async fn list(engine: &Engine, output: Output) -> Result<()> {
 }
 
 fn explanation(error: &skerry_core::Error) -> String {
-    printable(format!("{} {}", error.message, error.remedy.as_deref().unwrap_or_default()).trim_end())
+    printable(&error.explanation())
 }
 
 fn row(cluster: &ClusterView) -> [String; 6] {
@@ -82,22 +80,6 @@ pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
         });
         facts.chain([String::new()]).chain(table(["NODE", "POOL", "STATUS", "ADDRESS"], nodes)).collect()
     });
-    Ok(())
-}
-
-pub async fn kubeconfig(engine: &Engine, arguments: Kubeconfig, output: Output) -> Result<()> {
-    let name = &arguments.name;
-    let path = engine.kubeconfig_path(name).await?.display().to_string();
-    if let Some(destination) = &arguments.save {
-        engine.save_kubeconfig(name, destination, false).await?;
-        let path = destination.display().to_string();
-        output.result(&json!({"name": name, "path": path}), || vec![format!("Saved {}.", printable(&path))]);
-    } else if arguments.path {
-        output.result(&json!({"name": name, "path": path}), || vec![path.clone()]);
-    } else {
-        let text = engine.kubeconfig(name).await?;
-        output.result(&json!({"name": name, "path": path, "content": text}), || vec![text.trim_end().into()]);
-    }
     Ok(())
 }
 

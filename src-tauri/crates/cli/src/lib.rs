@@ -1,5 +1,6 @@
 //! The `skerry` command: arguments in, terminal output out. The engine does the rest.
 
+mod access;
 mod args;
 mod changes;
 mod clusters;
@@ -9,6 +10,7 @@ mod history;
 mod host;
 mod lifecycle;
 mod output;
+mod settings;
 mod signals;
 mod spec_text;
 mod templates;
@@ -42,9 +44,12 @@ async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Delete(arguments) => lifecycle::delete(&engine()?, arguments, output).await?,
         Command::Cancel { name } => lifecycle::cancel(&engine()?, &name, output).await?,
         Command::Plan(file) => changes::plan(&engine()?, &file.file, output).await?,
-        Command::Apply { file, consent } => changes::apply(&engine()?, &file.file, consent, output).await?,
+        Command::Apply { file, switch, consent } => {
+            changes::apply(&engine()?, &file.file, consent, switch, output).await?
+        }
         Command::Scale { name, pool, count, consent } => {
-            changes::carry_out(&engine()?, &Request::Scale { name, pool, count }, consent, output).await?
+            changes::carry_out(&engine()?, &Request::Scale { name, pool, count }, consent, false, output)
+                .await?
         }
         Command::Stop(power) => {
             changes::switch(&engine()?, &Request::Stop { name: power.name }, output).await?
@@ -57,7 +62,13 @@ async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Top { name } => clusters::top(&engine()?, &name, output).await?,
         Command::List => clusters::list(&engine()?, output).await?,
         Command::Show { name } => clusters::show(&engine()?, &name, output).await?,
-        Command::Kubeconfig(arguments) => clusters::kubeconfig(&engine()?, arguments, output).await?,
+        Command::Kubeconfig(arguments) => access::kubeconfig(&engine()?, arguments, output).await?,
+        Command::Env { name, shell } => access::env(&engine()?, &name, shell.as_deref(), output).await?,
+        Command::Context { name } => access::context(&engine()?, name, output).await?,
+        Command::Exports { name } => access::exports(&engine()?, name.as_deref(), output)?,
+        Command::Settings { name, value } => {
+            settings::run(&engine()?, name.as_deref(), value.as_deref(), output)?
+        }
         Command::History(arguments) => history::run(&engine()?, arguments, output)?,
         Command::Template(command) => templates::run(&engine()?, command, output)?,
         Command::Releases => host::releases(&engine()?, output).await?,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use console::style;
 use serde_json::json;
 use skerry_core::file::Source;
-use skerry_core::text::{counted, printable};
+use skerry_core::text::counted;
 use skerry_core::{Code, Result};
 use skerry_engine::{Approval, Engine, OperationStatus, Request, word};
 
@@ -22,35 +22,26 @@ pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Resul
     source.draft = arguments.spec.apply_to(source.draft)?;
     source.draft.name = arguments.name.or(stated).unwrap_or(fresh.name);
     source.draft.labels.extend(arguments.labels);
-    let followed = follow(engine, &Request::Create(source), &Approval::default(), |_| {}).await;
+    let approval = Approval { switch_context: arguments.switch, ..Approval::default() };
+    let followed = follow(engine, &Request::Create(source), &approval, |_| {}).await;
     let (plan, operation) = followed.map_err(|error| match &file {
         Some(file) => file.excerpt(error),
         None => error,
     })?;
 
     let cluster = engine.cluster(&plan.cluster).await?;
-    let current_context = skerry_engine::current_context();
+    let pointing = crate::access::pointing(engine, &cluster.name, arguments.switch).await?;
     let mut result = json!(cluster);
-    result["currentContext"] = json!(current_context);
+    result["currentContext"] = json!(engine.current_context());
     output.result(&result, || {
-        let pointing = match &current_context {
-            Some(context) => format!("kubectl still points at {}.", style(printable(context)).bold()),
-            None => "kubectl has no current context.".into(),
-        };
-        vec![
-            format!(
-                "{} is ready: Kubernetes {}, {}, in {}.",
-                style(&cluster.name).bold(),
-                or_dash(cluster.version.as_ref()),
-                counted(cluster.node_count, "node"),
-                seconds(operation.and_then(|operation| operation.duration_ms).unwrap_or_default()),
-            ),
-            format!("{pointing} To use {} in this shell:", cluster.name),
-            format!(
-                "  {}",
-                skerry_engine::kubeconfig_command(cluster.kubeconfig.as_deref().unwrap_or_default())
-            ),
-        ]
+        let headline = format!(
+            "{} is ready: Kubernetes {}, {}, in {}.",
+            style(&cluster.name).bold(),
+            or_dash(cluster.version.as_ref()),
+            counted(cluster.node_count, "node"),
+            seconds(operation.and_then(|operation| operation.duration_ms).unwrap_or_default()),
+        );
+        [vec![headline], pointing].concat()
     });
     Ok(())
 }
@@ -70,12 +61,13 @@ pub async fn delete(engine: &Engine, arguments: Delete, output: Output) -> Resul
         )
         .await
     };
-    let (deleted, line) = match deleting.await {
-        Ok(_) => (true, format!("Deleted {name}.")),
-        Err(error) if error.code == Code::NotFound && arguments.ignore_missing => (false, error.message),
+    let (operation, line) = match deleting.await {
+        Ok((_, operation)) => (operation, format!("Deleted {name}.")),
+        Err(error) if error.code == Code::NotFound && arguments.ignore_missing => (None, error.message),
         Err(error) => return Err(error),
     };
-    output.result(&json!({"name": name, "deleted": deleted}), || vec![line]);
+    let notices: Vec<_> = operation.iter().flat_map(|operation| &operation.notices).collect();
+    output.result(&json!({"name": name, "deleted": operation.is_some(), "notices": notices}), || vec![line]);
     Ok(())
 }
 

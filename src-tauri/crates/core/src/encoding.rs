@@ -2,19 +2,68 @@
 
 use crate::error::Fault;
 
+/// How a file's text is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Encoding {
+    units: Units,
+    has_mark: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Units {
+    #[default]
+    Utf8,
+    Utf16Le,
+    Utf16Be,
+    Utf32Le,
+    Utf32Be,
+}
+
+const MARK: char = '\u{feff}';
+
 /// Reads UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Line ends become `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String, Fault> {
-    // Without a mark, the zero bytes of a first ASCII character give the encoding away.
-    let text = match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [1..=0x7F, 0, 0, 0, ..] => utf32(bytes, u32::from_le_bytes),
-        [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, 1..=0x7F, ..] => utf32(bytes, u32::from_be_bytes),
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => Some(utf8(bytes)?),
-    };
-    let text =
-        text.ok_or_else(|| Fault::new("The file is not text, or is cut short.", "Save it as UTF-8."))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let (text, _) = Encoding::read(bytes)?;
+    Ok(text.trim_start_matches(MARK).replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+impl Encoding {
+    /// Keeps the line ends, so that `write` gives back the same bytes.
+    pub fn read(bytes: &[u8]) -> Result<(String, Self), Fault> {
+        // Without a mark, the zero bytes of a first ASCII character give the encoding away.
+        let (units, text) = match bytes {
+            [0xFF, 0xFE, 0, 0, ..] | [1..=0x7F, 0, 0, 0, ..] => {
+                (Units::Utf32Le, utf32(bytes, u32::from_le_bytes))
+            }
+            [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, 1..=0x7F, ..] => {
+                (Units::Utf32Be, utf32(bytes, u32::from_be_bytes))
+            }
+            [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => (Units::Utf16Le, utf16(bytes, u16::from_le_bytes)),
+            [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => (Units::Utf16Be, utf16(bytes, u16::from_be_bytes)),
+            _ => (Units::Utf8, Some(utf8(bytes)?)),
+        };
+        let text =
+            text.ok_or_else(|| Fault::new("The file is not text, or is cut short.", "Save it as UTF-8."))?;
+        Ok(match text.strip_prefix(MARK) {
+            Some(rest) => (rest.into(), Self { units, has_mark: true }),
+            None => (text, Self { units, has_mark: false }),
+        })
+    }
+
+    pub fn write(self, text: &str) -> Vec<u8> {
+        let text: String = self.has_mark.then_some(MARK).into_iter().chain(text.chars()).collect();
+        match self.units {
+            Units::Utf8 => text.into(),
+            Units::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Units::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Units::Utf32Le => text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
+            Units::Utf32Be => text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
+        }
+    }
+
+    pub fn is_utf8(self) -> bool {
+        self.units == Units::Utf8
+    }
 }
 
 fn utf8(bytes: &[u8]) -> Result<String, Fault> {
@@ -50,6 +99,8 @@ mod tests {
             ];
             for bytes in encodings {
                 assert_eq!(decode(&bytes).unwrap(), "a: é\nb: 1\n");
+                let (exact, encoding) = Encoding::read(&bytes).unwrap();
+                assert_eq!(encoding.write(&exact), bytes);
             }
         }
     }

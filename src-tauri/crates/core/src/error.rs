@@ -24,6 +24,8 @@ pub enum Code {
     Cancelled,
     Interrupted,
     Storage,
+    /// A file of the user's cannot be changed safely, and was left as it is.
+    FileRefused,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type, thiserror::Error)]
@@ -52,6 +54,11 @@ impl Error {
 
     pub fn log(self, log: Vec<String>) -> Self {
         Self { log, ..self }
+    }
+
+    /// The cause and the remedy, as one text.
+    pub fn explanation(&self) -> String {
+        format!("{} {}", self.message, self.remedy.as_deref().unwrap_or_default()).trim_end().into()
     }
 
     pub fn invalid(mut problems: Vec<Problem>) -> Self {

@@ -17,5 +17,6 @@ pub mod release;
 pub mod spec;
 pub mod text;
 pub mod validate;
+pub mod yaml;
 
 pub use error::{Code, Error, Problem, Result};

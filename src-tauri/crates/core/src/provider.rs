@@ -32,6 +32,13 @@ pub struct Vetting {
     pub problems: Vec<Problem>,
 }
 
+/// How a container beside the cluster's nodes reaches its API server.
+#[derive(Clone, Debug)]
+pub struct Interior {
+    pub network: String,
+    pub server: String,
+}
+
 #[async_trait]
 pub trait Provider: Send + Sync {
     /// The provider's name for people, such as `Docker`.
@@ -70,6 +77,9 @@ pub trait Provider: Send + Sync {
     async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String>;
 
     fn context_name(&self, cluster: &str) -> String;
+
+    /// Absent if the cluster has no network that a container could join.
+    fn interior(&self, target: &Target) -> Option<Interior>;
 
     /// The text of a kubeconfig with one context, which has full rights.
     async fn kubeconfig(&self, target: &Target) -> Result<String>;

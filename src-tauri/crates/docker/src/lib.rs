@@ -45,7 +45,7 @@ use skerry_core::diagnosis::{Demand, Diagnosis};
 use skerry_core::observed::{Inspection, NodeUsage, Survey};
 use skerry_core::plan::Change;
 use skerry_core::progress::Progress;
-use skerry_core::provider::{Provider, Target, Vetting};
+use skerry_core::provider::{Interior, Provider, Target, Vetting};
 use skerry_core::quantity::{Cores, MIB, Memory};
 
 use skerry_core::spec::Spec;
@@ -168,6 +168,12 @@ impl Provider for DockerProvider {
 
     fn context_name(&self, cluster: &str) -> String {
         layout::context_name(cluster)
+    }
+
+    fn interior(&self, target: &Target) -> Option<Interior> {
+        let host = layout::Seat::control_plane(&target.cluster.name).name;
+        let server = format!("https://{host}:{}", layout::API_PORT);
+        Some(Interior { network: self.owner(target).network_name(), server })
     }
 
     async fn kubeconfig(&self, target: &Target) -> Result<String> {

@@ -70,12 +70,15 @@ impl Engine {
         };
         let job = self.prepare(request).await?;
         approval.check(&job.plan)?;
+        if approval.switch_context {
+            self.rehearse_merge(&job.record).await?;
+        }
         if job.plan.actions.is_empty() {
             // Whatever was interrupted turns out to have got all the way.
             self.store.dismiss_interrupted(request.name())?;
             return Ok((job.plan, None));
         }
-        Ok((job.plan.clone(), Some(self.launch(job, origin, lock)?)))
+        Ok((job.plan.clone(), Some(self.launch(job, approval.switch_context, origin, lock)?)))
     }
 
     async fn lock(&self, name: &str) -> Result<ClusterLock> {
@@ -104,7 +107,7 @@ impl Engine {
         Error::new(Code::Busy, format!("{name} is busy: another {work} is under way.")).remedy(remedy)
     }
 
-    fn launch(&self, job: Job, origin: Origin, lock: Option<ClusterLock>) -> Result<Running> {
+    fn launch(&self, job: Job, switch: bool, origin: Origin, lock: Option<ClusterLock>) -> Result<Running> {
         let provider = self.provider(&job.record.cluster.spec)?;
         let target = self.target_of(&job.record);
         let steps: Vec<_> =
@@ -127,6 +130,14 @@ impl Engine {
         let engine = self.clone();
         let task = tokio::spawn(async move {
             let outcome = engine.execute(&job, &recorder).await;
+            let name = &job.record.cluster.name;
+            if job.kind != OperationKind::Delete {
+                engine.settle_exports(name, &recorder).await;
+            }
+            if outcome.is_ok() {
+                engine.hand_over(name, job.kind == OperationKind::Create, switch, &recorder).await;
+            }
+            engine.sweep_exports(name, &recorder).await;
             let recorded = recorder.end(&outcome);
             drop(lock);
             outcome.and(recorded)
@@ -154,8 +165,14 @@ impl Engine {
                     }
                     self.remove(replaced, recorder).await?;
                 }
-                ([Change::Delete], None) => self.remove(record, recorder).await?,
-                ([Change::Forget], _) => self.drop_record(record)?,
+                ([change @ (Change::Delete | Change::Forget)], _) => {
+                    if *change == Change::Delete {
+                        self.tear_down(record, recorder).await?;
+                    }
+                    // An editor fails on a setting whose file has gone.
+                    self.withdraw_all(&record.cluster.name, recorder).await;
+                    self.drop_record(record)?;
+                }
                 (changes, _) => self.change(record, previous.as_ref(), changes, recorder).await?,
             }
         }
@@ -192,10 +209,7 @@ impl Engine {
         let making = async {
             home::make_private_folder(&target.folder)?;
             provider.perform(&target, &[Change::Create], recorder).await?;
-            home::write_private(
-                &self.home.kubeconfig(&record.cluster.name),
-                &provider.kubeconfig(&target).await?,
-            )?;
+            self.keep_own_kubeconfig(&record.cluster.name, &self.credentials(&record).await?)?;
             // The release is chosen once: later plans compare against what was really made.
             let made =
                 provider.survey(&[]).await?.clusters.into_iter().find(|observed| observed.id == record.id);
@@ -219,11 +233,15 @@ impl Engine {
     }
 
     async fn remove(&self, record: &Record, recorder: &Recorder) -> Result<()> {
+        self.tear_down(record, recorder).await?;
+        self.drop_record(record)
+    }
+
+    async fn tear_down(&self, record: &Record, recorder: &Recorder) -> Result<()> {
         self.store.save_record(&Record { phase: Phase::Deleting, ..record.clone() })?;
         self.provider(&record.cluster.spec)?
             .perform(&self.target_of(record), &[Change::Delete], recorder)
-            .await?;
-        self.drop_record(record)
+            .await
     }
 
     fn drop_record(&self, record: &Record) -> Result<()> {

@@ -10,6 +10,7 @@ mod overview;
 mod planning;
 mod recorder;
 mod request;
+mod settings;
 mod specs;
 mod status;
 mod store;
@@ -28,12 +29,16 @@ use skerry_core::text::{listed, nearest, quoted};
 use skerry_core::{Code, Error, Problem, Result};
 use skerry_docker::DockerProvider;
 
-pub use access::{current_context, kubeconfig_command};
+pub use access::{
+    Access, AccessFeed, ExportState, ExportView, Exported, Guide, InPlace, Selection, Shell, Snippet, Tool,
+    ToolKind, ToolOffer, tools,
+};
 pub use execution::Running;
 pub use home::{HOME_VARIABLE, Home};
 pub use operation::{LogEntry, Operation, OperationKind, OperationStatus, Origin, Step, StepStatus, word};
 pub use overview::{ClusterView, Overview};
 pub use request::{Approval, Request};
+pub use settings::{Choice, Setting};
 pub use specs::{Review, read_spec, read_spec_file, write_spec_file};
 pub use status::Status;
 pub use store::{HistoryQuery, Template};

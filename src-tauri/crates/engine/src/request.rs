@@ -35,6 +35,8 @@ pub struct Approval {
     /// The id of the plan that they saw. Absent: whatever the plan is now.
     pub plan: Option<String>,
     pub allow_data_loss: bool,
+    /// Once the cluster is ready, merge it into their kubeconfig and make it the current context.
+    pub switch_context: bool,
 }
 
 impl Request {
@@ -51,7 +53,7 @@ impl Request {
 
 impl Approval {
     /// For a request whose whole point is to lose data.
-    pub const OF_DELETION: Self = Self { plan: None, allow_data_loss: true };
+    pub const OF_DELETION: Self = Self { plan: None, allow_data_loss: true, switch_context: false };
 
     pub fn check(&self, plan: &Plan) -> Result<()> {
         if let Some(approved) = self.plan.as_ref().filter(|approved| approved.trim() != plan.id) {

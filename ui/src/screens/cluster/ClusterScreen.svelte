@@ -6,6 +6,7 @@
   import Steps from "../../components/Steps.svelte";
   import { app } from "../../lib/app.svelte";
   import type { Edit, Overview } from "../../lib/bindings";
+  import AccessTab from "../access/AccessTab.svelte";
   import { kubeconfigItems, lifeItems, runningOperation, setRunning } from "../clusters/actions";
   import ClusterStatus from "../clusters/ClusterStatus.svelte";
   import ClusterTrouble from "../clusters/ClusterTrouble.svelte";
@@ -22,7 +23,7 @@
   const cluster = $derived(overview.clusters.find((cluster) => cluster.name === name));
   const running = $derived(cluster ? runningOperation(cluster) : null);
   const hasSpec = $derived(cluster?.status !== "unrecorded");
-  const tabs = $derived(hasSpec ? ["Overview", "Node pools", "History", "YAML"] : ["Overview", "History"]);
+  const tabs = $derived(hasSpec ? ["Overview", "Node pools", "Access", "History", "YAML"] : ["Overview", "History"]);
   let tab = $state(untrack(() => (initialEdit ? (initialEdit.form ? "Node pools" : "YAML") : "Overview")));
   const isEditing = $derived(tab === "Node pools" || tab === "YAML");
   const editor = new Editor(
@@ -59,6 +60,8 @@
     <Tabs.Content value={tab} class="stack" tabindex={-1}>
       {#if tab === "Overview"}
         <OverviewTab {cluster} />
+      {:else if tab === "Access"}
+        <AccessTab {cluster} />
       {:else if tab === "History"}
         <OperationList cluster={name} />
       {:else}

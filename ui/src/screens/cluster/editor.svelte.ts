@@ -72,7 +72,7 @@ export class Editor {
   async apply(plan: string, allowDataLoss: boolean): Promise<void> {
     if (!this.edit) return;
     this.#submitted = { form: JSON.stringify(this.form), after: this.#cluster()?.operation?.id };
-    await commands.applyEdit(this.name, this.edit, { plan, allowDataLoss });
+    await commands.applyEdit(this.name, this.edit, { plan, allowDataLoss, switchContext: false });
   }
 
   /** Follows the cluster's spec, unless that would throw away edits that have not taken effect. */

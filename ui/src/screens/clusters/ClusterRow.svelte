@@ -27,7 +27,10 @@
 <li data-cluster={cluster.name}>
   <div class="columns">
     <button class="name" onclick={open}>
-      <strong class="clip">{cluster.name}</strong>
+      <span class="row">
+        <strong class="clip">{cluster.name}</strong>
+        {#if app.access?.currentCluster === cluster.name}<span class="chip">current</span>{/if}
+      </span>
       <span class="muted small clip">{labelTexts(cluster.labels).join(", ") || cluster.context}</span>
     </button>
     <ClusterStatus {cluster} />
@@ -54,6 +57,10 @@
 <style>
   .name {
     display: grid;
+    min-width: 0;
+  }
+
+  .name .row {
     min-width: 0;
   }
 

@@ -9,6 +9,7 @@
 
   const cluster = $derived(app.overview?.clusters.find((cluster) => cluster.name === name));
   const forget = $derived(cluster?.status === "unreachable");
+  const exports = $derived(app.access?.exports.filter((made) => made.cluster === name && made.state !== "removed") ?? []);
   const close = (): void => void (app.question = null);
   const submission = new Submission(async () => {
     await commands.deleteCluster(name, forget);
@@ -25,6 +26,16 @@
     </p>
   {:else}
     <p>Its nodes, workloads and volume data go for good. Its history stays.</p>
+  {/if}
+  {#if exports.length}
+    <div class="stack tight">
+      <p>It is also withdrawn from these, which then fall back to another context or to none:</p>
+      <ul class="small wrap">
+        {#each exports as { tool, title, path } (tool + path)}
+          <li>{title} {#if tool !== "container"}<span class="muted">{path}</span>{/if}</li>
+        {/each}
+      </ul>
+    </div>
   {/if}
   {#if submission.failure}<Trouble trouble={submission.failure} boxed />{/if}
   {#snippet footer()}

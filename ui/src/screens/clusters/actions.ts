@@ -4,7 +4,7 @@ import type { MenuItem } from "../../components/Menu.svelte";
 import { app } from "../../lib/app.svelte";
 import { commands, type ClusterView, type KubeconfigPart, type Operation } from "../../lib/bindings";
 import { asFailure } from "../../lib/failure";
-import { attempt, toast } from "../../lib/toasts.svelte";
+import { attempt, tell, toast } from "../../lib/toasts.svelte";
 
 const COPIED: Record<KubeconfigPart, string> = {
   content: "Copied the kubeconfig.",
@@ -20,6 +20,10 @@ export function copyKubeconfig(name: string, part: KubeconfigPart): Promise<void
   return attempt(() => commands.copyKubeconfig(name, part), COPIED[part]);
 }
 
+export function merge(name: string, switchContext: boolean): Promise<void> {
+  return attempt(async () => tell((await commands.merge(name, switchContext)).notes));
+}
+
 export function kubeconfigItems({ name, kubeconfig }: ClusterView): MenuItem[] {
   const save = async (): Promise<void> => {
     const path = await commands.saveKubeconfig(name);
@@ -27,6 +31,7 @@ export function kubeconfigItems({ name, kubeconfig }: ClusterView): MenuItem[] {
   };
   if (!kubeconfig) return [];
   return [
+    ...(app.access?.currentCluster === name ? [] : [{ label: "Switch kubectl to it", run: () => merge(name, true) }]),
     { label: "Copy shell command", run: () => copyKubeconfig(name, "command") },
     { label: "Copy kubeconfig path", run: () => copyKubeconfig(name, "path") },
     { label: "Copy kubeconfig", run: () => copyKubeconfig(name, "content") },
@@ -58,7 +63,7 @@ export function lifeItems(cluster: ClusterView): MenuItem[] {
 }
 
 export function retry(operation: Operation): Promise<void> {
-  return attempt(async () => commands.createCluster(await commands.draftOfOperation(operation.id)));
+  return attempt(async () => commands.createCluster(await commands.draftOfOperation(operation.id), false));
 }
 
 /** Opens the editor, and so the plan, on the spec of `operation` or else the cluster's own. */

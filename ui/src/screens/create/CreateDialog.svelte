@@ -12,6 +12,8 @@
   const { initial }: { initial: Draft } = $props();
   let draft: Draft = $state(untrack(() => initial));
 
+  let switchContext = $state(false);
+
   const outages = $derived(app.overview?.outages.length);
   const review = new Query(
     () => ({ asked: $state.snapshot(draft), outages }),
@@ -20,11 +22,12 @@
   );
   const close = (): void => void (app.question = null);
   const submission = new Submission(async () => {
-    await commands.createCluster($state.snapshot(draft));
+    await commands.createCluster($state.snapshot(draft), switchContext);
     app.route = { screen: "clusters" };
     close();
   });
 
+  const alwaysSwitches = $derived(app.access?.settings.some(({ name, value }) => name === "new-clusters" && value === "use"));
   const plan = $derived(review.answer?.plan);
   const problems = $derived(review.answer?.problems ?? []);
   // Problems in the spec show at their fields.
@@ -50,6 +53,11 @@
     </div>
   {/if}
   <SpecFields bind:draft {problems} hasLabels />
+  {#if alwaysSwitches}
+    <p class="muted">kubectl switches to it when it is ready, as your settings say.</p>
+  {:else}
+    <label class="row"><input type="checkbox" bind:checked={switchContext} />Switch kubectl to it when it is ready</label>
+  {/if}
   {#if obstacle}<Trouble trouble={obstacle} boxed />{/if}
   {#each plan?.warnings ?? [] as message (message)}
     <Trouble trouble={{ message, remedy: null }} tone="warn" boxed />

@@ -3,18 +3,19 @@
 mod read;
 #[cfg(test)]
 mod tests;
-mod tree;
 mod write;
 
 use std::collections::BTreeMap;
 
-pub use tree::MOST_BYTES;
 pub use write::text as write;
 
 use crate::draft::Draft;
 use crate::error::{Error, Problem, Result};
 use crate::spec::Cluster;
+use crate::yaml::{self, Value, Weight};
 
+pub const MOST_BYTES: usize = 1 << 20;
+const LIMIT: Weight = Weight { values: 20_000, bytes: MOST_BYTES };
 pub const API_VERSION: &str = "skerry.dev/v1";
 pub const KIND: &str = "Cluster";
 /// The JSON Schema with which editors complete and check a spec file.
@@ -51,7 +52,8 @@ impl Source {
     pub fn parse(text: &str) -> Result<Self> {
         refuse_oversize(text.len())?;
         let refuse = |problem| Error::invalid(vec![problem]);
-        let (documents, repeated_keys) = tree::parse(text).map_err(refuse)?;
+        let (mut documents, repeated_keys) = yaml::parse(text, LIMIT).map_err(refuse)?;
+        documents.retain(|document| !matches!(*document.value, Value::Null));
         let mut sources =
             documents.iter().map(read::document).collect::<Result<Vec<_>, _>>().map_err(refuse)?;
         if let Some(second) = documents.get(1) {

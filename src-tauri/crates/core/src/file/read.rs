@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::tree::{Entry, Node, Value};
 use super::{API_VERSION, KIND, Source};
 use crate::draft::{Draft, PoolDraft};
 use crate::error::Problem;
 use crate::text::{nearest, quoted};
+use crate::yaml::{Entry, Node, Value};
 
 /// The fields of each section, under the name that the schema gives it.
 pub const SECTIONS: [(&str, &[&str]); 6] = [

@@ -58,14 +58,11 @@ fn number(key: &str, value: &str) -> Vec<String> {
 
 /// Quotes whatever any YAML reader could take for something other than this text.
 fn scalar(text: &str) -> String {
-    const KEYWORDS: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
     let text = text.trim();
-    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && !KEYWORDS.contains(&text.to_lowercase().as_str());
-    let is_amount = text.starts_with(|c: char| c.is_ascii_digit()) && text.ends_with(['i', 'h', 'm', 's']);
-    let is_tame =
-        text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@=".contains(c)) && !text.ends_with(':');
-    match (is_word || is_amount) && is_tame {
+    let is_amount = text.starts_with(|c: char| c.is_ascii_digit())
+        && text.ends_with(['i', 'h', 'm', 's'])
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+    match is_amount || crate::yaml::is_plain_word(text) {
         true => text.into(),
         false => serde_json::Value::from(text).to_string(),
     }

@@ -1,7 +1,9 @@
 //! Intent and history, in one SQLite file that all processes share. No other module has SQL.
 
 mod clusters;
+mod exports;
 mod operations;
+mod settings;
 mod templates;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +18,7 @@ use serde::de::DeserializeOwned;
 use skerry_core::{Code, Error, Result};
 
 pub use clusters::{Phase, Record};
+pub use exports::{Export, Memory};
 pub use operations::{HistoryQuery, NewOperation, Snapshot};
 pub use templates::Template;
 

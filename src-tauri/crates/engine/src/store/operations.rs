@@ -69,16 +69,20 @@ fn snapshot(connection: &Connection) -> rusqlite::Result<Snapshot> {
         records: super::clusters::records(connection)?,
         latest: all(connection, latest, [], from_row)?,
         templates: super::templates::templates(connection)?,
-        ended: connection.query_row(
-            "SELECT count(*) FROM operations WHERE status != 'running'",
-            [],
-            |row| row.get(0),
-        )?,
+        ended: ended(connection)?,
         create_times_ms: all(connection, times, [], |row| row.get(0))?,
     })
 }
 
+fn ended(connection: &Connection) -> rusqlite::Result<u32> {
+    connection.query_row("SELECT count(*) FROM operations WHERE status != 'running'", [], |row| row.get(0))
+}
+
 impl Store {
+    pub fn ended_operations(&self) -> Result<u32> {
+        self.read(ended)
+    }
+
     pub fn snapshot(&self) -> Result<Snapshot> {
         self.read(snapshot)
     }

@@ -1,22 +1,42 @@
-//! YAML as a tree of texts with their lines. Scalars keep their spelling, so `1.30` is not `1.3`.
+//! YAML as a tree of texts with their places. Scalars keep their spelling, so `1.30` is not `1.3`.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
-use granit_parser::{Event, Parser, ScalarStyle};
+use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
 use crate::error::Problem;
 use crate::text::quoted;
 
 pub const DEEPEST_NESTING: usize = 32;
+
 /// Counted with every alias expanded.
-pub const MOST_VALUES: usize = 20_000;
-pub const MOST_BYTES: usize = 1 << 20;
+#[derive(Clone, Copy, Default)]
+pub struct Weight {
+    pub values: usize,
+    pub bytes: usize,
+}
 
 #[derive(Clone, Debug)]
 pub struct Node {
     pub line: u32,
+    /// In bytes. A value that is left out has an empty one.
+    pub span: Range<usize>,
+    pub form: Form,
     pub value: Rc<Value>,
+}
+
+/// How a value is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Plain,
+    Quoted,
+    /// In brackets or braces.
+    Flow,
+    /// By indentation.
+    Block,
+    Alias,
 }
 
 #[derive(Debug)]
@@ -31,18 +51,14 @@ pub enum Value {
 pub struct Entry {
     pub key: String,
     pub line: u32,
+    pub key_span: Range<usize>,
     pub node: Node,
-}
-
-/// How much a value holds once its aliases are expanded.
-#[derive(Clone, Copy, Default)]
-struct Weight {
-    values: usize,
-    bytes: usize,
 }
 
 struct Open {
     line: u32,
+    start: usize,
+    form: Form,
     anchor: usize,
     is_map: bool,
     children: Vec<Node>,
@@ -54,19 +70,28 @@ struct Builder {
     open: Vec<Open>,
     anchors: HashMap<usize, (Node, Weight)>,
     total: Weight,
+    limit: Weight,
     documents: Vec<Node>,
     problems: Vec<Problem>,
 }
 
-/// The documents that hold anything, with their repeated keys as problems. Fails on what stops the reading.
-pub fn parse(text: &str) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
-    let mut builder = Builder::default();
+/// The documents, with their repeated keys as problems. Fails on what stops the reading.
+pub fn parse(text: &str, limit: Weight) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
+    let mut builder = Builder { limit, ..Builder::default() };
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| syntax_problem(text, &error))?;
-        builder.take(event, span.start.line() as u32)?;
+        builder.take(event, span.start.line() as u32, span.byte_range().unwrap_or_default())?;
     }
-    builder.documents.retain(|document| !matches!(*document.value, Value::Null));
     Ok((builder.documents, builder.problems))
+}
+
+/// Whether every YAML reader takes the text for itself without quotes.
+pub fn is_plain_word(text: &str) -> bool {
+    const KEYWORDS: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !KEYWORDS.contains(&text.to_lowercase().as_str())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@=+".contains(c))
+        && !text.ends_with(':')
 }
 
 fn syntax_problem(text: &str, error: &granit_parser::ScanError) -> Problem {
@@ -90,45 +115,49 @@ fn too_deep(line: u32) -> Problem {
     Problem::on_line(
         line,
         format!("The file nests deeper than {DEEPEST_NESTING} levels."),
-        "A spec needs five.",
+        "Check that this is the right file.",
     )
 }
 
 impl Builder {
-    fn take(&mut self, event: Event, line: u32) -> Result<(), Problem> {
+    fn take(&mut self, event: Event, line: u32, span: Range<usize>) -> Result<(), Problem> {
         let before = self.total;
         let is_map = matches!(event, Event::MappingStart(..));
         match event {
             Event::Scalar(text, style, anchor, _) => {
                 self.weigh(Weight { values: 1, bytes: text.len() }, line)?;
-                let is_null =
-                    style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
-                self.close(
-                    if is_null { Value::Null } else { Value::Text(text.into()) },
-                    line,
-                    anchor,
-                    before,
-                );
+                let form = if style == ScalarStyle::Plain { Form::Plain } else { Form::Quoted };
+                let is_null = form == Form::Plain && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
+                let value = if is_null { Value::Null } else { Value::Text(text.into()) };
+                self.close(Node { line, span, form, value: value.into() }, anchor, before);
             }
             Event::Alias(anchor) => {
                 let looped =
                     || Problem::on_line(line, "This alias refers to a value that holds it.", "Remove it.");
                 let (node, weight) = self.anchors.get(&anchor).cloned().ok_or_else(looped)?;
                 self.weigh(weight, line)?;
-                self.place(node);
+                self.place(Node { span, form: Form::Alias, ..node });
             }
-            Event::MappingStart(_, anchor, _) | Event::SequenceStart(_, anchor, _) => {
+            Event::MappingStart(style, anchor, _) | Event::SequenceStart(style, anchor, _) => {
                 if self.open.len() == DEEPEST_NESTING {
                     return Err(too_deep(line));
                 }
                 self.weigh(Weight { values: 1, bytes: 0 }, line)?;
-                self.open.push(Open { line, anchor, is_map, children: Vec::new(), before });
+                let form = if style == StructureStyle::Flow { Form::Flow } else { Form::Block };
+                let start = span.start;
+                self.open.push(Open { line, start, form, anchor, is_map, children: Vec::new(), before });
             }
             Event::MappingEnd | Event::SequenceEnd => {
-                if let Some(Open { line, anchor, is_map, children, before }) = self.open.pop() {
+                if let Some(Open { line, start, form, anchor, is_map, children, before }) = self.open.pop() {
+                    // The parser ends a block where the next thing starts, past any comments.
+                    let last = children.iter().rfind(|child| !child.span.is_empty());
+                    let end = match form {
+                        Form::Block => last.map_or(start, |last| last.span.end),
+                        _ => span.end,
+                    };
                     let value =
                         if is_map { Value::Map(self.entries(children)) } else { Value::List(children) };
-                    self.close(value, line, anchor, before);
+                    self.close(Node { line, span: start..end, form, value: value.into() }, anchor, before);
                 }
             }
             _ => {}
@@ -138,16 +167,18 @@ impl Builder {
 
     fn weigh(&mut self, more: Weight, line: u32) -> Result<(), Problem> {
         self.total = Weight { values: self.total.values + more.values, bytes: self.total.bytes + more.bytes };
-        if self.total.values <= MOST_VALUES && self.total.bytes <= MOST_BYTES {
+        let Weight { values, bytes } = self.limit;
+        if self.total.values <= values && self.total.bytes <= bytes {
             return Ok(());
         }
-        let message =
-            format!("With its aliases expanded, the file holds more than {MOST_VALUES} values or 1 MiB.");
+        let message = format!(
+            "With its aliases expanded, the file holds more than {values} values or {} MiB.",
+            bytes >> 20
+        );
         Err(Problem::on_line(line, message, "Check that this is the right file, and use fewer aliases."))
     }
 
-    fn close(&mut self, value: Value, line: u32, anchor: usize, before: Weight) {
-        let node = Node { line, value: value.into() };
+    fn close(&mut self, node: Node, anchor: usize, before: Weight) {
         if anchor != 0 {
             let weight =
                 Weight { values: self.total.values - before.values, bytes: self.total.bytes - before.bytes };
@@ -179,12 +210,15 @@ impl Builder {
                 (Value::Text(name), _) if !seen.insert(name.clone()) => {
                     refuse(
                         format!("{} appears twice.", quoted(name)),
-                        "Keep one. Each pool starts with a dash of its own.",
+                        "Keep one. Each item of a list starts with a dash of its own.",
                     );
                 }
-                (Value::Text(name), _) => {
-                    entries.push(Entry { key: name.clone(), line: key.line, node: node.clone() })
-                }
+                (Value::Text(name), _) => entries.push(Entry {
+                    key: name.clone(),
+                    line: key.line,
+                    key_span: key.span.clone(),
+                    node: node.clone(),
+                }),
                 _ => {
                     refuse("A key must be plain text.".into(), "Check the brackets and colons on this line.")
                 }

@@ -1,0 +1,83 @@
+//! Instructions for tools whose own files Skerry leaves alone.
+
+use serde::Serialize;
+use serde_json::json;
+use skerry_core::Result;
+use specta::Type;
+
+use super::{Shell, Tool};
+use crate::Engine;
+
+const MOUNT: &str = "/skerry";
+
+#[derive(Clone, Debug, Serialize, Type)]
+pub struct Guide {
+    pub steps: Vec<Snippet>,
+}
+
+/// A sentence, and what to paste for it.
+#[derive(Clone, Debug, Serialize, Type)]
+pub struct Snippet {
+    pub text: String,
+    pub code: Option<String>,
+}
+
+fn step(text: &str, code: impl Into<Option<String>>) -> Snippet {
+    Snippet { text: text.into(), code: code.into() }
+}
+
+impl Engine {
+    /// For `Tool::Container`, it refers to the file that `export_for_container` writes.
+    pub async fn guide(&self, name: &str, tool: Tool) -> Result<Guide> {
+        let path = self.kubeconfig_path(name).await?.display().to_string();
+        let record = self.with_kubeconfig(name)?;
+        let merged = |what: &str| step(&format!("Or add {name} to your kubeconfig, which {what}."), None);
+        let steps = match tool {
+            Tool::Jetbrains => vec![
+                step(
+                    "In the Services window, add a Kubernetes cluster from a custom kubeconfig, and choose this file:",
+                    path,
+                ),
+                merged("the IDE offers as its default source"),
+            ],
+            Tool::Lens => vec![
+                step("In Preferences, under Kubernetes, add this file to the kubeconfig syncs:", path),
+                merged("Lens shows by itself if it is in ~/.kube"),
+            ],
+            Tool::Headlamp => vec![
+                step(
+                    "Choose Add cluster, load a kubeconfig, and pick this file. Headlamp keeps a copy, which is yours to remove.",
+                    path,
+                ),
+                merged("Headlamp follows"),
+            ],
+            Tool::Container => {
+                let file = self.container_kubeconfig(name);
+                let folder = file.parent().unwrap_or(&file).display().to_string();
+                let network =
+                    self.interior(&record)?.map(|interior| format!("--network={}", interior.network));
+                let shell = Shell::of_user();
+                let flags = network
+                    .iter()
+                    .cloned()
+                    .chain([format!("-v {}", shell.quote(&format!("{folder}:{MOUNT}:ro")))]);
+                let flags = flags.collect::<Vec<_>>().join(" ");
+                let dev_container = format!(
+                    "\"runArgs\": {},\n\"mounts\": [{}],\n\"remoteEnv\": {}",
+                    json!(Vec::from_iter(network)),
+                    json!({"type": "bind", "source": folder, "target": MOUNT}),
+                    json!({"KUBECONFIG": format!("{MOUNT}/config")}),
+                );
+                vec![
+                    step(
+                        "Start a container like this, as root or under your own user id:",
+                        format!("docker run {flags} -e KUBECONFIG={MOUNT}/config IMAGE"),
+                    ),
+                    step("Or put this in devcontainer.json:", dev_container),
+                ]
+            }
+            _ => Vec::new(),
+        };
+        Ok(Guide { steps })
+    }
+}

@@ -1,0 +1,69 @@
+//! Gets a cluster's kubeconfig to the user's tools, and takes it back when the cluster goes.
+
+mod export;
+mod follow;
+mod guides;
+mod launch;
+mod lifecycle;
+mod own;
+mod tools;
+mod view;
+mod withdraw;
+
+use std::fs::File;
+use std::path::Path;
+
+use skerry_core::{Code, Error, Result};
+use skerry_kubeconfig::{Kubeconfigs, Owner};
+
+pub use export::Exported;
+pub use follow::AccessFeed;
+pub use guides::{Guide, Snippet};
+pub use launch::InPlace;
+pub use skerry_kubeconfig::shell::Shell;
+pub use tools::{Tool, ToolKind, ToolOffer, tools};
+pub use view::{Access, ExportState, ExportView};
+pub use withdraw::Selection;
+
+use crate::Engine;
+
+impl Engine {
+    /// The files that are the user's to keep. In a shell that points at one cluster's own file, a second cluster
+    /// must not be merged into that.
+    fn user_kubeconfigs(&self) -> Kubeconfigs {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        let clusters = self.home.cluster_folder("");
+        let mut paths = skerry_kubeconfig::listed_kubeconfigs();
+        paths.retain(|path| !path.starts_with(&clusters) && !real(path).starts_with(real(&clusters)));
+        Kubeconfigs(if paths.is_empty() {
+            skerry_kubeconfig::default_kubeconfig().into_iter().collect()
+        } else {
+            paths
+        })
+    }
+
+    /// The context that kubectl uses where this process was started.
+    pub fn current_context(&self) -> Option<String> {
+        Kubeconfigs(skerry_kubeconfig::listed_kubeconfigs()).outlook(&self.home.id).current_context
+    }
+
+    fn owner<'a>(&'a self, cluster: &'a str) -> Owner<'a> {
+        Owner { home: &self.home.id, cluster }
+    }
+
+    /// Runs file work off the async threads, while no other process of this home changes an export.
+    async fn with_exports<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.clone();
+        let locked = move || {
+            let path = engine.home.root.join("exports.lock");
+            let lock = File::create(&path).and_then(|file| file.lock().map(|()| file));
+            let _lock = lock.map_err(|error| Error::file("lock", &path, error))?;
+            work(&engine)
+        };
+        let broke = |panic| Err(Error::new(Code::Interrupted, format!("Skerry broke down: {panic}.")));
+        tokio::task::spawn_blocking(locked).await.unwrap_or_else(broke)
+    }
+}

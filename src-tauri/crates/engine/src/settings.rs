@@ -1,0 +1,72 @@
+//! What the user has chosen once for all. The window and the CLI both draw on this one list.
+
+use serde::Serialize;
+use skerry_core::text::{listed, quoted};
+use skerry_core::{Code, Error, Result};
+use specta::Type;
+
+use crate::Engine;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+pub struct Setting {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub value: &'static str,
+    /// The first is the default.
+    pub choices: &'static [Choice],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+pub struct Choice {
+    pub value: &'static str,
+    pub meaning: &'static str,
+}
+
+pub(crate) const NEW_CLUSTERS: &str = "new-clusters";
+pub(crate) const SEPARATE: &str = "separate";
+pub(crate) const USE: &str = "use";
+
+const DEFAULTS: [Setting; 1] = [Setting {
+    name: NEW_CLUSTERS,
+    title: "When a cluster is created",
+    value: SEPARATE,
+    choices: &[
+        Choice { value: SEPARATE, meaning: "Leave my kubeconfig alone" },
+        Choice { value: "merge", meaning: "Add it to my kubeconfig" },
+        Choice { value: USE, meaning: "Add it to my kubeconfig, and switch kubectl to it" },
+    ],
+}];
+
+impl Setting {
+    fn choice(&self, value: &str) -> Option<&'static str> {
+        self.choices.iter().map(|choice| choice.value).find(|known| known.eq_ignore_ascii_case(value.trim()))
+    }
+}
+
+impl Engine {
+    pub fn settings(&self) -> Result<Vec<Setting>> {
+        let stored = self.store.settings()?;
+        let chosen = |setting: &Setting| setting.choice(stored.get(setting.name)?.as_str()?);
+        Ok(DEFAULTS
+            .map(|setting| Setting { value: chosen(&setting).unwrap_or(setting.value), ..setting })
+            .into())
+    }
+
+    pub fn setting(&self, name: &str) -> Result<Setting> {
+        self.settings()?.into_iter().find(|setting| setting.name == name).ok_or_else(|| {
+            Error::new(Code::Invalid, format!("There is no setting called {}.", quoted(name)))
+                .remedy(format!("Choose from: {}.", listed(DEFAULTS.map(|setting| setting.name))))
+        })
+    }
+
+    pub fn change_setting(&self, name: &str, value: &str) -> Result<()> {
+        let setting = self.setting(name)?;
+        let value = setting.choice(value).ok_or_else(|| {
+            Error::new(Code::Invalid, format!("{name} cannot be {}.", quoted(value))).remedy(format!(
+                "Choose from: {}.",
+                listed(setting.choices.iter().map(|choice| choice.value))
+            ))
+        })?;
+        self.store.save_setting(name, value)
+    }
+}

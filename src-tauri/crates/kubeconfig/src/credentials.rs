@@ -1,0 +1,78 @@
+//! What a tool needs to reach one cluster.
+
+use serde_json::{Value, json};
+use skerry_core::{Code, Error, Result};
+
+use crate::document::{Document, Syntax, yaml_lines};
+
+/// Not `Debug`, since it holds a key.
+#[derive(Clone, PartialEq)]
+pub struct Credentials {
+    /// Of the cluster, the user and the context alike.
+    pub(crate) name: String,
+    pub(crate) cluster: Value,
+    pub(crate) user: Value,
+}
+
+impl Credentials {
+    /// Takes the cluster and the user of a kubeconfig's current or first context, and calls them `name`.
+    pub fn read(kubeconfig: &str, name: &str) -> Result<Self> {
+        let document = Document::parse(kubeconfig.into(), Syntax::Yaml).ok();
+        let find = || {
+            let top = document.as_ref()?.get(&[]);
+            let named =
+                |list: &str, name: &Value| top[list].as_array()?.iter().find(|entry| entry["name"] == *name);
+            let context =
+                &named("contexts", &top["current-context"]).unwrap_or(&top["contexts"][0])["context"];
+            let cluster = named("clusters", &context["cluster"])?["cluster"].as_object()?.clone().into();
+            let user = named("users", &context["user"])?["user"].as_object()?.clone().into();
+            Some(Self { name: name.into(), cluster, user })
+        };
+        find()
+            .ok_or_else(|| Error::new(Code::Provider, format!("The kubeconfig for {name} is not complete.")))
+    }
+
+    pub(crate) fn blank(name: &str) -> Self {
+        Self { name: name.into(), cluster: json!({"server": ""}), user: json!({}) }
+    }
+
+    pub fn are_in(&self, kubeconfig: &str) -> bool {
+        let Ok(document) = Document::parse(kubeconfig.into(), Syntax::Yaml) else { return false };
+        [("clusters", "cluster", &self.cluster), ("users", "user", &self.user)].into_iter().all(
+            |(list, noun, wanted)| {
+                document
+                    .get(&[list])
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .any(|entry| has_all(&entry[noun], wanted))
+            },
+        )
+    }
+
+    pub fn with_server(mut self, server: &str) -> Self {
+        self.cluster["server"] = server.into();
+        self
+    }
+
+    /// A kubeconfig with nothing else in it.
+    pub fn kubeconfig(&self) -> String {
+        let name = &self.name;
+        let parts = [
+            json!({"apiVersion": "v1", "kind": "Config"}),
+            json!({"clusters": [{"name": name, "cluster": self.cluster}]}),
+            json!({"users": [{"name": name, "user": self.user}]}),
+            json!({"contexts": [{"name": name, "context": {"cluster": name, "user": name}}]}),
+            json!({"current-context": name}),
+        ];
+        parts.iter().filter_map(yaml_lines).flatten().map(|line| line + "\n").collect()
+    }
+}
+
+/// Whether `found` has all that `wanted` does. kubectl adds defaults, and users their own settings.
+pub(crate) fn has_all(found: &Value, wanted: &Value) -> bool {
+    match wanted.as_object() {
+        Some(fields) => fields.iter().all(|(key, value)| key == "extensions" || has_all(&found[key], value)),
+        None => found == wanted,
+    }
+}

@@ -1,0 +1,121 @@
+//! What the tray's menu offers.
+
+use serde::{Deserialize, Serialize};
+use skerry_core::text::printable;
+use skerry_engine::{Access, ClusterView, Overview, Status, Tool, ToolKind, ToolOffer, word};
+
+/// A longer menu would run off the screen.
+const MOST_CONTEXTS: usize = 30;
+
+/// A click's meaning travels in its item's id, so a menu that was just replaced still does what it said.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Click {
+    Open,
+    NewCluster,
+    QuickCreate(String),
+    Switch(String),
+    Show(String),
+    Use(String),
+    Export(String, Tool),
+    Unmerge(String),
+    CopyPath(String),
+    Start(String),
+    Stop(String),
+    Cancel(String),
+    Delete(String),
+    Quit,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Entry {
+    Item(String, Click),
+    Note(String),
+    Group(String, Vec<Entry>),
+    Line,
+}
+
+pub fn entries(overview: Option<&Overview>, access: Option<&Access>) -> Vec<Entry> {
+    let mut entries = vec![Entry::Item("Open Skerry".into(), Click::Open)];
+    entries.extend(access.map(context_entry).into_iter().chain([Entry::Line]));
+    if let Some(overview) = overview {
+        entries.extend(overview.outages.iter().map(|outage| Entry::Note(short(&outage.message))));
+        let templates = overview.templates.iter().map(|template| &template.name);
+        entries.extend(
+            templates.map(|name| Entry::Item(format!("Create: {name}"), Click::QuickCreate(name.clone()))),
+        );
+        entries.extend([Entry::Item("New cluster…".into(), Click::NewCluster), Entry::Line]);
+        entries.extend(overview.clusters.is_empty().then(|| Entry::Note("No clusters".into())));
+        let tools = skerry_engine::tools();
+        entries.extend(overview.clusters.iter().map(|cluster| cluster_entry(cluster, access, &tools)));
+        entries.push(Entry::Line);
+    }
+    entries.push(Entry::Item("Quit".into(), Click::Quit));
+    entries
+}
+
+fn short(text: &str) -> String {
+    printable(text).chars().take(60).collect()
+}
+
+/// The mark is text, because a check item ticks itself even when the switch fails.
+fn marked(label: &str, is_current: bool) -> String {
+    if is_current { format!("✓ {label}") } else { label.into() }
+}
+
+fn context_entry(access: &Access) -> Entry {
+    let title = match (&access.trouble, &access.current_context) {
+        (Some(_), _) => return Entry::Note("Your kubeconfig cannot be read".into()),
+        (_, Some(current)) => format!("Context: {}", short(current)),
+        _ => "Context: none".into(),
+    };
+    let is_current = |name: &String| access.current_context.as_ref() == Some(name);
+    let mut contexts: Vec<_> = access.contexts.iter().filter(|context| context.flaw.is_none()).collect();
+    if contexts.len() > MOST_CONTEXTS {
+        contexts.sort_by_key(|context| (!is_current(&context.name), context.cluster.is_none()));
+    }
+    let item =
+        |name: &String| Entry::Item(marked(&short(name), is_current(name)), Click::Switch(name.clone()));
+    let items: Vec<_> = contexts.iter().take(MOST_CONTEXTS).map(|context| item(&context.name)).collect();
+    if items.is_empty() { Entry::Note(title) } else { Entry::Group(title, items) }
+}
+
+fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOffer]) -> Entry {
+    let name = &cluster.name;
+    let item = |label: &str, click: fn(String) -> Click, offered: bool| {
+        offered.then(|| Entry::Item(label.into(), click(name.clone())))
+    };
+    let is_current = access.is_some_and(|access| access.current_cluster.as_ref() == Some(name));
+    let is_merged =
+        access.iter().flat_map(|access| &access.contexts).any(|it| it.cluster.as_ref() == Some(name));
+    let mut items = vec![item("Show", Click::Show, true)];
+    if cluster.kubeconfig.is_some() {
+        let export = |offer: &ToolOffer| {
+            let label = match offer.kind {
+                ToolKind::Launch => format!("Open in {}", offer.title),
+                ToolKind::Folder => format!("Use in a folder with {}…", offer.title),
+                _ => return None,
+            };
+            offer.is_installed.then(|| Entry::Item(label, Click::Export(name.clone(), offer.tool)))
+        };
+        items.extend([
+            Some(Entry::Line),
+            item("Switch kubectl to it", Click::Use, !is_current),
+            item("Add to kubeconfig", |name| Click::Export(name, Tool::Kubectl), !is_merged),
+            item("Remove from kubeconfig", Click::Unmerge, is_merged),
+        ]);
+        items.extend(tools.iter().map(export));
+        items.extend([item("Copy kubeconfig path", Click::CopyPath, true), Some(Entry::Line)]);
+    }
+    items.extend([
+        item("Start", Click::Start, matches!(cluster.status, Status::Stopped | Status::Degraded)),
+        item("Stop", Click::Stop, matches!(cluster.status, Status::Ready | Status::Degraded)),
+        item(
+            "Cancel",
+            Click::Cancel,
+            cluster.operation.as_ref().is_some_and(|operation| operation.cancellable),
+        ),
+        item("Delete…", Click::Delete, !cluster.status.is_at_work()),
+    ]);
+    let title = marked(&format!("{name} — {}", word(cluster.status)), is_current);
+    Entry::Group(title, items.into_iter().flatten().collect())
+}
