@@ -85,7 +85,7 @@ fn twenty_processes_merge_at_once() {
 fn no_write_of_kubectl_is_lost() {
     let home = Home::new();
     home.write(".kube/config", OWN_KUBECONFIG);
-    let (list, is_done) = (Kubeconfigs(vec![home.path(".kube/config")]), AtomicBool::new(false));
+    let (list, is_done) = (Kubeconfigs::of(vec![home.path(".kube/config")]), AtomicBool::new(false));
     let churn = |cluster: &str| {
         let (owner, credentials) =
             (Owner { home: "test", cluster }, Credentials::read(OWN_KUBECONFIG, cluster).unwrap());

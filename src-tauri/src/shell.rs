@@ -58,15 +58,15 @@ impl ShellAccess for AppHandle {
         let id = operation.id;
         self.shell().at_work.send_modify(|work| drop(work.insert(id, operation.cluster.clone())));
         tauri::async_runtime::spawn(async move {
-            match running.outcome().await {
-                Ok(()) => {
-                    let ended = app.engine().and_then(|engine| engine.operation(id));
-                    let notices = ended.map(|ended| ended.notices).unwrap_or_default();
-                    app.notify(&success(&operation), &notices.join("\n"));
-                    if !notices.is_empty() {
-                        Summons::Notices { notices }.emit(&app).ok();
-                    }
-                }
+            let outcome = running.outcome().await;
+            let ended = app.engine().and_then(|engine| engine.operation(id));
+            let notices = ended.map(|ended| ended.notices).unwrap_or_default();
+            // A failed replacement takes the exports of its cluster along.
+            if !notices.is_empty() && (outcome.is_ok() || operation.kind != OperationKind::Create) {
+                Summons::Notices { notices: notices.clone() }.emit(&app).ok();
+            }
+            match outcome {
+                Ok(()) => app.notify(&success(&operation), &notices.join("\n")),
                 Err(error) if error.code == Code::Cancelled => {}
                 Err(error) => {
                     let title =

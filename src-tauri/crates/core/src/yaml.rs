@@ -75,10 +75,15 @@ struct Builder {
     problems: Vec<Problem>,
 }
 
-/// The documents, with their repeated keys as problems. Fails on what stops the reading.
-pub fn parse(text: &str, limit: Weight) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
+/// The first `most` documents, with their repeated keys as problems. Fails on what stops the reading.
+pub fn parse(text: &str, limit: Weight, most: usize) -> Result<(Vec<Node>, Vec<Problem>), Problem> {
     let mut builder = Builder { limit, ..Builder::default() };
-    for event in Parser::new_from_str(text) {
+    // As Go's reader does, and so kubectl.
+    let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
+    for event in Parser::new_from_str_with_options(text, options) {
+        if builder.documents.len() == most {
+            break;
+        }
         let (event, span) = event.map_err(|error| syntax_problem(text, &error))?;
         builder.take(event, span.start.line() as u32, span.byte_range().unwrap_or_default())?;
     }

@@ -68,12 +68,9 @@ impl Engine {
         })?;
         let mut plan = Plan::new(&cluster, &last.first().map(|operation| operation.id), actions);
         plan.warnings = self.forecast(&cluster, &capabilities, cluster.spec.node_count(), release).await?;
-        Ok(Job {
-            kind: OperationKind::Create,
-            plan,
-            record: newborn(cluster, capabilities.place),
-            previous: remains,
-        })
+        let record = newborn(cluster, capabilities.place);
+        plan.warnings.extend(self.doubt_merge(&record));
+        Ok(Job { kind: OperationKind::Create, plan, record, previous: remains })
     }
 
     async fn plan_apply(&self, source: &Source) -> Result<Job> {

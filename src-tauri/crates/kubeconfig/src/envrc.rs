@@ -30,7 +30,7 @@ pub fn point(folder: &Path, kubeconfig: &Path, mut intend: impl FnMut() -> Resul
             ));
         }
         intend()?;
-        let after = match has_block(before.as_deref(), &line) {
+        let after = match has_last_word(before.as_deref(), &line) {
             true => before.clone(),
             false => Some(with_block(before.as_deref().and_then(without_block), &line)),
         };
@@ -39,11 +39,17 @@ pub fn point(folder: &Path, kubeconfig: &Path, mut intend: impl FnMut() -> Resul
 }
 
 pub fn points_at(folder: &Path, kubeconfig: &Path) -> Result<bool> {
-    Ok(has_block(file::read(&path(folder))?.as_deref(), &Shell::Bash.export(kubeconfig)?))
+    Ok(has_last_word(file::read(&path(folder))?.as_deref(), &Shell::Bash.export(kubeconfig)?))
 }
 
-/// Returns whether what is left of the file has a say in `KUBECONFIG`.
-pub fn withdraw(folder: &Path, kubeconfig: &Path) -> Result<bool> {
+/// The `.envrc` that direnv runs in the folder, if that may set `KUBECONFIG`.
+pub fn with_a_say(folder: &Path) -> Option<PathBuf> {
+    let nearest = folder.ancestors().map(path).find(|path| path.exists())?;
+    let text = String::from_utf8_lossy(&file::read(&nearest).ok()??).into_owned();
+    ["KUBECONFIG", "source", "dotenv"].iter().any(|word| text.contains(word)).then_some(nearest)
+}
+
+pub fn withdraw(folder: &Path, kubeconfig: &Path) -> Result<()> {
     let (path, line) = (path(folder), Shell::Bash.export(kubeconfig)?);
     file::rewrite(std::slice::from_ref(&path), Backup::None, || {
         let before = file::read(&path)?;
@@ -51,8 +57,7 @@ pub fn withdraw(folder: &Path, kubeconfig: &Path) -> Result<bool> {
             true => before.as_deref().and_then(without_block),
             false => before.clone(),
         };
-        let has_say = String::from_utf8_lossy(after.as_deref().unwrap_or_default()).contains("KUBECONFIG");
-        Ok((vec![Change { path: path.clone(), before, after }], has_say))
+        Ok((vec![Change { path: path.clone(), before, after }], ()))
     })
 }
 
@@ -63,8 +68,24 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
         let is = |marker: &str| line.trim_ascii() == marker.as_bytes();
         let was_inside = is_inside;
         is_inside = is(BEGIN) || is(BEGIN_FILE);
-        (line, is_inside || is(END) || (was_inside && line.trim_ascii().starts_with(b"export KUBECONFIG=")))
+        (line, is_inside || is(END) || (was_inside && is_plain_export(line)))
     })
+}
+
+/// One path and nothing else. A line that the user has added to is theirs.
+fn is_plain_export(line: &[u8]) -> bool {
+    let Some(value) = line.trim_ascii().strip_prefix(b"export KUBECONFIG=") else { return false };
+    let value = String::from_utf8_lossy(value).replace(r"'\''", "");
+    let is_tame = |part: &str| part.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    value.split('\'').step_by(2).all(is_tame)
+}
+
+fn has_last_word(bytes: Option<&[u8]>, export: &str) -> bool {
+    let sets_it = |line: &[u8]| {
+        !line.trim_ascii().starts_with(b"#") && String::from_utf8_lossy(line).contains("KUBECONFIG=")
+    };
+    let last = lines(bytes.unwrap_or_default()).filter(|(line, _)| sets_it(line)).last();
+    last.is_some_and(|(line, is_ours)| is_ours && line.trim_ascii() == export.as_bytes())
 }
 
 fn has_block(bytes: Option<&[u8]>, export: &str) -> bool {
@@ -118,5 +139,21 @@ mod tests {
         let text = String::from_utf8(with_block(None, "export KUBECONFIG=/a")).unwrap();
         let edited = text.replace(END, &format!("A=1\n{END}")) + "B=2\n";
         assert_eq!(without_block(edited.as_bytes()).unwrap(), b"A=1\nB=2\n");
+        let extended = text.replace("=/a", "=/a:$HOME/own");
+        assert_eq!(without_block(extended.as_bytes()).unwrap(), b"export KUBECONFIG=/a:$HOME/own\n");
+    }
+
+    #[test]
+    fn a_later_line_that_sets_the_variable_is_noticed_and_overtaken() {
+        let folder = tempfile::tempdir().unwrap();
+        let (folder, own) = (folder.path(), Path::new("/a"));
+        let overruled =
+            [with_block(None, "export KUBECONFIG=/a"), b"export KUBECONFIG=prod\n".into()].concat();
+        std::fs::write(path(folder), overruled).unwrap();
+        assert!(!points_at(folder, own).unwrap());
+        point(folder, own, || Ok(())).unwrap();
+        assert!(points_at(folder, own).unwrap());
+        withdraw(folder, own).unwrap();
+        assert_eq!(with_a_say(&folder.join("inner")), Some(path(folder)));
     }
 }

@@ -24,10 +24,29 @@ pub struct Change {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Backup {
+pub enum Backup<'a> {
     Beside,
+    /// Beside a file in a `.kube` folder that takes it. Elsewhere, it could end up in a commit.
+    BesideOrIn(&'a Path),
     /// In a project folder, a copy could end up in a commit.
     None,
+}
+
+impl Backup<'_> {
+    /// The names to try for the backup of `path`, in order.
+    fn places(self, path: &Path) -> Vec<PathBuf> {
+        let beside = with_suffix(path, BACKUP_SUFFIX);
+        match self {
+            Self::Beside => vec![beside],
+            Self::BesideOrIn(folder) => {
+                let flat = beside.to_string_lossy().replace(['/', '\\', ':'], "%");
+                let apart = folder.join(&flat[flat.ceil_char_boundary(flat.len().saturating_sub(200))..]);
+                let is_in_kube = path.parent().is_some_and(|parent| parent.ends_with(".kube"));
+                is_in_kube.then_some(beside).into_iter().chain([apart]).collect()
+            }
+            Self::None => Vec::new(),
+        }
+    }
 }
 
 pub fn refusal(path: &Path, fault: Fault) -> Error {
@@ -140,27 +159,29 @@ impl Change {
     fn make(&self, target: &Path, backup: Backup) -> std::io::Result<bool> {
         let is_unchanged = || read(target).is_ok_and(|now| now == self.before);
         let metadata = target.metadata().ok();
-        if let Some(before) =
-            self.before.as_ref().filter(|_| backup == Backup::Beside && self.after.is_some())
-        {
-            let draft = Draft::write(&self.path, before)?;
-            // Under sudo, it should still be the user's.
-            metadata.iter().for_each(|original| drop(copy_owner(&draft.file, original)));
-            draft.rename_to(&with_suffix(&self.path, BACKUP_SUFFIX))?;
+        let places = backup.places(&self.path);
+        if let (Some(before), Some(_)) = (&self.before, &self.after) {
+            let save = |place: &PathBuf| {
+                place.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+                let draft = Draft::write(place, before)?;
+                // Under sudo, it should still be the user's.
+                metadata.iter().for_each(|original| drop(copy_owner(&draft.file, original)));
+                draft.rename_to(place)
+            };
+            let mut attempts = places.iter().map(save);
+            attempts.next().unwrap_or(Ok(())).or_else(|error| attempts.next().unwrap_or(Err(error)))?;
         }
         let Some(after) = &self.after else {
             if !is_unchanged() {
                 return Ok(false);
             }
             std::fs::remove_file(target)?;
-            if backup == Backup::Beside {
-                std::fs::remove_file(with_suffix(&self.path, BACKUP_SUFFIX)).ok();
-            }
+            places.iter().for_each(|place| drop(std::fs::remove_file(place)));
             return Ok(true);
         };
         let draft = Draft::write(target, after);
         let can_replace = match (&draft, &metadata) {
-            (Ok(draft), Some(original)) => draft.take_after(original).is_ok(),
+            (Ok(draft), Some(original)) => !has_access_list(target) && draft.take_after(original).is_ok(),
             (Err(error), Some(_)) if error.kind() == ErrorKind::PermissionDenied => false,
             _ => true,
         };
@@ -234,4 +255,14 @@ fn copy_owner(file: &File, original: &Metadata) -> std::io::Result<()> {
 #[cfg(not(unix))]
 fn copy_owner(_: &File, _: &Metadata) -> std::io::Result<()> {
     Err(ErrorKind::Unsupported.into())
+}
+
+#[cfg(target_os = "linux")]
+fn has_access_list(path: &Path) -> bool {
+    rustix::fs::getxattr(path, "system.posix_acl_access", &mut [0u8; 0]).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn has_access_list(_: &Path) -> bool {
+    false
 }

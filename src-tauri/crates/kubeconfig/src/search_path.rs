@@ -10,11 +10,11 @@ pub fn listed_kubeconfigs() -> Vec<PathBuf> {
     if listed.is_empty() { default_kubeconfig().into_iter().collect() } else { listed }
 }
 
-pub(crate) fn paths(list: &str) -> Vec<PathBuf> {
+fn paths(list: &str) -> Vec<PathBuf> {
     split(list, SEPARATOR).into_iter().flat_map(std::path::absolute).collect()
 }
 
-fn split(list: &str, separator: char) -> Vec<&str> {
+pub(crate) fn split(list: &str, separator: char) -> Vec<&str> {
     let mut seen = std::collections::HashSet::new();
     list.split(separator).filter(|path| !path.is_empty() && seen.insert(*path)).collect()
 }

@@ -94,17 +94,31 @@ pub fn withdraw(folder: &Path, undo: &Undo) -> Result<()> {
     Ok(())
 }
 
-/// The kubeconfigs that the extension and the terminals are set to, by the folder or by `user_settings`.
-pub fn configured(folder: &Path, user_settings: Option<PathBuf>) -> [Option<Kubeconfigs>; 2] {
+/// What the extension and the terminals are set to, by the folder or by `user_settings`. A setting with a
+/// variable that only the editor knows is given as it is written.
+pub fn configured(folder: &Path, user_settings: Option<PathBuf>) -> [Option<Result<Kubeconfigs, String>>; 2] {
     let documents: Vec<_> = [path(folder)].iter().chain(&user_settings).flat_map(|path| load(path)).collect();
-    let home = dirs::home_dir().unwrap_or_default();
     [EXTENSION, TERMINAL].map(|key| {
         let list = documents.iter().find_map(|it| it.get(&key).as_str().filter(|list| !list.is_empty()))?;
-        let list = list.replace("${workspaceFolder}", &folder.to_string_lossy());
-        let list = ["${userHome}", "${env:HOME}"]
-            .iter()
-            .fold(list, |list, name| list.replace(name, &home.to_string_lossy()));
-        Some(Kubeconfigs(search_path::paths(&list)))
+        let files = |list: String| {
+            let paths = search_path::split(&list, search_path::SEPARATOR);
+            Kubeconfigs::of(paths.into_iter().map(|path| folder.join(path)).collect())
+        };
+        Some(expanded(list, folder).map(files).ok_or_else(|| list.into()))
+    })
+}
+
+fn expanded(text: &str, folder: &Path) -> Option<String> {
+    let mut parts = text.split("${");
+    let start = parts.next()?.to_owned();
+    parts.try_fold(start, |done, part| {
+        let (name, rest) = part.split_once('}')?;
+        let value = match name {
+            "workspaceFolder" => folder.into(),
+            "userHome" => dirs::home_dir()?,
+            _ => std::env::var_os(name.strip_prefix("env:")?)?.into(),
+        };
+        Some(done + value.to_str()? + rest)
     })
 }
 
@@ -214,7 +228,7 @@ mod tests {
             let folder = project.0.path();
             assert_eq!(
                 configured(folder, None),
-                [(); 2].map(|()| Some(Kubeconfigs(vec![KUBECONFIG.into()])))
+                [(); 2].map(|()| Some(Ok(Kubeconfigs::of(vec![KUBECONFIG.into()]))))
             );
             withdraw(folder, &project.1).unwrap();
             assert_eq!(std::fs::read(path(folder)).ok(), original);

@@ -52,7 +52,7 @@ impl Source {
     pub fn parse(text: &str) -> Result<Self> {
         refuse_oversize(text.len())?;
         let refuse = |problem| Error::invalid(vec![problem]);
-        let (mut documents, repeated_keys) = yaml::parse(text, LIMIT).map_err(refuse)?;
+        let (mut documents, repeated_keys) = yaml::parse(text, LIMIT, usize::MAX).map_err(refuse)?;
         documents.retain(|document| !matches!(*document.value, Value::Null));
         let mut sources =
             documents.iter().map(read::document).collect::<Result<Vec<_>, _>>().map_err(refuse)?;

@@ -8,6 +8,7 @@ use skerry_core::{Code, Error, Result};
 use skerry_kubeconfig::{Credentials, envrc, vscode};
 use specta::Type;
 
+use super::withdraw::union;
 use super::{Shell, Tool, ToolKind, launch};
 use crate::store::{Export, Memory, Record};
 use crate::{Engine, home};
@@ -31,8 +32,9 @@ impl Engine {
             engine.with_kubeconfig(&name)?;
             let mut intent = Intent::new(engine)?;
             let merged = list.merge(engine.owner(&name), &credentials, switch, |merged| {
+                let earlier = intent.earlier.iter().find(|it| it.cluster == name && it.path == merged.path);
                 let memory = Memory {
-                    kubeconfigs: list.0.clone(),
+                    kubeconfigs: union(earlier.map_or(&[], |it| &it.memory.kubeconfigs), &list.paths),
                     context: merged.context.clone(),
                     ..Memory::default()
                 };
@@ -61,7 +63,9 @@ impl Engine {
     }
 
     pub fn pointing(&self, switched_to: Option<&String>) -> String {
-        match (self.current_context(), switched_to) {
+        let outlook = self.outlook();
+        match (outlook.current_context.clone(), switched_to) {
+            _ if outlook.trouble.is_some() => format!("kubectl points at {}.", outlook.target()),
             (Some(current), Some(wanted)) if current == *wanted => {
                 format!("kubectl now points at {current}.")
             }
@@ -81,7 +85,7 @@ impl Engine {
         self.with_exports(move |engine| {
             engine.with_kubeconfig(&name)?;
             let mut intent = Intent::new(engine)?;
-            let memory = Memory { kubeconfigs: engine.user_kubeconfigs().0, ..Memory::default() };
+            let memory = Memory { kubeconfigs: engine.user_kubeconfigs().paths, ..Memory::default() };
             let export = Export { cluster: name.clone(), tool, path: folder.clone(), memory };
             let (written, path, next) = if tool.is_editor() {
                 let earlier =

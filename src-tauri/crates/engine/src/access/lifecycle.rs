@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 
 use skerry_core::progress::Progress;
 use skerry_core::{Code, Error, Result};
-use skerry_kubeconfig::Kubeconfigs;
 
 use super::{Selection, Tool};
 use crate::store::{Phase, Record};
@@ -17,6 +16,14 @@ impl Engine {
         let (name, context) = (record.cluster.name.clone(), self.context_of(record)?);
         self.with_exports(move |engine| engine.user_kubeconfigs().rehearse(engine.owner(&name), &context))
             .await
+    }
+
+    /// Tells, before the work, why the user's setting could not be followed for a new cluster.
+    pub(crate) fn doubt_merge(&self, record: &Record) -> Option<String> {
+        self.setting(settings::NEW_CLUSTERS).ok().filter(|setting| setting.value != settings::SEPARATE)?;
+        let (name, context) = (&record.cluster.name, self.context_of(record).ok()?);
+        let doubt = self.user_kubeconfigs().foresee(self.owner(name), &context).err()?;
+        Some(format!("{name} cannot be added to your kubeconfig. {}", doubt.explanation()))
     }
 
     /// For a cluster that is ready. `switch` is the user's wish for this once; their setting applies to new ones.
@@ -51,7 +58,7 @@ impl Engine {
             engine.keep_own_kubeconfig(name, &credentials)?;
             let refresh = |export: crate::store::Export| match export.tool {
                 Tool::Kubectl => {
-                    Kubeconfigs(export.memory.kubeconfigs).refresh(engine.owner(name), &credentials)
+                    engine.kubeconfigs(export.memory.kubeconfigs).refresh(engine.owner(name), &credentials)
                 }
                 Tool::Container => engine.write_for_container(&record, credentials.clone()),
                 // The others name the cluster's own file.

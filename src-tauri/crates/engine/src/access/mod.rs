@@ -11,10 +11,10 @@ mod view;
 mod withdraw;
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use skerry_core::{Code, Error, Result};
-use skerry_kubeconfig::{Kubeconfigs, Owner};
+use skerry_kubeconfig::{Kubeconfigs, Outlook, Owner};
 
 pub use export::Exported;
 pub use follow::AccessFeed;
@@ -35,16 +35,24 @@ impl Engine {
         let clusters = self.home.cluster_folder("");
         let mut paths = skerry_kubeconfig::listed_kubeconfigs();
         paths.retain(|path| !path.starts_with(&clusters) && !real(path).starts_with(real(&clusters)));
-        Kubeconfigs(if paths.is_empty() {
+        self.kubeconfigs(if paths.is_empty() {
             skerry_kubeconfig::default_kubeconfig().into_iter().collect()
         } else {
             paths
         })
     }
 
-    /// The context that kubectl uses where this process was started.
+    fn kubeconfigs(&self, paths: Vec<PathBuf>) -> Kubeconfigs {
+        Kubeconfigs::of(paths).backed_up_in(self.home.root.join("backups"))
+    }
+
+    /// What kubectl sees where this process was started.
+    fn outlook(&self) -> Outlook {
+        Kubeconfigs::of(skerry_kubeconfig::listed_kubeconfigs()).outlook(&self.home.id)
+    }
+
     pub fn current_context(&self) -> Option<String> {
-        Kubeconfigs(skerry_kubeconfig::listed_kubeconfigs()).outlook(&self.home.id).current_context
+        self.outlook().current_context
     }
 
     fn owner<'a>(&'a self, cluster: &'a str) -> Owner<'a> {

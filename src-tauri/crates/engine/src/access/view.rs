@@ -55,7 +55,7 @@ impl Engine {
         let Outlook { current_context, contexts, trouble } = list.outlook(&self.home.id);
         let current = contexts.iter().find(|context| Some(&context.name) == current_context.as_ref());
         Ok(Access {
-            files: list.0.iter().map(|path| path.display().to_string()).collect(),
+            files: list.paths.iter().map(|path| path.display().to_string()).collect(),
             current_cluster: current.and_then(|context| context.cluster.clone()),
             exports: self.store.exports()?.iter().map(|export| self.examine(export, &contexts)).collect(),
             settings: self.settings()?,
@@ -69,9 +69,11 @@ impl Engine {
         let Export { cluster, tool, path, .. } = export;
         let works = |context: &Context| context.cluster.as_ref() == Some(cluster) && context.flaw.is_none();
         let is_there = match tool {
-            Tool::Kubectl if self.user_kubeconfigs().0.contains(path) && seen.iter().any(works) => Ok(true),
+            Tool::Kubectl if self.user_kubeconfigs().paths.contains(path) && seen.iter().any(works) => {
+                Ok(true)
+            }
             Tool::Kubectl => {
-                let outlook = Kubeconfigs(vec![path.clone()]).outlook(&self.home.id);
+                let outlook = Kubeconfigs::of(vec![path.clone()]).outlook(&self.home.id);
                 outlook.trouble.map_or(Ok(outlook.contexts.iter().any(works)), Err)
             }
             Tool::Direnv => envrc::points_at(path, &self.home.kubeconfig(cluster)),
@@ -103,6 +105,6 @@ impl Engine {
             _ => vscode::path(&export.path),
         };
         let exported = self.store.exports().unwrap_or_default().into_iter().map(file);
-        Kubeconfigs(self.user_kubeconfigs().0.into_iter().chain(exported).collect()).watched()
+        Kubeconfigs::of(self.user_kubeconfigs().paths.into_iter().chain(exported).collect()).watched()
     }
 }

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use skerry_core::Result;
+use skerry_core::text::quoted;
 use skerry_kubeconfig::{Kubeconfigs, envrc, vscode};
 use specta::Type;
 
-use super::Tool;
 use super::export::real_path;
+use super::{Tool, ToolKind};
 use crate::store::{Export, Memory};
 use crate::{Engine, home};
 
@@ -65,15 +66,15 @@ impl Engine {
         let mut exports = self.store.exports()?;
         exports.retain(|export| export.cluster == name);
         let list = self.user_kubeconfigs();
-        for path in &list.0 {
+        for path in &list.paths {
             let is_recorded = |export: &Export| same_file::is_same_file(&export.path, path).unwrap_or(false);
-            let contexts = Kubeconfigs(vec![path.clone()]).outlook(&self.home.id).contexts;
+            let contexts = Kubeconfigs::of(vec![path.clone()]).outlook(&self.home.id).contexts;
             if let Some(context) =
                 contexts.into_iter().find(|context| context.cluster.as_deref() == Some(name))
                 && !exports.iter().any(is_recorded)
             {
                 let memory =
-                    Memory { kubeconfigs: list.0.clone(), context: context.name, ..Memory::default() };
+                    Memory { kubeconfigs: list.paths.clone(), context: context.name, ..Memory::default() };
                 exports.push(Export {
                     cluster: name.into(),
                     tool: Tool::Kubectl,
@@ -86,30 +87,40 @@ impl Engine {
     }
 
     fn take_back(&self, Export { cluster, tool, path, memory }: &Export) -> Result<String> {
-        let (own, place) = (Kubeconfigs(memory.kubeconfigs.clone()), path.display());
-        let context = |list: &Kubeconfigs| list.outlook(&self.home.id).current_context;
-        let fallback = |list: &Kubeconfigs| {
-            context(list).map_or("no context".into(), |name| format!("the context {name}"))
+        let (then, now) = (Kubeconfigs::of(memory.kubeconfigs.clone()), self.user_kubeconfigs());
+        let target = |list: &Kubeconfigs| list.outlook(&self.home.id).target();
+        // The export was made, and is withdrawn, each under a `KUBECONFIG` of its own.
+        let fallback = || match [&then, &now].map(target) {
+            [then, now] if then == now || now == "no context" => then,
+            [then, now] => format!("{then} (with this KUBECONFIG, {now})"),
         };
+        let place = path.display();
         Ok(match tool {
             Tool::Kubectl => {
-                let before = context(&own);
-                own.withdraw(self.owner(cluster), &memory.context)?;
-                let pointing = match context(&own) {
-                    None => "has no current context now".into(),
-                    after if after == before => format!("still points at {}", fallback(&own)),
-                    _ => format!("now falls back to {}", fallback(&own)),
+                let before = fallback();
+                let all = self.kubeconfigs(union(&then.paths, &now.paths));
+                all.withdraw(self.owner(cluster), &memory.context)?;
+                let pointing = match fallback() {
+                    after if after == "no context" => "has no current context now".into(),
+                    after if after == before => format!("still points at {after}"),
+                    after => format!("now falls back to {after}"),
                 };
                 format!("Removed {} from {place}. kubectl {pointing}.", memory.context)
             }
+            _ if tool.kind() == ToolKind::Folder && !path.exists() => {
+                format!(
+                    "{place} is gone. If it was moved, its settings for {} still name {cluster}.",
+                    tool.title()
+                )
+            }
             Tool::Direnv => {
-                let is_set_there = envrc::withdraw(path, &self.home.kubeconfig(cluster))?;
-                let or_else = match (is_set_there, envrc::path(path).exists()) {
-                    (true, _) => ", and after `direnv allow` to the KUBECONFIG of its .envrc",
-                    (_, true) => "; its .envrc needs `direnv allow` again",
-                    _ => "",
+                envrc::withdraw(path, &self.home.kubeconfig(cluster))?;
+                let or_else = match envrc::with_a_say(path) {
+                    Some(file) => format!(", unless {} sets KUBECONFIG", file.display()),
+                    None if envrc::path(path).exists() => "; its .envrc needs `direnv allow` again".into(),
+                    None => String::new(),
                 };
-                format!("Shells in {place} now fall back to {}{or_else}.", fallback(&own))
+                format!("Shells in {place} now fall back to {}{or_else}.", fallback())
             }
             Tool::Container => {
                 path.parent().map_or(Ok(()), home::remove_folder)?;
@@ -120,7 +131,11 @@ impl Engine {
                 let user_settings =
                     tool.settings_folder().map(|folder| folder.join("User").join("settings.json"));
                 let [view, terminals] =
-                    vscode::configured(path, user_settings).map(|it| fallback(it.as_ref().unwrap_or(&own)));
+                    vscode::configured(path, user_settings).map(|setting| match setting {
+                        Some(Ok(list)) => target(&list),
+                        Some(Err(text)) => format!("whatever {} names", quoted(&text)),
+                        None => fallback(),
+                    });
                 let apart = if terminals == view {
                     String::new()
                 } else {
@@ -130,4 +145,8 @@ impl Engine {
             }
         })
     }
+}
+
+pub(super) fn union(first: &[PathBuf], second: &[PathBuf]) -> Vec<PathBuf> {
+    first.iter().chain(second.iter().filter(|path| !first.contains(path))).cloned().collect()
 }

@@ -25,7 +25,8 @@ pub use templates::Template;
 use crate::home::Home;
 
 /// Append only: a released migration never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/01-initial.sql")];
+const MIGRATIONS: [&str; 2] =
+    [include_str!("migrations/01-initial.sql"), include_str!("migrations/02-exports.sql")];
 const BUSY_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Store {

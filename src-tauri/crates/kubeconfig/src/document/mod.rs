@@ -126,9 +126,14 @@ impl Document {
             Form::Flow => vec![self.flow(list).add("", item, self.spreads())],
             _ => Vec::new(),
         };
-        self.adopt(texts, path, |list| {
-            list.as_array_mut().into_iter().for_each(|list| list.push(item.clone()))
-        })
+        let mut texts = texts.into_iter();
+        let (at_end, at_start) = (Vec::from_iter(texts.next()), texts.collect());
+        self.adopt(at_end, path, |list| list.as_array_mut().into_iter().for_each(|it| it.push(item.clone())))
+            .or_else(|_| {
+                self.adopt(at_start, path, |list| {
+                    list.as_array_mut().into_iter().for_each(|it| it.insert(0, item.clone()))
+                })
+            })
     }
 
     pub fn remove(&mut self, path: Path, index: usize) -> Result<(), Fault> {

@@ -32,7 +32,7 @@ fn first_document(text: &str) -> Result<Option<Node>, Fault> {
     let fault = |problem: Problem| {
         Fault::new(format!("Line {}: {}", problem.line.unwrap_or(1), problem.message), problem.remedy)
     };
-    let (documents, repeated_keys) = yaml::parse(text, LIMIT).map_err(fault)?;
+    let (documents, repeated_keys) = yaml::parse(text, LIMIT, 1).map_err(fault)?;
     match repeated_keys.into_iter().next() {
         Some(problem) => Err(fault(problem)),
         None => Ok(documents.into_iter().next().filter(|root| !root.span.is_empty())),

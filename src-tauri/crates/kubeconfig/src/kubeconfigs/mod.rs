@@ -16,9 +16,12 @@ use crate::config::{CLUSTERS, CONTEXTS, Config, Owner, SECTIONS, USERS};
 use crate::credentials::Credentials;
 use crate::file::{self, Backup, Change, refusal};
 
-/// In order of precedence.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Kubeconfigs(pub Vec<PathBuf>);
+pub struct Kubeconfigs {
+    /// In order of precedence.
+    pub paths: Vec<PathBuf>,
+    backups: Option<PathBuf>,
+}
 
 /// What kubectl sees.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Type)]
@@ -52,6 +55,17 @@ struct Loaded {
     config: Config,
 }
 
+impl Outlook {
+    /// Where kubectl points, to follow “points at”.
+    pub fn target(&self) -> String {
+        match (&self.trouble, &self.current_context) {
+            (Some(trouble), _) => format!("a context that Skerry cannot tell ({})", trouble.message),
+            (None, Some(name)) => format!("the context {name}"),
+            (None, None) => "no context".into(),
+        }
+    }
+}
+
 impl Loaded {
     fn edit(&mut self, edit: impl FnOnce(&mut Config) -> Result<(), Fault>) -> Result<()> {
         edit(&mut self.config).map_err(|fault| refusal(&self.path, fault))
@@ -59,9 +73,22 @@ impl Loaded {
 }
 
 impl Kubeconfigs {
+    pub fn of(paths: Vec<PathBuf>) -> Self {
+        Self { paths, backups: None }
+    }
+
+    /// Names a private folder for the backups that cannot lie beside their file.
+    pub fn backed_up_in(self, folder: PathBuf) -> Self {
+        Self { backups: Some(folder), ..self }
+    }
+
+    fn rewrite<T>(&self, plan: impl FnMut() -> Result<(Vec<Change>, T)>) -> Result<T> {
+        file::rewrite(&self.paths, self.backups.as_deref().map_or(Backup::Beside, Backup::BesideOrIn), plan)
+    }
+
     /// The files and what they link to.
     pub fn watched(&self) -> Vec<PathBuf> {
-        self.0.iter().flat_map(|path| [path.clone(), file::resolve(path)]).collect()
+        self.paths.iter().flat_map(|path| [path.clone(), file::resolve(path)]).collect()
     }
 
     /// Never runs a credential plugin, and takes no lock.
@@ -97,9 +124,13 @@ impl Kubeconfigs {
 
     /// Fails if `merge` would, for an entry called `name`.
     pub fn rehearse(&self, owner: Owner, name: &str) -> Result<()> {
-        let credentials = Credentials::blank(name);
-        let _locks = file::lock(&self.0)?;
-        self.plan_merge(owner, &credentials, true)?.0.iter().try_for_each(Change::check)
+        let _locks = file::lock(&self.paths)?;
+        self.foresee(owner, name)
+    }
+
+    /// A rehearsal that takes no lock, and so writes nothing at all.
+    pub fn foresee(&self, owner: Owner, name: &str) -> Result<()> {
+        self.plan_merge(owner, &Credentials::blank(name), true)?.0.iter().try_for_each(Change::check)
     }
 
     /// `intend` learns where the entries will be before they are written.
@@ -110,7 +141,7 @@ impl Kubeconfigs {
         switch: bool,
         mut intend: impl FnMut(&Merged) -> Result<()>,
     ) -> Result<Merged> {
-        file::rewrite(&self.0, Backup::Beside, || {
+        self.rewrite(|| {
             let (changes, merged) = self.plan_merge(owner, credentials, switch)?;
             intend(&merged).map(|()| (changes, merged))
         })
@@ -182,7 +213,7 @@ impl Kubeconfigs {
     }
 
     pub fn switch(&self, context: &str) -> Result<()> {
-        file::rewrite(&self.0, Backup::Beside, || {
+        self.rewrite(|| {
             let mut files = self.load()?;
             let names =
                 || files.iter().flat_map(|file| file.config.entries(CONTEXTS)).map(|entry| entry.name);
@@ -208,12 +239,12 @@ impl Kubeconfigs {
         if is_calm() && plan().is_ok_and(is_idle) && is_calm() {
             return Ok(());
         }
-        file::rewrite(&self.0, Backup::Beside, plan)
+        self.rewrite(plan)
     }
 
     fn distinct(&self) -> impl Iterator<Item = &PathBuf> {
         let mut seen = HashSet::new();
-        self.0.iter().filter(move |path| seen.insert(file::resolve(path)))
+        self.paths.iter().filter(move |path| seen.insert(file::resolve(path)))
     }
 
     fn load(&self) -> Result<Vec<Loaded>> {

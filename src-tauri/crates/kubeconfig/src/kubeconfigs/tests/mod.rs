@@ -49,7 +49,7 @@ impl Folder {
     }
 
     fn list(&self, names: &str) -> Kubeconfigs {
-        Kubeconfigs(names.split(':').map(|name| self.path(name)).collect())
+        Kubeconfigs::of(names.split(':').map(|name| self.path(name)).collect())
     }
 
     fn text(&self, name: &str) -> String {
@@ -210,4 +210,34 @@ fn a_lock_that_a_crash_of_skerry_left_is_cleared() {
     let folder = Folder::with(&[("config", OWN), ("config.lock", "skerry\n"), ("config.skerry~", "half")]);
     folder.merge("config", false).unwrap();
     assert_eq!(folder.names(), "config config.skerry.bak");
+}
+
+#[test]
+fn only_a_kube_folder_gets_a_backup_beside_the_file() {
+    let (folder, backups) = (Folder::with(&[("config", OWN)]), Folder::with(&[]));
+    std::fs::create_dir(folder.path(".kube")).unwrap();
+    std::fs::write(folder.path(".kube/config"), OWN).unwrap();
+    for name in ["config", ".kube/config"] {
+        let list = folder.list(name).backed_up_in(backups.path(""));
+        list.merge(DEMO, &credentials("demo", 1), false, |_| Ok(())).unwrap();
+    }
+    assert_eq!(folder.names(), ".kube config");
+    assert_eq!([folder.text(".kube/config.skerry.bak"), backups.text(&backups.names())], [OWN; 2]);
+}
+
+#[test]
+fn a_token_that_ends_the_file_gains_no_line_break() {
+    let text = "users:\n- name: me\n  user:\n    token: |\n      hunter2";
+    let folder = Folder::with(&[("config", text)]);
+    folder.merge("config", true).unwrap();
+    assert!(folder.text("config").ends_with("hunter2"));
+    folder.withdraw("config");
+    assert_eq!(folder.text("config"), text);
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_not_taken_for_one_without_a_context() {
+    let folder = Folder::with(&[("broken", "a: ["), ("two", "current-context: prod\n---\na: [")]);
+    assert!(folder.list("broken").outlook("").target().contains("cannot tell"));
+    assert_eq!(folder.list("two").outlook("").target(), "the context prod");
 }
