@@ -49,6 +49,7 @@ fn the_access_tab_exports_and_shows_what_others_do_to_the_kubeconfig() {
     assert_mentions(&home.read("shop/.vscode/settings.json"), &["clusters/trio/kubeconfig"]);
 
     window.click("Dismiss");
+    window.photograph("access");
     home.write(
         ".bashrc",
         "export KUBECONFIG=/production; PROMPT_COMMAND='kubectl config current-context >seen; exit'",
@@ -58,6 +59,7 @@ fn the_access_tab_exports_and_shows_what_others_do_to_the_kubeconfig() {
 
     window.click("Settings");
     window.click("Add it to my kubeconfig");
+    window.photograph("settings");
     until("the setting", || home.json("settings")[0]["value"] == "merge");
     home.run("settings new-clusters separate").ok();
     until("the choice", || window.evaluate("return document.querySelector('[type=radio]').checked") == true);

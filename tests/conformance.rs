@@ -1,32 +1,77 @@
-//! What every provider must do. It knows a provider only by the lines that its specs need, and
-//! judges it through the CLI and kubectl alone.
+//! What every provider must do. It knows a provider only by the lines that its specs need, and by a way to see
+//! its nodes that does not pass through Skerry.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::simulators::Simulator;
+use crate::simulators::aks::Aks;
+use crate::simulators::gridscale::Gridscale;
 use crate::support::Home;
 
-struct Subject {
+struct Subject<'a> {
     home: Home,
-    /// Fields that every spec gets, each followed by a comma.
-    spec: &'static str,
-    /// The same, for every pool.
-    pool: &'static str,
+    connection: &'static str,
+    /// The pool and the tier of each node that is ready.
+    nodes: &'a dyn Fn(&Home) -> Vec<String>,
+    fewest_nodes: u32,
     can_stop: bool,
 }
 
 #[test]
 fn docker_conforms() {
-    conform(&Subject { home: Home::new(), spec: "connection: docker,", pool: "", can_stop: true });
+    let script = "kubectl get nodes -l skerry.dev/pool -L skerry.dev/pool,tier --no-headers | awk '$2 == \"Ready\" {print $6, $7}'";
+    let nodes = &|home: &Home| home.in_cluster(NAME, script).lines().map(String::from).collect();
+    conform(&Subject { home: Home::new(), connection: "docker", nodes, fewest_nodes: 0, can_stop: true });
+}
+
+#[test]
+fn gridscale_conforms() {
+    let service = Simulator::<Gridscale>::start();
+    let of_pool = |pool: &Value| {
+        let label = |key| {
+            pool["labels"].as_array().unwrap().iter().find(|it| it["key"] == key).unwrap()["value"].clone()
+        };
+        nodes_of(pool, [&label("skerry.dev/pool"), &label("tier")])
+    };
+    let nodes = &|_: &Home| {
+        service.service(NAME)["parameters"]["pools"].as_array().unwrap().iter().flat_map(of_pool).collect()
+    };
+    conform(&Subject {
+        home: service.user(),
+        connection: "gridscale",
+        nodes,
+        fewest_nodes: 1,
+        can_stop: false,
+    });
+    assert!(service.state().world.services.is_empty());
+}
+
+#[test]
+fn aks_conforms() {
+    let service = Simulator::<Aks>::start();
+    let of_pool =
+        |pool: &Value| nodes_of(pool, ["skerry.dev/pool", "tier"].map(|key| &pool["nodeLabels"][key]));
+    let nodes = &|_: &Home| service.pools(NAME).iter().flat_map(of_pool).collect();
+    conform(&Subject { home: service.user(), connection: "aks", nodes, fewest_nodes: 0, can_stop: true });
+    assert!(service.state().world.clusters.is_empty());
+}
+
+fn nodes_of(pool: &Value, labels: [&Value; 2]) -> Vec<String> {
+    vec![labels.map(|label| label.as_str().unwrap()).join(" "); pool["count"].as_u64().unwrap() as usize]
 }
 
 const NAME: &str = "conform";
 
-impl Subject {
+impl Subject<'_> {
     fn spec(&self, pools: &[(&str, u32, &str)]) -> String {
         let pool = |(name, count, tier): &(&str, u32, &str)| {
-            format!("{{{} name: {name}, count: {count}, labels: {{tier: {tier}}}}}", self.pool)
+            format!("{{name: {name}, count: {count}, labels: {{tier: {tier}}}}}")
         };
-        format!("{} nodePools: [{}]", self.spec, pools.iter().map(pool).collect::<Vec<_>>().join(", "))
+        format!(
+            "connection: {}, nodePools: [{}]",
+            self.connection,
+            pools.iter().map(pool).collect::<Vec<_>>().join(", ")
+        )
     }
 
     /// Applies the pools, and expects exactly their nodes, all Ready.
@@ -39,11 +84,11 @@ impl Subject {
     #[track_caller]
     fn expect(&self, pools: &[(&str, u32, &str)]) {
         assert_eq!(self.home.status(NAME), "ready");
-        let script = "kubectl get nodes -l skerry.dev/pool -L skerry.dev/pool,tier --no-headers | awk '{print $6, $7, $2}' | sort";
-        let expected = pools
-            .iter()
-            .flat_map(|(name, count, tier)| vec![format!("{name} {tier} Ready"); *count as usize]);
-        assert_eq!(self.home.in_cluster(NAME, script), expected.collect::<Vec<_>>().join("\n"));
+        let expected =
+            pools.iter().flat_map(|(name, count, tier)| vec![format!("{name} {tier}"); *count as usize]);
+        let mut nodes = (self.nodes)(&self.home);
+        nodes.sort();
+        assert_eq!(nodes, expected.collect::<Vec<_>>());
     }
 
     fn plan_id(&self) -> String {
@@ -79,7 +124,7 @@ fn conform(subject: &Subject) {
 
     // Pools are added, grown, emptied, refilled and removed, several in one plan.
     subject.reach(&[("a", 2, "x"), ("b", 1, "y")]);
-    subject.reach(&[("a", 0, "z"), ("b", 1, "z")]);
+    subject.reach(&[("a", subject.fewest_nodes, "z"), ("b", 1, "z")]);
     home.run(&format!("scale {NAME} a 1 --yes")).ok();
     subject.expect(&[("a", 1, "z"), ("b", 1, "z")]);
     subject.reach(&[("c", 1, "x")]);
@@ -92,6 +137,8 @@ fn conform(subject: &Subject) {
             assert_eq!(home.status(NAME), status);
         }
         subject.expect(&[("c", 1, "x")]);
+    } else {
+        home.run(&format!("stop {NAME}")).fails_with(&["cannot stop"]);
     }
     assert_eq!(home.run(&format!("kubeconfig {NAME}")).ok(), kubeconfig);
 

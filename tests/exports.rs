@@ -48,6 +48,8 @@ fn a_terminal_points_at_the_cluster_whatever_the_profile_says() {
 
 #[test]
 fn direnv_points_a_folder_at_the_cluster_once_the_user_allows_it() {
+    // direnv itself expands a `$` in the folder's name.
+    const PROJECT: &str = "it's my shop";
     let home = Home::visitor().with("PROJECT", PROJECT);
     home.write(&format!("{PROJECT}/.envrc"), "export KUBECONFIG=/production # mine");
     let notes = home.script(r#"skerry kubeconfig trio --to direnv --dir "$PROJECT""#);
@@ -55,10 +57,7 @@ fn direnv_points_a_folder_at_the_cluster_once_the_user_allows_it() {
     assert_mentions(&home.script(&format!("{get_nodes} 2>&1 || true")), &["is blocked"]);
     home.script(notes.split('`').nth(1).unwrap());
     assert_mentions(&home.script(get_nodes), &[CONTROL_PLANE]);
-    assert_mentions(
-        &home.run("kubeconfig trio --withdraw --to direnv").ok(),
-        &["the KUBECONFIG of its .envrc"],
-    );
+    assert_mentions(&home.run("kubeconfig trio --withdraw --to direnv").ok(), &[".envrc sets KUBECONFIG"]);
     assert_eq!(home.read(&format!("{PROJECT}/.envrc")), "export KUBECONFIG=/production # mine");
 }
 

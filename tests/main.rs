@@ -2,20 +2,27 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod simulators;
 mod support;
 
 mod access_window;
+mod aks;
+mod clean_plans;
 mod cluster;
 mod conformance;
+mod connections;
 mod editor;
 mod exports;
 mod failures;
+mod gridscale;
 mod images;
 mod kills;
 mod merging;
 mod pools;
 mod recovery;
 mod refusals;
+mod remote_faults;
+mod remote_window;
 mod spec_files;
 mod tray;
 mod upgrade;

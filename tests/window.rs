@@ -14,7 +14,7 @@ fn a_cluster_is_created_used_and_deleted() {
     window.see(&["is not a valid cluster name", "such as bad-name"]);
     window.click("Add node pool");
     window.fill("memory", "lots");
-    window.see(&["“lots” is not an amount of memory"]);
+    window.see(&["“lots” is not a size"]);
     window.fill("memory", "1 GB");
     window.fill("cluster-name", &format!("shop{ENTER}"));
     window.see(&["Creating", "Start 1 worker", "DNS answers"]);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use tauri_specta::{Builder, ErrorHandlingMode, Event, collect_commands, collect_events};
 
-use crate::{access, commands, editor, quit};
+use crate::{access, commands, connections, editor, quit};
 
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 pub struct OverviewChanged;
@@ -60,6 +60,18 @@ pub fn builder() -> Builder<tauri::Wry> {
             access::copy_kubeconfig,
             access::save_kubeconfig,
             access::reveal_kubeconfig,
+            connections::connections,
+            connections::providers,
+            connections::add_connection,
+            connections::test_connection,
+            connections::remove_connection,
+            connections::strangers,
+            connections::adopt,
+            connections::disown,
+            connections::save_terraform,
+            connections::validity,
+            connections::renew,
+            connections::set_self_renewal,
             editor::draft_of_cluster,
             editor::spec_text,
             editor::read_spec,

@@ -19,8 +19,8 @@ pub async fn overview(app: AppHandle) -> Result<Option<Overview>> {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn capabilities(app: AppHandle) -> Result<Capabilities> {
-    app.engine()?.capabilities().await
+pub async fn capabilities(app: AppHandle, draft: Draft) -> Result<Capabilities> {
+    app.engine()?.capabilities(&draft).await
 }
 
 #[tauri::command]

@@ -21,7 +21,9 @@ pub async fn choose_spec(app: &AppHandle) -> Option<PathBuf> {
 
 pub async fn choose_folder(app: &AppHandle, title: &str) -> Option<PathBuf> {
     let (chosen, choice) = oneshot::channel();
-    app.dialog().file().set_title(title).pick_folder(|path| drop(chosen.send(path)));
+    // Without a folder to start in, GTK shows recent files and takes no typed path.
+    let start = tauri::Manager::path(app).home_dir().unwrap_or_default();
+    app.dialog().file().set_title(title).set_directory(start).pick_folder(|path| drop(chosen.send(path)));
     outcome(choice).await
 }
 

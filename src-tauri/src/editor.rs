@@ -16,14 +16,14 @@ use crate::shell::ShellAccess;
 #[derive(Deserialize, Type)]
 #[serde(rename_all = "lowercase")]
 pub enum Edit {
-    Form(Draft),
+    Form(Box<Draft>),
     Text(String),
 }
 
 impl Edit {
     fn into_request(self, cluster: &str) -> Result<Request> {
         let mut source = match self {
-            Self::Form(draft) => draft.into(),
+            Self::Form(draft) => (*draft).into(),
             Self::Text(text) => Source::parse(&text)?,
         };
         let stated = std::mem::replace(&mut source.draft.name, cluster.into());

@@ -5,12 +5,14 @@
 mod access;
 mod bridge;
 mod commands;
+mod connections;
 mod dialogs;
 mod editor;
 mod platform;
 mod quit;
 mod shell;
 mod tray;
+mod upkeep;
 mod window;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -58,6 +60,8 @@ fn run() -> tauri::Result<()> {
             window::open(app.handle())?;
             tray::install(app.handle())?;
             tauri::async_runtime::spawn(shell::broadcast(app.handle().clone()));
+            tauri::async_runtime::spawn(upkeep::resume_interrupted(app.handle().clone()));
+            tauri::async_runtime::spawn(upkeep::renew_kubeconfigs(app.handle().clone()));
             Ok(())
         })
         .build(context)?;

@@ -43,8 +43,10 @@ pub fn adopt_login_environment() {
         return;
     }
     let (Some(listing), Ok(program)) = (login_environment(), std::env::current_exe()) else { return };
+    let is_wanted =
+        |name: &str| WANTED.contains(&name) || ["GRIDSCALE_", "AZURE_"].iter().any(|it| name.starts_with(it));
     let variables = listing.lines().filter_map(|line| line.split_once('='));
-    let adopted = variables.filter(|(name, _)| *name == "PATH" || (WANTED.contains(name) && !is_set(name)));
+    let adopted = variables.filter(|(name, _)| *name == "PATH" || (is_wanted(name) && !is_set(name)));
     let failure = std::process::Command::new(program)
         .args(std::env::args_os().skip(1))
         .envs(adopted)

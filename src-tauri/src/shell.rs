@@ -17,7 +17,7 @@ pub struct Shell {
     engine: Result<Engine>,
     pub overview: watch::Sender<Option<Result<Overview>>>,
     pub access: watch::Sender<Option<Result<Access>>>,
-    /// The cluster of each running operation, by the operation's id.
+    /// The cluster of each operation that quitting would leave half done, by the operation's id.
     pub at_work: watch::Sender<BTreeMap<u32, String>>,
 }
 
@@ -56,7 +56,9 @@ impl ShellAccess for AppHandle {
         };
         let (app, operation) = (self.clone(), self.engine()?.operation(running.id)?);
         let id = operation.id;
-        self.shell().at_work.send_modify(|work| drop(work.insert(id, operation.cluster.clone())));
+        if !running.outlives_process {
+            self.shell().at_work.send_modify(|work| drop(work.insert(id, operation.cluster.clone())));
+        }
         tauri::async_runtime::spawn(async move {
             let outcome = running.outcome().await;
             let ended = app.engine().and_then(|engine| engine.operation(id));
@@ -86,6 +88,8 @@ fn success(operation: &Operation) -> String {
         OperationKind::Update => "is up to date",
         OperationKind::Stop => "has stopped",
         OperationKind::Delete => "was deleted",
+        OperationKind::Adopt => "was adopted",
+        OperationKind::Disown => "was disowned, and keeps running",
     };
     format!("{} {outcome}", operation.cluster)
 }

@@ -69,6 +69,19 @@ impl Home {
         Outcome::of(self.command("bash").args(["-euo", "pipefail", "-c", script])).ok()
     }
 
+    /// Runs a cloud vendor's Python client against a simulator.
+    #[track_caller]
+    pub fn vendor_client(&self, arguments: &[&str]) -> String {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/simulators/vendor_clients.py");
+        Outcome::of(self.command(&provided("SKERRY_TEST_PYTHON")).arg(script).args(arguments)).ok()
+    }
+
+    /// The files in this user's home that hold the text.
+    pub fn files_with(&self, text: &str) -> Vec<String> {
+        let found = Outcome::of(self.command("grep").args(["-rlF", "--", text, "."])).stdout;
+        found.lines().map(|path| path.rsplit('/').next().unwrap().into()).collect()
+    }
+
     /// Stands in for a program that cannot run here, and writes its arguments to `NAME.arguments`.
     pub fn install_recorder(&self, name: &str) {
         self.write(&format!("bin/{name}"), format!("#!/bin/sh\nprintf '%s\\n' \"$@\" >~/{name}.arguments\n"));
@@ -77,6 +90,13 @@ impl Home {
 
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
+        // No test may reach an account, or a keyring, of whoever runs it.
+        for (name, _) in
+            std::env::vars().filter(|(name, _)| name.starts_with("GRIDSCALE_") || name.starts_with("AZURE_"))
+        {
+            command.env_remove(name);
+        }
+        command.env("SKERRY_KEYRING", "off");
         command
             .env("HOME", self.folder.path())
             .env("SKERRY_HOME", self.state())

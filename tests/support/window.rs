@@ -83,7 +83,7 @@ impl Window {
     pub fn click(&self, label: &str) {
         let control = "//*[self::button or self::summary or self::label or @role='menuitem'][not(@disabled)]";
         let named = format!(
-            "[normalize-space()='{label}' or @aria-label='{label}' or *[normalize-space()='{label}']]"
+            "[normalize-space()='{label}' or @aria-label='{label}' or .//*[normalize-space()='{label}']]"
         );
         self.act(&format!("{control}{named}"), "click", json!({}));
     }
@@ -114,6 +114,17 @@ impl Window {
 
     pub fn erase(&self, characters: usize) {
         self.type_at_end(&BACKSPACE.repeat(characters));
+    }
+
+    /// With `SKERRY_TEST_PHOTOS` set to a folder, saves the window there, at its smallest too. It needs ImageMagick.
+    pub fn photograph(&self, name: &str) {
+        let Ok(folder) = std::env::var("SKERRY_TEST_PHOTOS") else { return };
+        let window = eventually("the window", Self::x11_id);
+        for (size, ending) in [("900 600", "-small"), ("1200 780", "")] {
+            shell(&format!(
+                "xdotool windowsize --sync {window} {size} sleep 1; import -window {window} '{folder}/{name}{ending}.png'"
+            ));
+        }
     }
 
     /// Answers the system's file dialog of that title.

@@ -1,5 +1,6 @@
 <script lang="ts">
   import Blank from "./components/Blank.svelte";
+  import ConfirmDialog from "./components/ConfirmDialog.svelte";
   import QuitDialog from "./components/QuitDialog.svelte";
   import Sidebar from "./components/Sidebar.svelte";
   import Toast from "./components/Toast.svelte";
@@ -8,6 +9,9 @@
   import ClustersScreen from "./screens/clusters/ClustersScreen.svelte";
   import DeleteDialog from "./screens/clusters/DeleteDialog.svelte";
   import UnreadableDialog from "./screens/clusters/UnreadableDialog.svelte";
+  import AdoptDialog from "./screens/connections/AdoptDialog.svelte";
+  import ConnectionDialog from "./screens/connections/ConnectionDialog.svelte";
+  import ConnectionsScreen from "./screens/connections/ConnectionsScreen.svelte";
   import CreateDialog from "./screens/create/CreateDialog.svelte";
   import DoctorScreen from "./screens/doctor/DoctorScreen.svelte";
   import HistoryScreen from "./screens/history/HistoryScreen.svelte";
@@ -40,6 +44,8 @@
       {#key app.route}<ClusterScreen overview={app.overview} name={app.route.name} initialEdit={app.route.edit} />{/key}
     {:else if app.route.screen === "history"}
       <HistoryScreen open={app.route.open} />
+    {:else if app.route.screen === "connections"}
+      <ConnectionsScreen />
     {:else if app.route.screen === "settings"}
       <SettingsScreen />
     {:else if app.route.screen === "templates"}
@@ -58,6 +64,12 @@
     <DeleteDialog name={question.name} />
   {:else if question.about === "template"}
     <TemplateDialog initial={question.draft} replacing={question.replacing} />
+  {:else if question.about === "connection"}
+    <ConnectionDialog editing={question.editing} />
+  {:else if question.about === "adopt"}
+    <AdoptDialog {...question} />
+  {:else if question.about === "confirm"}
+    <ConfirmDialog {...question} />
   {:else if question.about === "unreadable"}
     <UnreadableDialog failure={question.failure} />
   {:else}

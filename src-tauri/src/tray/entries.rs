@@ -1,8 +1,9 @@
 //! What the tray's menu offers.
 
 use serde::{Deserialize, Serialize};
+use skerry_core::spec::DEFAULT_CONNECTION;
 use skerry_core::text::printable;
-use skerry_engine::{Access, ClusterView, Overview, Status, Tool, ToolKind, ToolOffer, word};
+use skerry_engine::{Access, ClusterView, Overview, Status, Template, Tool, ToolKind, ToolOffer, word};
 
 /// A longer menu would run off the screen.
 const MOST_CONTEXTS: usize = 30;
@@ -39,10 +40,14 @@ pub fn entries(overview: Option<&Overview>, access: Option<&Access>) -> Vec<Entr
     entries.extend(access.map(context_entry).into_iter().chain([Entry::Line]));
     if let Some(overview) = overview {
         entries.extend(overview.outages.iter().map(|outage| Entry::Note(short(&outage.message))));
-        let templates = overview.templates.iter().map(|template| &template.name);
-        entries.extend(
-            templates.map(|name| Entry::Item(format!("Create: {name}"), Click::QuickCreate(name.clone()))),
-        );
+        entries.extend(overview.templates.iter().map(|Template { name, spec }| {
+            let cost = if spec.connection() == DEFAULT_CONNECTION {
+                String::new()
+            } else {
+                format!(" (billed, on {})", short(spec.connection()))
+            };
+            Entry::Item(format!("Create: {name}{cost}"), Click::QuickCreate(name.clone()))
+        }));
         entries.extend([Entry::Item("New cluster…".into(), Click::NewCluster), Entry::Line]);
         entries.extend(overview.clusters.is_empty().then(|| Entry::Note("No clusters".into())));
         let tools = skerry_engine::tools();
@@ -107,8 +112,16 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
         items.extend([item("Copy kubeconfig path", Click::CopyPath, true), Some(Entry::Line)]);
     }
     items.extend([
-        item("Start", Click::Start, matches!(cluster.status, Status::Stopped | Status::Degraded)),
-        item("Stop", Click::Stop, matches!(cluster.status, Status::Ready | Status::Degraded)),
+        item(
+            "Start",
+            Click::Start,
+            cluster.status == Status::Stopped || (cluster.status == Status::Degraded && !cluster.is_managed),
+        ),
+        item(
+            "Stop",
+            Click::Stop,
+            cluster.can_stop && matches!(cluster.status, Status::Ready | Status::Degraded),
+        ),
         item(
             "Cancel",
             Click::Cancel,
@@ -116,6 +129,7 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
         ),
         item("Delete…", Click::Delete, !cluster.status.is_at_work()),
     ]);
-    let title = marked(&format!("{name} — {}", word(cluster.status)), is_current);
+    let cost = if cluster.billing.is_some() { ", billed" } else { "" };
+    let title = marked(&format!("{name} — {}{cost}", word(cluster.status)), is_current);
     Entry::Group(title, items.into_iter().flatten().collect())
 }

@@ -8,6 +8,7 @@
   const PLACES = [
     { screen: "clusters", title: "Clusters" },
     { screen: "templates", title: "Templates" },
+    { screen: "connections", title: "Connections" },
     { screen: "history", title: "History" },
     { screen: "doctor", title: "Doctor" },
     { screen: "settings", title: "Settings" },

@@ -1,12 +1,12 @@
 // What every screen shares: the engine's overview, where the user is, and what they are being asked.
 
 import { commands, events } from "./bindings";
-import type { Access, Diagnosis, Draft, Edit, Error as Failure, Overview, Summons } from "./bindings";
+import type { Access, Connection, Diagnosis, Draft, Edit, Error as Failure, Overview, Stranger, Summons } from "./bindings";
 import { asFailure } from "./failure";
 import { attempt, tell } from "./toasts.svelte";
 
 export type Route =
-  | { screen: "clusters" | "templates" | "doctor" | "settings" }
+  | { screen: "clusters" | "templates" | "connections" | "doctor" | "settings" }
   | { screen: "history"; open?: number }
   | { screen: "cluster"; name: string; edit?: Edit };
 
@@ -14,6 +14,9 @@ export type Question =
   | { about: "create"; draft: Draft }
   | { about: "delete"; name: string }
   | { about: "template"; draft: Draft; replacing: string | null }
+  | { about: "connection"; editing: Connection | null }
+  | { about: "adopt"; connection: string; stranger: Stranger }
+  | { about: "confirm"; verb: string; name: string; text: string; act: () => Promise<unknown> }
   | { about: "unreadable"; failure: Failure }
   | { about: "quit"; clusters: string[] };
 
@@ -23,6 +26,8 @@ class App {
   breakdown: Failure | null = $state.raw(null);
   access: Access | null = $state.raw(null);
   diagnosis: Diagnosis | null = $state.raw(null);
+  /** The first is this computer’s own. */
+  connections: Connection[] = $state.raw([]);
   route: Route = $state.raw({ screen: "clusters" });
   question: Question | null = $state.raw(null);
   #refreshes = 0;
@@ -32,16 +37,21 @@ class App {
     await events.overviewChanged.listen(() => this.#refresh());
     await events.summons.listen(({ payload }) => this.#answer(payload));
     await events.accessChanged.listen(() => this.#refreshAccess());
-    await Promise.all([this.#refresh(), this.#refreshAccess()]);
+    await Promise.all([this.#refresh(), this.#refreshAccess(), this.refreshConnections()]);
   }
 
   async diagnose(): Promise<void> {
     this.diagnosis = await commands.diagnose();
   }
 
-  async newCluster(template: string | null = null): Promise<void> {
+  async refreshConnections(): Promise<void> {
+    this.connections = await commands.connections().catch(() => []);
+  }
+
+  async newCluster(template: string | null = null, connection?: string): Promise<void> {
     await attempt(async () => {
-      this.question = { about: "create", draft: await commands.newDraft(template) };
+      const draft = await commands.newDraft(template);
+      this.question = { about: "create", draft: { ...draft, connection: connection ?? draft.connection } };
     });
   }
 

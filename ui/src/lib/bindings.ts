@@ -7,7 +7,7 @@ import * as __TAURI_EVENT from "@tauri-apps/api/event";
 export const commands = {
 	/**  Absent until the first look is done. */
 	overview: () => __TAURI_INVOKE<Overview | null>("overview"),
-	capabilities: () => __TAURI_INVOKE<Capabilities>("capabilities"),
+	capabilities: (draft: Draft) => __TAURI_INVOKE<Capabilities>("capabilities", { draft }),
 	diagnose: () => __TAURI_INVOKE<Diagnosis>("diagnose"),
 	newDraft: (template: string | null) => __TAURI_INVOKE<Draft>("new_draft", { template }),
 	draftOfOperation: (id: number) => __TAURI_INVOKE<Draft>("draft_of_operation", { id }),
@@ -40,6 +40,19 @@ export const commands = {
 	/**  Returns where it went, or nothing if the user thought better of it. */
 	saveKubeconfig: (name: string) => __TAURI_INVOKE<string | null>("save_kubeconfig", { name }),
 	revealKubeconfig: (name: string) => __TAURI_INVOKE<null>("reveal_kubeconfig", { name }),
+	connections: () => __TAURI_INVOKE<Connection[]>("connections"),
+	providers: () => __TAURI_INVOKE<ProviderOffer[]>("providers"),
+	addConnection: (draft: ConnectionDraft) => __TAURI_INVOKE<Connection>("add_connection", { draft }),
+	testConnection: (name: string) => __TAURI_INVOKE<string>("test_connection", { name }),
+	removeConnection: (name: string) => __TAURI_INVOKE<string | null>("remove_connection", { name }),
+	strangers: (connection: string) => __TAURI_INVOKE<Stranger[]>("strangers", { connection }),
+	adopt: (connection: string, handle: string, name: string) => __TAURI_INVOKE<null>("adopt", { connection, handle, name }),
+	disown: (name: string) => __TAURI_INVOKE<null>("disown", { name }),
+	/**  Returns where it went, or nothing if the user thought better of it. */
+	saveTerraform: (name: string) => __TAURI_INVOKE<string | null>("save_terraform", { name }),
+	validity: (name: string) => __TAURI_INVOKE<Validity | null>("validity", { name }),
+	renew: (name: string) => __TAURI_INVOKE<null>("renew", { name }),
+	setSelfRenewal: (name: string, isOn: boolean) => __TAURI_INVOKE<string[]>("set_self_renewal", { name, isOn }),
 	draftOfCluster: (name: string) => __TAURI_INVOKE<Draft>("draft_of_cluster", { name }),
 	specText: (draft: Draft) => __TAURI_INVOKE<string>("spec_text", { draft }),
 	/**  Fails if the text holds anything that a form would drop. */
@@ -78,11 +91,30 @@ export type Access = {
 
 export type AccessChanged = null;
 
+export type AccountSetting = {
+	key: string,
+	label: string,
+	/**  What leaving it out means. Absent if it is required. */
+	default: string | null,
+	isSecret: boolean,
+};
+
 export type Action = {
 	summary: string,
 	details: string[],
 	impact: Impact,
 	change: Change,
+};
+
+export type AksOptions = {
+	location: string | null,
+	resourceGroup: string | null,
+};
+
+export type AksPoolOptions = {
+	mode: string | null,
+	minCount: number | null,
+	maxCount: number | null,
 };
 
 /**  What the user has agreed to. */
@@ -94,6 +126,15 @@ export type Approval = {
 	switchContext: boolean,
 };
 
+/**  In the units of `PoolField::amount`. */
+export type Bounds = {
+	least: number,
+	most: number,
+	step: number,
+	/**  Such as `2Gi to 192Gi`. */
+	text: string,
+};
+
 export type Capabilities = {
 	place: Place,
 	/**  Newest first. */
@@ -102,11 +143,12 @@ export type Capabilities = {
 	defaultRelease: string | null,
 	/**  Node images that need no download. */
 	images: ImageOffer[],
-	/**  The control plane counts as one. */
-	maxNodes: number,
-	smallestNode: NodeSize,
-	/**  Also the size of a node that states none, and all that the nodes have to share. */
-	largestNode: NodeSize,
+	/**  Any other field is refused. */
+	fields: Offer<Field>[],
+	poolFields: Offer<PoolField>[],
+	maxPools: number | null,
+	/**  Absent on a managed service. */
+	host: Host | null,
 };
 
 /**  What a provider is asked to do. */
@@ -117,6 +159,18 @@ export type Change = { type: "create" } | { type: "delete" } |
 { type: "upgrade" } | { type: "add-nodes"; pool: string; count: number } | { type: "remove-nodes"; pool: string; nodes: string[] } | { type: "resize"; pool: string } | 
 /**  Sets the pool's labels and taints. */
 { type: "mark"; pool: string } | { type: "mark-control-plane" } | 
+/**  Sets the pool's mode and the bounds of its autoscaler. */
+{ type: "configure-pool"; pool: string } | 
+/**  Sets a managed cluster's labels and options. */
+{ type: "configure"; 
+/**  The keys of the labels that the spec no longer has. */
+dropped: string[] } | 
+/**  Waits for what a service is doing already. */
+{ type: "settle" } | 
+/**  Labels a cluster of the account as this home's. */
+{ type: "adopt"; handle: string } | 
+/**  Takes those labels off, and drops the record. */
+{ type: "disown" } | 
 /**  Only the stored spec changes. */
 { type: "record" };
 
@@ -138,9 +192,18 @@ export type ClusterView = {
 	image: string | null,
 	labels: { [key in string]: string },
 	nodePools: NodePool[],
-	/**  How many nodes it should have, the control plane included. */
+	/**  How many nodes it should have, with the control plane unless a service runs that. */
 	nodeCount: number,
+	readyNodes: number,
+	/**  A managed service tells of pools only. */
 	nodes: Node[],
+	isManaged: boolean,
+	/**  What is paid for, if anything is. */
+	billing: string | null,
+	/**  Present while its connection does not answer. */
+	lastKnown: LastKnown | null,
+	canStop: boolean,
+	hasTerraform: boolean,
 	context: string,
 	/**  The path of its own kubeconfig. */
 	kubeconfig: string | null,
@@ -152,7 +215,34 @@ export type ClusterView = {
 /**  What went wrong, for programs. Messages are for people and may change; codes do not. */
 export type Code = "invalid" | "not-found" | "busy" | "needs-approval" | "stale-plan" | "blocked" | "engine-unavailable" | "engine-unsupported" | "host-unfit" | "image-unavailable" | "provider" | "timeout" | "cancelled" | "interrupted" | "storage" | 
 /**  A file of the user's cannot be changed safely, and was left as it is. */
-"file-refused";
+"file-refused" | 
+/**  A service does not accept the credentials, or they lack a right. */
+"denied" | 
+/**  It is not known whether a service got a request, and sending it again could cost money. */
+"unconfirmed";
+
+export type Connection = {
+	name: string,
+	provider: string,
+	title: string,
+	/**  Without the secret. */
+	settings: { [key in string]: string },
+	/**  Where its credentials are. */
+	source: string,
+	isSaved: boolean,
+	isManaged: boolean,
+	/**  Why it cannot be used as it is set up. */
+	trouble: Error | null,
+};
+
+/**  Not `Debug`, since it holds a secret. */
+export type ConnectionDraft = {
+	name: string,
+	provider: string,
+	settings: { [key in string]: string },
+	/**  Whether it changes the connection of that name, of which it keeps whatever it does not state. */
+	replaces: boolean,
+};
 
 export type Context = {
 	name: string,
@@ -181,7 +271,12 @@ export type Draft = {
 	release: string,
 	image: string,
 	createTimeout: string,
+	updateTimeout: string,
+	deleteTimeout: string,
 	drainTimeout: string,
+	clusterCidr: string,
+	location: string,
+	resourceGroup: string,
 	nodePools: PoolDraft[],
 };
 
@@ -222,11 +317,18 @@ export type Exported = {
 	notes: string[],
 };
 
+/**  Serialised as its key in a draft. */
+export type Field = "image" | "createTimeout" | "updateTimeout" | "deleteTimeout" | "drainTimeout" | "clusterCidr" | "location" | "resourceGroup";
+
 export type Finding = {
 	check: string,
 	level: Level,
 	message: string,
 	remedy: string | null,
+};
+
+export type GridscaleOptions = {
+	clusterCidr: string | null,
 };
 
 export type Guide = {
@@ -238,6 +340,14 @@ export type HistoryQuery = {
 	/**  Words that must all occur in the name, kind, status, actions, notices or error. */
 	search: string,
 	limit: number,
+};
+
+/**  The one machine on which all nodes run. */
+export type Host = {
+	/**  What the nodes have to share, and the size of one that states none. */
+	size: NodeSize,
+	/**  The control plane counts as one. */
+	maxNodes: number,
 };
 
 export type ImageOffer = {
@@ -254,6 +364,11 @@ export type Impact = "in-place" |
 export type KubeconfigPart = "content" | "path" | 
 /**  A shell line that sets `KUBECONFIG`. */
 "command";
+
+export type LastKnown = {
+	status: Status,
+	seenAt: string,
+};
 
 export type Level = "ok" | "warning" | "error";
 
@@ -278,11 +393,15 @@ export type Node = {
 export type NodePool = {
 	name: string,
 	count: number,
-	/**  Absent: whatever the host has. */
+	/**  Absent: whatever the host has, or what the service chooses. */
 	cores: number | null,
 	memory: string | null,
+	storage: string | null,
+	storageType: string | null,
+	machineType: string | null,
 	labels: { [key in string]: string },
 	taints: string[],
+	aks?: AksPoolOptions,
 };
 
 export type NodeSize = {
@@ -303,6 +422,20 @@ export type NodeUsage = {
 	memoryBytes: number,
 	memoryBytesLimit: number,
 	pods: number | null,
+};
+
+export type Offer<F> = {
+	field: F,
+	/**  What leaving it out means. */
+	default: string,
+	/**  All that it can be, unless this is empty. */
+	choices: string[],
+	suggestions: string[],
+	bounds: Bounds | null,
+	/**  It cannot change once its cluster or pool exists. */
+	isFixed: boolean,
+	/**  False for one that is only honoured so that a spec for another provider works. */
+	isShown: boolean,
 };
 
 export type Operation = {
@@ -326,7 +459,7 @@ export type Operation = {
 	error: Error | null,
 };
 
-export type OperationKind = "create" | "update" | "start" | "stop" | "delete";
+export type OperationKind = "create" | "update" | "start" | "stop" | "delete" | "adopt" | "disown";
 
 export type OperationStatus = "running" | "succeeded" | "failed" | "cancelled" | 
 /**  Its process ended before it did. */
@@ -361,6 +494,8 @@ export type Plan = {
 	cluster: string,
 	actions: Action[],
 	warnings: string[],
+	/**  What is paid for once it is carried out. Absent if nothing is. */
+	billing: string | null,
 };
 
 export type PoolDraft = {
@@ -368,9 +503,18 @@ export type PoolDraft = {
 	count: string,
 	cores: string,
 	memory: string,
+	storage: string,
+	storageType: string,
+	machineType: string,
+	mode: string,
+	minCount: string,
+	maxCount: string,
 	labels: string[],
 	taints: string[],
 };
+
+/**  Serialised as its key in a pool's draft. */
+export type PoolField = "count" | "cores" | "memory" | "storage" | "storageType" | "machineType" | "mode" | "minCount" | "maxCount" | "labels" | "taints";
 
 /**  One fault in a spec. */
 export type Problem = {
@@ -380,6 +524,13 @@ export type Problem = {
 	line: number | null,
 	message: string,
 	remedy: string,
+};
+
+export type ProviderOffer = {
+	name: string,
+	title: string,
+	usualSetup: string,
+	settings: AccountSetting[],
 };
 
 export type ReleaseOffer = {
@@ -427,6 +578,8 @@ export type Spec = {
 	timeouts: Timeouts,
 	nodePools: NodePool[],
 	docker: DockerOptions,
+	gridscale?: GridscaleOptions,
+	aks?: AksOptions,
 };
 
 export type Status = "creating" | "updating" | "starting" | "stopping" | "deleting" | 
@@ -453,6 +606,24 @@ export type StepStatus = "pending" | "running" | "done" |
 /**  The operation failed, was cancelled or was interrupted in this step. */
 "stopped";
 
+/**  A cluster of the account that this home does not manage. */
+export type Stranger = {
+	/**  The service's id for it. */
+	handle: string,
+	name: string,
+	/**  The name that it would have in Skerry. */
+	suggestedName: string,
+	labels: { [key in string]: string },
+	spec: Spec,
+	billing: string,
+	/**  Whether a Skerry with another home manages it. */
+	isClaimed: boolean,
+	/**  Why it cannot be adopted. */
+	obstacle: string | null,
+	/**  Its id, if it is this home's but may have lost its record. */
+	ownId: string | null,
+};
+
 /**  The tray or the system wants the window to show something. */
 export type Summons = { show: "cluster"; name: string } | { show: "delete-question"; name: string } | { show: "new-cluster" } | { show: "notices"; notices: string[] } | { show: "quit-question"; clusters: string[] };
 
@@ -463,6 +634,8 @@ export type Template = {
 
 export type Timeouts = {
 	create: string | null,
+	update: string | null,
+	delete: string | null,
 	/**  How long a disruption budget may hold up the removal of a node. */
 	drain: string | null,
 };
@@ -488,6 +661,12 @@ export type ToolOffer = {
 	title: string,
 	summary: string,
 	isInstalled: boolean,
+};
+
+export type Validity = {
+	expiresAt: string,
+	/**  Whether its kubeconfigs hold a command instead of keys. */
+	renewsItself: boolean,
 };
 
 /* Tauri Specta runtime */

@@ -24,6 +24,12 @@ pub async fn kubeconfig(engine: &Engine, arguments: Kubeconfig, output: Output) 
         });
         return Ok(());
     }
+    if arguments.renew {
+        engine.renew(name).await?;
+    }
+    if arguments.exec || arguments.no_exec {
+        lines(&engine.set_self_renewal(name, arguments.exec).await?).iter().for_each(|line| say(line));
+    }
     let Some(tool) = tool else { return print(engine, &arguments, output).await };
     let exported = match tool.kind() {
         kind if kind == ToolKind::Folder || dir.is_some() => {

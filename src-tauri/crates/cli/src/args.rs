@@ -2,6 +2,8 @@
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::connections::ConnectionCommand;
+
 /// Real, throw-away Kubernetes clusters
 #[derive(Parser)]
 #[command(
@@ -111,8 +113,50 @@ pub enum Command {
     /// List, save and delete templates
     #[command(subcommand)]
     Template(TemplateCommand),
+    /// Finish an operation that was cut short or failed
+    Resume {
+        name: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// List, add, test and remove the accounts on which clusters can run
+    #[command(visible_alias = "connections")]
+    Connection {
+        #[command(subcommand)]
+        command: Option<ConnectionCommand>,
+    },
+    /// List an account's other clusters, or take one on
+    #[command(after_help = "Examples:
+  skerry adopt gridscale
+  skerry adopt gridscale 'Team staging' --as staging")]
+    Adopt {
+        connection: String,
+        /// Its name or id at the service
+        cluster: Option<String>,
+        /// Its name in Skerry
+        #[arg(long = "as", value_name = "NAME", requires = "cluster")]
+        name: Option<String>,
+        /// Do not ask
+        #[arg(short, long)]
+        yes: bool,
+    },
+    /// Stop managing a remote cluster, and leave it running
+    Disown {
+        name: String,
+        /// Do not ask
+        #[arg(short, long)]
+        yes: bool,
+    },
+    /// Print a gridscale cluster as Terraform
+    Terraform { name: String },
+    /// Print a cluster's keys as kubectl expects them of a credential plugin
+    Credential { name: String },
     /// List the releases and local node images that a cluster can use
-    Releases,
+    Releases {
+        /// [default: docker]
+        #[arg(short, long)]
+        connection: Option<String>,
+    },
     /// Check that this computer can run clusters
     Doctor(Doctor),
 }
@@ -167,18 +211,31 @@ pub struct SpecFlags {
     /// Start from this template
     #[arg(short, long)]
     pub template: Option<String>,
+    /// Where it runs: docker, gridscale, aks, or one that you have added [default: docker]
+    #[arg(short, long)]
+    pub connection: Option<String>,
     /// The Kubernetes release, such as 1.34 [default: the newest that can run here]
     #[arg(long)]
     pub release: Option<String>,
     /// The node image [default: SKERRY_NODE_IMAGE, else the release's]
     #[arg(long)]
     pub image: Option<String>,
-    /// A node pool: name=web,count=2,cores=1,memory=2Gi,label=KEY=VALUE,taint=KEY=VALUE:EFFECT; may be repeated
+    /// A node pool: name=web,count=2,cores=1,memory=2Gi,label=KEY=VALUE,taint=KEY=VALUE:EFFECT; may be repeated.
+    /// Managed services also take storage, storageType, machineType, mode, minCount and maxCount
     #[arg(long = "pool", value_name = "SETTINGS")]
     pub pools: Vec<String>,
     /// How long the create may take in all, such as 15m
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<String>,
+    /// On gridscale: the pods' range, such as 10.244.0.0/16
+    #[arg(long, value_name = "RANGE")]
+    pub cluster_cidr: Option<String>,
+    /// On AKS: the region, such as westeurope
+    #[arg(long)]
+    pub location: Option<String>,
+    /// On AKS: the resource group, which is made if it is absent
+    #[arg(long, value_name = "NAME")]
+    pub resource_group: Option<String>,
 }
 
 #[derive(Args)]
@@ -208,6 +265,15 @@ pub struct Kubeconfig {
     /// Take back its exports, or those that --merge, --to and --dir name
     #[arg(long)]
     pub withdraw: bool,
+    /// Get new credentials first
+    #[arg(long, conflicts_with = "withdraw")]
+    pub renew: bool,
+    /// From now on, have its kubeconfigs run Skerry for credentials that expire, instead of holding them
+    #[arg(long, conflicts_with = "withdraw")]
+    pub exec: bool,
+    /// Take back --exec
+    #[arg(long, conflicts_with_all = ["withdraw", "exec"])]
+    pub no_exec: bool,
 }
 
 #[derive(Args)]
@@ -219,7 +285,7 @@ pub struct Delete {
     /// Succeed if there is no such cluster
     #[arg(long)]
     pub ignore_missing: bool,
-    /// If its engine does not answer, drop the record and the keys anyway
+    /// If its engine or service does not answer, drop the record and the keys anyway
     #[arg(long)]
     pub forget: bool,
 }
@@ -247,7 +313,7 @@ pub enum TemplateCommand {
     Save {
         name: String,
         #[command(flatten)]
-        spec: SpecFlags,
+        spec: Box<SpecFlags>,
         /// Overwrite a template of that name
         #[arg(long)]
         replace: bool,

@@ -7,7 +7,7 @@ use serde_json::json;
 use skerry_core::Result;
 use skerry_core::plan::{Action, Change, Impact, Plan};
 use skerry_core::text::{counted, printable};
-use skerry_engine::{Approval, Engine, Operation, Request, word};
+use skerry_engine::{Approval, Engine, Operation, OperationKind, Request, word};
 
 use crate::args::Consent;
 use crate::follow::follow;
@@ -18,7 +18,7 @@ pub async fn plan(engine: &Engine, path: &Path, output: Output) -> Result<()> {
     let file = SpecText::read(path)?;
     let plan = engine.plan(&Request::Apply(file.parse()?)).await.map_err(|error| file.excerpt(error))?;
     output.result(&plan, || match plan.actions.is_empty() {
-        true => vec![nothing_to_do(&plan)],
+        true => [vec![nothing_to_do(&plan)], warnings(&plan, &Style::new())].concat(),
         false => {
             let consent = if plan.loses_data() { " --allow-data-loss" } else { "" };
             let next = format!(
@@ -43,6 +43,13 @@ pub async fn apply(
     carry_out(engine, &Request::Apply(file.parse()?), consent, switch, output)
         .await
         .map_err(|error| file.excerpt(error))
+}
+
+/// The user has approved the operation once, so only a plan that loses data needs more.
+pub async fn resume(engine: &Engine, name: &str, consent: Consent, output: Output) -> Result<()> {
+    let request = engine.resumption(name)?;
+    let allow_data_loss = consent.allow_data_loss || matches!(request, Request::Delete { .. });
+    carry_out(engine, &request, Consent { yes: true, allow_data_loss, ..consent }, false, output).await
 }
 
 pub async fn carry_out(
@@ -82,6 +89,11 @@ pub async fn carry_out(
     }
     let (plan, operation) = followed?;
     let line = match &operation {
+        Some(Operation { kind: OperationKind::Adopt, .. }) => format!("Skerry now manages {}.", plan.cluster),
+        Some(Operation { kind: OperationKind::Disown, .. }) => {
+            format!("Skerry no longer manages {}, which keeps running.", plan.cluster)
+        }
+        Some(Operation { kind: OperationKind::Delete, .. }) => format!("Deleted {}.", plan.cluster),
         Some(operation) => format!(
             "{} is up to date: {} in {}.",
             plan.cluster,
@@ -161,13 +173,14 @@ fn warnings(plan: &Plan, plain: &Style) -> Vec<String> {
     plan.warnings
         .iter()
         .map(|warning| format!("{} {}", plain.clone().yellow().apply_to("warning:"), printable(warning)))
+        .chain(plan.billing.as_deref().filter(|_| !plan.actions.is_empty()).map(printable))
         .collect()
 }
 
 fn sign(action: &Action) -> char {
     match action.change {
-        Change::Create | Change::AddNodes { .. } => '+',
-        Change::Delete | Change::Forget | Change::RemoveNodes { .. } => '-',
+        Change::Create | Change::Adopt { .. } | Change::AddNodes { .. } => '+',
+        Change::Delete | Change::Forget | Change::Disown | Change::RemoveNodes { .. } => '-',
         _ => '~',
     }
 }

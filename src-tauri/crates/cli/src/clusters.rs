@@ -2,10 +2,11 @@
 
 use console::style;
 use skerry_core::Result;
+use skerry_core::fields::PoolField;
 use skerry_core::labels::label_texts;
-use skerry_core::observed::{NodeState, NodeUsage};
+use skerry_core::observed::NodeUsage;
 use skerry_core::quantity::{Cores, Memory};
-use skerry_core::text::printable;
+use skerry_core::text::{listed, printable};
 use skerry_engine::{ClusterView, Engine, Status, word};
 
 use crate::output::{Output, age, or_dash, say, table};
@@ -15,7 +16,10 @@ pub async fn list(engine: &Engine, output: Output) -> Result<()> {
     let clusters = &overview.clusters;
     output.result(clusters, || match clusters.is_empty() {
         true => vec!["No clusters. Make one with `skerry create`.".into()],
-        false => table(["NAME", "STATUS", "RUNS ON", "RELEASE", "NODES", "AGE"], clusters.iter().map(row)),
+        false => {
+            let billed = if clusters.iter().any(|cluster| cluster.billing.is_some()) { "BILLED" } else { "" };
+            table(["NAME", "STATUS", "RUNS ON", "RELEASE", "NODES", "AGE", billed], clusters.iter().map(row))
+        }
     });
     for outage in &overview.outages {
         say(&explanation(outage));
@@ -33,16 +37,24 @@ fn explanation(error: &skerry_core::Error) -> String {
     printable(&error.explanation())
 }
 
-fn row(cluster: &ClusterView) -> [String; 6] {
-    let ready = cluster.nodes.iter().filter(|node| node.state == NodeState::Ready).count();
+fn row(cluster: &ClusterView) -> [String; 7] {
     [
         printable(&cluster.name),
-        status(cluster.status),
+        standing(cluster),
         printable(&cluster.runs_on),
         or_dash(cluster.release),
-        format!("{ready}/{}", cluster.node_count),
+        format!("{}/{}", cluster.ready_nodes, cluster.node_count),
         or_dash(cluster.created_at.as_deref().map(age)),
+        cluster.billing.as_deref().map(printable).unwrap_or_default(),
     ]
+}
+
+fn standing(cluster: &ClusterView) -> String {
+    let earlier = cluster
+        .last_known
+        .as_ref()
+        .map(|last| format!(" ({} {} ago)", word(last.status), age(&last.seen_at)));
+    status(cluster.status) + &earlier.unwrap_or_default()
 }
 
 fn status(status: Status) -> String {
@@ -61,7 +73,9 @@ pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
     let cluster = engine.cluster(name).await?;
     output.result(&cluster, || {
         let facts = [
-            ("Status", Some(status(cluster.status))),
+            ("Status", Some(standing(&cluster))),
+            ("Connection", Some(printable(&cluster.connection))),
+            ("Billed", cluster.billing.as_deref().map(printable)),
             ("Trouble", cluster.trouble.as_ref().map(explanation)),
             ("Kubernetes", cluster.version.as_deref().map(printable)),
             ("Image", cluster.image.as_deref().map(printable)),
@@ -78,7 +92,17 @@ pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
                 or_dash(node.address.as_ref()),
             ]
         });
-        facts.chain([String::new()]).chain(table(["NODE", "POOL", "STATUS", "ADDRESS"], nodes)).collect()
+        let pools = cluster.node_pools.iter().map(|pool| {
+            let size = PoolField::SIZE.into_iter().map(|field| (field.key(), field.text(pool)));
+            let size =
+                listed(size.filter(|(_, text)| !text.is_empty()).map(|(key, text)| format!("{key} {text}")));
+            [printable(&pool.name), pool.count.to_string(), printable(&size)]
+        });
+        let parts = match cluster.is_managed {
+            true => table(["POOL", "NODES", "SIZE"], pools),
+            false => table(["NODE", "POOL", "STATUS", "ADDRESS"], nodes),
+        };
+        facts.chain([String::new()]).chain(parts).collect()
     });
     Ok(())
 }

@@ -6,7 +6,20 @@ use skerry_core::{Error, Problem, Result};
 
 use crate::args::SpecFlags;
 
-const POOL_KEYS: [&str; 6] = ["name", "count", "cores", "memory", "label", "taint"];
+const POOL_KEYS: [&str; 12] = [
+    "name",
+    "count",
+    "cores",
+    "memory",
+    "label",
+    "taint",
+    "storage",
+    "storageType",
+    "machineType",
+    "mode",
+    "minCount",
+    "maxCount",
+];
 
 impl SpecFlags {
     /// A flag replaces what the draft says. A pool replaces the one of its name, or else is added.
@@ -15,6 +28,10 @@ impl SpecFlags {
             (&mut draft.release, &self.release),
             (&mut draft.image, &self.image),
             (&mut draft.create_timeout, &self.timeout),
+            (&mut draft.connection, &self.connection),
+            (&mut draft.cluster_cidr, &self.cluster_cidr),
+            (&mut draft.location, &self.location),
+            (&mut draft.resource_group, &self.resource_group),
         ];
         for (field, flag) in fields {
             if let Some(value) = flag {
@@ -46,6 +63,12 @@ fn parse_pool(text: &str, problems: &mut Vec<Problem>) -> PoolDraft {
             "count" => &mut pool.count,
             "cores" => &mut pool.cores,
             "memory" => &mut pool.memory,
+            "storage" => &mut pool.storage,
+            "storageType" => &mut pool.storage_type,
+            "machineType" => &mut pool.machine_type,
+            "mode" => &mut pool.mode,
+            "minCount" => &mut pool.min_count,
+            "maxCount" => &mut pool.max_count,
             "label" | "labels" => {
                 pool.labels.push(value.into());
                 continue;

@@ -32,6 +32,7 @@ pub async fn follow(
     };
     let Some(running) = running else { return Ok((plan, None)) };
     announce(&plan);
+    plan.billing.iter().for_each(|billing| say(&printable(billing)));
     Ok((plan, Some(watch(engine, running, signals).await?)))
 }
 

@@ -2,6 +2,7 @@
 
 use console::style;
 use skerry_core::diagnosis::{Demand, Finding, Level};
+use skerry_core::draft::Draft;
 use skerry_core::text::{listed, printable};
 use skerry_core::{Error, Result};
 use skerry_engine::Engine;
@@ -34,8 +35,10 @@ fn lines(finding: &Finding) -> impl Iterator<Item = String> {
     std::iter::once(format!("{level:8}{:10}{}", finding.check, printable(&finding.message))).chain(remedy)
 }
 
-pub async fn releases(engine: &Engine, output: Output) -> Result<()> {
-    let capabilities = engine.capabilities().await?;
+pub async fn releases(engine: &Engine, connection: Option<String>, output: Output) -> Result<()> {
+    let capabilities = engine
+        .capabilities(&Draft { connection: connection.unwrap_or_default(), ..Draft::default() })
+        .await?;
     output.result(&capabilities, || {
         let rows = capabilities.releases.iter().map(|offer| {
             let images = capabilities.images.iter().filter(|image| image.release == offer.release);
@@ -46,7 +49,10 @@ pub async fn releases(engine: &Engine, output: Output) -> Result<()> {
             };
             [offer.release.to_string(), note, listed(images.map(|image| printable(&image.reference)))]
         });
-        table(["RELEASE", "RUNS HERE", "LOCAL IMAGES"], rows)
+        table(
+            ["RELEASE", "RUNS HERE", if capabilities.images.is_empty() { "" } else { "LOCAL IMAGES" }],
+            rows,
+        )
     });
     Ok(())
 }

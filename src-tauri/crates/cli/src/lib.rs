@@ -4,6 +4,7 @@ mod access;
 mod args;
 mod changes;
 mod clusters;
+mod connections;
 mod flags;
 mod follow;
 mod history;
@@ -71,7 +72,24 @@ async fn run(command: Command, output: Output) -> Result<ExitCode> {
         }
         Command::History(arguments) => history::run(&engine()?, arguments, output)?,
         Command::Template(command) => templates::run(&engine()?, command, output)?,
-        Command::Releases => host::releases(&engine()?, output).await?,
+        Command::Resume { name, consent } => changes::resume(&engine()?, &name, consent, output).await?,
+        Command::Connection { command } => connections::run(&engine()?, command, output).await?,
+        Command::Adopt { connection, cluster: None, .. } => {
+            connections::strangers(&engine()?, &connection, output).await?
+        }
+        Command::Adopt { connection, cluster: Some(cluster), name, yes } => {
+            let engine = engine()?;
+            connections::hand_over(&engine, &engine.adoption(&connection, &cluster, name).await?, yes, output)
+                .await?
+        }
+        Command::Disown { name, yes } => {
+            connections::hand_over(&engine()?, &Request::Disown { name }, yes, output).await?
+        }
+        Command::Terraform { name } => connections::terraform(&engine()?, &name, output).await?,
+        Command::Credential { name } => {
+            Output(args::Format::Json).result(&engine()?.exec_credential(&name).await?, Vec::new)
+        }
+        Command::Releases { connection } => host::releases(&engine()?, connection, output).await?,
         Command::Doctor(arguments) => {
             if !host::doctor(arguments, output).await? {
                 return Ok(ExitCode::FAILURE);

@@ -67,8 +67,8 @@ pub fn print(engine: &Engine, name: &str, output: Output) -> Result<()> {
 
 fn drop_nulls(value: &mut serde_json::Value) {
     if let Some(fields) = value.as_object_mut() {
-        fields.retain(|_, field| !field.is_null());
         fields.values_mut().for_each(drop_nulls);
+        fields.retain(|key, field| !field.is_null() && (key == "labels" || *field != json!({})));
     } else if let Some(items) = value.as_array_mut() {
         items.iter_mut().for_each(drop_nulls);
     }

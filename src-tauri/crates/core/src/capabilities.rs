@@ -1,12 +1,13 @@
 //! What a connection can do right now. Forms and validation are drawn from it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use specta::Type;
 
+use crate::fields::{Field, Offer, PoolField};
 use crate::quantity::{Cores, Memory};
 use crate::release::Release;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Capabilities {
     pub place: Place,
@@ -16,23 +17,45 @@ pub struct Capabilities {
     pub default_release: Option<Release>,
     /// Node images that need no download.
     pub images: Vec<ImageOffer>,
+    /// Any other field is refused.
+    pub fields: Vec<Offer<Field>>,
+    pub pool_fields: Vec<Offer<PoolField>>,
+    pub max_pools: Option<u32>,
+    /// Absent on a managed service.
+    pub host: Option<Host>,
+}
+
+/// The one machine on which all nodes run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Host {
+    /// What the nodes have to share, and the size of one that states none.
+    pub size: NodeSize,
     /// The control plane counts as one.
     pub max_nodes: u32,
-    pub smallest_node: NodeSize,
-    /// Also the size of a node that states none, and all that the nodes have to share.
-    pub largest_node: NodeSize,
 }
 
 impl Capabilities {
+    pub fn offer(&self, field: Field) -> Option<&Offer<Field>> {
+        self.fields.iter().find(|offer| offer.field == field)
+    }
+
+    pub fn pool_offer(&self, field: PoolField) -> Option<&Offer<PoolField>> {
+        self.pool_fields.iter().find(|offer| offer.field == field)
+    }
+
     /// A release that a cluster already runs stays valid for it after it has left the offer.
     pub fn allow(&mut self, running: Option<Release>) {
+        if self.host.is_none() {
+            self.releases.retain(|offer| Some(offer.release) != running);
+        }
         let unlisted = running.filter(|running| self.releases.iter().all(|offer| offer.release != *running));
         self.releases.extend(unlisted.map(|release| ReleaseOffer { release, obstacle: None }));
     }
 }
 
 /// Which engine or account answers behind a connection.
-#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Place {
     pub id: String,
     pub endpoint: String,

@@ -8,7 +8,9 @@ use specta::Type;
 use crate::error::{Fault, Problem};
 use crate::labels::{Labels, Taint, is_reserved, label_texts, parse_label};
 use crate::names::{check_cluster_name, check_pool_name};
-use crate::spec::{Cluster, DockerOptions, NodePool, Spec, Timeouts};
+use crate::spec::{
+    AksOptions, AksPoolOptions, Cluster, DockerOptions, GridscaleOptions, NodePool, Spec, Timeouts,
+};
 use crate::text::quoted;
 
 /// An empty text stands for a field that was left out.
@@ -21,16 +23,28 @@ pub struct Draft {
     pub release: String,
     pub image: String,
     pub create_timeout: String,
+    pub update_timeout: String,
+    pub delete_timeout: String,
     pub drain_timeout: String,
+    pub cluster_cidr: String,
+    pub location: String,
+    pub resource_group: String,
     pub node_pools: Vec<PoolDraft>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
 pub struct PoolDraft {
     pub name: String,
     pub count: String,
     pub cores: String,
     pub memory: String,
+    pub storage: String,
+    pub storage_type: String,
+    pub machine_type: String,
+    pub mode: String,
+    pub min_count: String,
+    pub max_count: String,
     pub labels: Vec<String>,
     pub taints: Vec<String>,
 }
@@ -51,9 +65,16 @@ impl Draft {
             release: reader.optional("spec.release", &self.release),
             timeouts: Timeouts {
                 create: reader.optional("spec.timeouts.create", &self.create_timeout),
+                update: reader.optional("spec.timeouts.update", &self.update_timeout),
+                delete: reader.optional("spec.timeouts.delete", &self.delete_timeout),
                 drain: reader.optional("spec.timeouts.drain", &self.drain_timeout),
             },
             docker: DockerOptions { image: stated(&self.image).map(String::from) },
+            gridscale: GridscaleOptions { cluster_cidr: stated(&self.cluster_cidr).map(String::from) },
+            aks: AksOptions {
+                location: stated(&self.location).map(String::from),
+                resource_group: stated(&self.resource_group).map(String::from),
+            },
             node_pools: self
                 .node_pools
                 .iter()
@@ -65,16 +86,27 @@ impl Draft {
     }
 }
 
-impl From<&Cluster> for Draft {
-    fn from(Cluster { name, labels, spec }: &Cluster) -> Self {
-        let pool = |pool: &NodePool| PoolDraft {
+impl From<&NodePool> for PoolDraft {
+    fn from(pool: &NodePool) -> Self {
+        Self {
             name: pool.name.clone(),
             count: pool.count.to_string(),
             cores: written(&pool.cores),
             memory: written(&pool.memory),
+            storage: written(&pool.storage),
+            storage_type: written(&pool.storage_type),
+            machine_type: written(&pool.machine_type),
+            mode: written(&pool.aks.mode),
+            min_count: written(&pool.aks.min_count),
+            max_count: written(&pool.aks.max_count),
             labels: label_texts(&pool.labels),
             taints: pool.taints.iter().map(Taint::to_string).collect(),
-        };
+        }
+    }
+}
+
+impl From<&Cluster> for Draft {
+    fn from(Cluster { name, labels, spec }: &Cluster) -> Self {
         Self {
             name: name.clone(),
             labels: label_texts(labels),
@@ -83,7 +115,12 @@ impl From<&Cluster> for Draft {
             image: written(&spec.docker.image),
             create_timeout: written(&spec.timeouts.create),
             drain_timeout: written(&spec.timeouts.drain),
-            node_pools: spec.node_pools.iter().map(pool).collect(),
+            update_timeout: written(&spec.timeouts.update),
+            delete_timeout: written(&spec.timeouts.delete),
+            cluster_cidr: written(&spec.gridscale.cluster_cidr),
+            location: written(&spec.aks.location),
+            resource_group: written(&spec.aks.resource_group),
+            node_pools: spec.node_pools.iter().map(PoolDraft::from).collect(),
         }
     }
 }
@@ -126,6 +163,10 @@ impl Reader {
 
     fn optional<T: FromStr<Err = Fault>>(&mut self, field: &str, text: &str) -> Option<T> {
         self.keep(field, stated(text)?.parse())
+    }
+
+    fn bound(&mut self, field: &str, text: &str) -> Option<u32> {
+        self.keep(field, parse_count(stated(text)?))
     }
 
     fn twice(&mut self, field: &str, what: &str, name: &str) {
@@ -182,6 +223,14 @@ impl Reader {
             count: self.keep(&field("count"), parse_count(&draft.count)).unwrap_or(0),
             cores: self.optional(&field("cores"), &draft.cores),
             memory: self.optional(&field("memory"), &draft.memory),
+            storage: self.optional(&field("storage"), &draft.storage),
+            storage_type: stated(&draft.storage_type).map(String::from),
+            machine_type: stated(&draft.machine_type).map(String::from),
+            aks: AksPoolOptions {
+                mode: stated(&draft.mode).map(str::to_lowercase),
+                min_count: self.bound(&field("aks.minCount"), &draft.min_count),
+                max_count: self.bound(&field("aks.maxCount"), &draft.max_count),
+            },
             labels: self.labels(&field("labels"), &draft.labels),
             taints: self.taints(&field("taints"), &draft.taints),
         }

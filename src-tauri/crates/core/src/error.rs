@@ -26,6 +26,10 @@ pub enum Code {
     Storage,
     /// A file of the user's cannot be changed safely, and was left as it is.
     FileRefused,
+    /// A service does not accept the credentials, or they lack a right.
+    Denied,
+    /// It is not known whether a service got a request, and sending it again could cost money.
+    Unconfirmed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type, thiserror::Error)]

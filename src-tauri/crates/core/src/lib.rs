@@ -5,6 +5,7 @@ pub mod diagnosis;
 pub mod draft;
 pub mod encoding;
 pub mod error;
+pub mod fields;
 pub mod file;
 pub mod labels;
 pub mod names;

@@ -28,6 +28,10 @@ pub fn check_pool_name(name: &str) -> Result<(), Fault> {
     check("pool", name, LONGEST_POOL_NAME)
 }
 
+pub fn check_connection_name(name: &str) -> Result<(), Fault> {
+    check("connection", name, LONGEST_CLUSTER_NAME)
+}
+
 fn check(what: &str, name: &str, longest: usize) -> Result<(), Fault> {
     if is_dns_label(name) && name.len() <= longest {
         return Ok(());
@@ -48,7 +52,7 @@ fn check(what: &str, name: &str, longest: usize) -> Result<(), Fault> {
 }
 
 /// The nearest valid name, or nothing.
-fn slug(text: &str, longest: usize) -> String {
+pub fn slug(text: &str, longest: usize) -> String {
     let lowered = text.chars().take(4 * longest).collect::<String>().to_lowercase();
     let words: Vec<_> =
         lowered.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();

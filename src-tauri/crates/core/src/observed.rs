@@ -1,21 +1,24 @@
 //! What exists, as a provider sees it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::capabilities::{NodeSize, Place};
-use crate::labels::Marks;
+use crate::labels::{Labels, Marks};
 use crate::quantity::Memory;
 use crate::release::Release;
+use crate::spec::Spec;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Survey {
     pub place: Place,
     /// The clusters of this home, with or without a record.
     pub clusters: Vec<Observed>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Observed {
     pub id: String,
     pub name: String,
@@ -26,9 +29,62 @@ pub struct Observed {
     pub nodes: Vec<Node>,
     pub api_answers: bool,
     pub dns_ready: bool,
+    pub managed: Option<Standing>,
 }
 
+/// A cluster as a managed service tells of it: in pools, not nodes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Standing {
+    pub state: ServiceState,
+    /// The spec that it would match now.
+    pub spec: Spec,
+    /// Whoever set them.
+    pub labels: Labels,
+    /// The releases that it can be upgraded to. Only an inspection fills this in.
+    pub upgrades: Vec<Release>,
+    /// Whether some pool runs an older release than the control plane.
+    pub has_lagging_pools: bool,
+    /// What the provider needs to check a change. It is neither stored nor shown.
+    #[serde(skip)]
+    pub native: serde_json::Value,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ServiceState {
+    Ready,
+    Stopped,
+    /// With the service's own word for it.
+    Working(String),
+    Failed(String),
+    /// It cannot be seen, but may well exist. With the reason.
+    Hidden(String),
+    #[default]
+    Gone,
+}
+
+/// A cluster of the account that this home does not manage.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Stranger {
+    /// The service's id for it.
+    pub handle: String,
+    pub name: String,
+    /// The name that it would have in Skerry.
+    pub suggested_name: String,
+    pub labels: Labels,
+    pub spec: Spec,
+    pub billing: String,
+    /// Whether a Skerry with another home manages it.
+    pub is_claimed: bool,
+    /// Why it cannot be adopted.
+    pub obstacle: Option<String>,
+    /// Its id, if it is this home's but may have lost its record.
+    pub own_id: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Node {
     pub name: String,
     /// Absent on the control plane.
@@ -37,7 +93,7 @@ pub struct Node {
     pub address: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Type)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "kebab-case")]
 pub enum NodeState {
     Ready,
@@ -64,6 +120,7 @@ pub struct Inspection {
     /// Without it, labels, taints and allocatable sizes are taken from the last spec.
     pub api_answers: bool,
     pub nodes: Vec<InspectedNode>,
+    pub managed: Option<Standing>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
-use crate::capabilities::Capabilities;
+use crate::capabilities::{Capabilities, Place};
 use crate::diagnosis::{Demand, Diagnosis};
 use crate::error::{Problem, Result};
-use crate::observed::{Inspection, NodeUsage, Survey};
+use crate::observed::{Inspection, NodeUsage, Stranger, Survey};
 use crate::plan::Change;
 use crate::progress::Progress;
 use crate::release::Release;
@@ -30,6 +30,18 @@ pub struct Vetting {
     /// The release that the spec comes down to, if that is known before a download.
     pub release: Option<Release>,
     pub problems: Vec<Problem>,
+    pub warnings: Vec<String>,
+    /// The spec with what it leaves to the service filled in.
+    pub completed: Option<Spec>,
+}
+
+/// Not `Debug`, since it holds a key.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct Kubeconfig {
+    /// With one context, which has full rights.
+    pub text: String,
+    /// In seconds since 1970.
+    pub expires: Option<i64>,
 }
 
 /// How a container beside the cluster's nodes reaches its API server.
@@ -44,7 +56,15 @@ pub trait Provider: Send + Sync {
     /// The provider's name for people, such as `Docker`.
     fn title(&self) -> &'static str;
 
-    async fn capabilities(&self) -> Result<Capabilities>;
+    /// Present if a service runs the clusters, bills for them, and goes on working without Skerry.
+    fn managed(&self) -> Option<&dyn Managed> {
+        None
+    }
+
+    async fn place(&self) -> Result<Place>;
+
+    /// They may depend on the spec's release or location, and on what the `existing` cluster was made from.
+    async fn capabilities(&self, spec: &Spec, existing: Option<&Inspection>) -> Result<Capabilities>;
 
     async fn diagnose(&self, demand: Demand) -> Diagnosis;
 
@@ -81,6 +101,25 @@ pub trait Provider: Send + Sync {
     /// Absent if the cluster has no network that a container could join.
     fn interior(&self, target: &Target) -> Option<Interior>;
 
-    /// The text of a kubeconfig with one context, which has full rights.
-    async fn kubeconfig(&self, target: &Target) -> Result<String>;
+    async fn kubeconfig(&self, target: &Target) -> Result<Kubeconfig>;
+}
+
+/// What only a managed service does.
+#[async_trait]
+pub trait Managed: Send + Sync {
+    fn can_stop(&self) -> bool;
+
+    /// What is paid for, such as `2 nodes, 4 cores`.
+    fn billing(&self, spec: &Spec, is_stopped: bool) -> String;
+
+    /// The account's clusters, but for those in `known`.
+    async fn strangers(&self, known: &[Target]) -> Result<Vec<Stranger>>;
+
+    /// Replaces credentials that expire.
+    async fn renew(&self, target: &Target) -> Result<()>;
+
+    fn has_terraform(&self) -> bool;
+
+    /// The cluster as it is now, as a Terraform configuration that imports it.
+    async fn terraform(&self, target: &Target) -> Result<String>;
 }

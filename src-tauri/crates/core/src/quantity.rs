@@ -34,9 +34,8 @@ impl FromStr for Memory {
     type Err = Fault;
 
     fn from_str(text: &str) -> Result<Self, Fault> {
-        let unreadable = || {
-            Fault::new(format!("{} is not an amount of memory.", quoted(text)), "Write it like 2Gi or 512Mi.")
-        };
+        let unreadable =
+            || Fault::new(format!("{} is not a size.", quoted(text)), "Write it like 2Gi or 512Mi.");
         let (number, unit) = leading_number(text.trim()).ok_or_else(unreadable)?;
         let scale = match unit.to_lowercase().as_str() {
             "k" | "ki" | "kb" | "kib" => 1 << 10,
@@ -45,7 +44,7 @@ impl FromStr for Memory {
             "t" | "ti" | "tb" | "tib" => GIB << 10,
             "" => {
                 let remedy = format!("Write {number}Gi or {number}Mi.");
-                return Err(Fault::new(format!("The memory {} has no unit.", quoted(text)), remedy));
+                return Err(Fault::new(format!("The size {} has no unit.", quoted(text)), remedy));
             }
             _ => return Err(unreadable()),
         };

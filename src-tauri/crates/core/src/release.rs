@@ -38,7 +38,7 @@ impl FromStr for Release {
             Some(&[major, minor]) => Ok(Self { major, minor }),
             Some([major, minor, _]) => Err(Fault::new(
                 format!("{} is an exact version, but a release is a minor line.", quoted(text)),
-                format!("Write {major}.{minor}. To pin the patch, name a node image."),
+                format!("Write {major}.{minor}. On Docker, a node image pins the patch."),
             )),
             _ => Err(Fault::new(format!("{} is not a release.", quoted(text)), "Write it like 1.34.")),
         }

@@ -25,11 +25,17 @@ pub struct Spec {
     pub timeouts: Timeouts,
     pub node_pools: Vec<NodePool>,
     pub docker: DockerOptions,
+    #[serde(default)]
+    pub gridscale: GridscaleOptions,
+    #[serde(default)]
+    pub aks: AksOptions,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Timeouts {
     pub create: Option<Span>,
+    pub update: Option<Span>,
+    pub delete: Option<Span>,
     /// How long a disruption budget may hold up the removal of a node.
     pub drain: Option<Span>,
 }
@@ -40,17 +46,53 @@ pub struct DockerOptions {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct GridscaleOptions {
+    pub cluster_cidr: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct AksOptions {
+    pub location: Option<String>,
+    pub resource_group: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
 pub struct NodePool {
     pub name: String,
     pub count: u32,
-    /// Absent: whatever the host has.
+    /// Absent: whatever the host has, or what the service chooses.
     pub cores: Option<Cores>,
     pub memory: Option<Memory>,
+    pub storage: Option<Memory>,
+    pub storage_type: Option<String>,
+    pub machine_type: Option<String>,
     pub labels: Labels,
     pub taints: Vec<Taint>,
+    #[serde(default)]
+    pub aks: AksPoolOptions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct AksPoolOptions {
+    pub mode: Option<String>,
+    pub min_count: Option<u32>,
+    pub max_count: Option<u32>,
 }
 
 impl NodePool {
+    pub fn is_autoscaled(&self) -> bool {
+        self.aks.max_count.is_some()
+    }
+
+    /// Whether the cluster's own pods need it.
+    pub fn is_system(&self) -> bool {
+        self.aks.mode.as_deref() == Some("system")
+    }
+
     /// The size of its nodes, where those that state none get all of `host`.
     pub fn size_on(&self, host: NodeSize) -> NodeSize {
         NodeSize { cores: self.cores.unwrap_or(host.cores), memory: self.memory.unwrap_or(host.memory) }
@@ -66,9 +108,13 @@ impl Spec {
         self.node_pools.iter().find(|pool| pool.name == name)
     }
 
-    /// The workers and the control plane.
+    pub fn worker_count(&self) -> u32 {
+        self.node_pools.iter().fold(0, |sum, pool| sum.saturating_add(pool.count))
+    }
+
+    /// The workers and a control plane.
     pub fn node_count(&self) -> u32 {
-        self.node_pools.iter().fold(1, |sum, pool| sum.saturating_add(pool.count))
+        self.worker_count().saturating_add(1)
     }
 
     /// The memory of all nodes that state a size.

@@ -1,41 +1,74 @@
 //! Checks a well-formed spec against what its connection can do.
 
 use crate::capabilities::Capabilities;
-use crate::draft::pool_field;
+use crate::draft::Draft;
 use crate::error::Problem;
-use crate::spec::Spec;
-use crate::text::listed;
+use crate::fields::{Field, Offer, PoolField};
+use crate::spec::{Cluster, NodePool, Spec};
+use crate::text::{listed, nearest, quoted};
 
-pub fn problems(spec: &Spec, capabilities: &Capabilities) -> Vec<Problem> {
+/// `provider` is its name for people.
+pub fn problems(cluster: &Cluster, capabilities: &Capabilities, provider: &str) -> Vec<Problem> {
+    let (spec, draft) = (&cluster.spec, Draft::from(cluster));
     let mut problems: Vec<_> = release_problem(spec, capabilities).into_iter().collect();
-    let Capabilities { smallest_node: least, largest_node: most, max_nodes, .. } = capabilities;
-    if spec.node_count() > *max_nodes {
-        problems.push(Problem::new(
-            "spec.nodePools",
-            format!(
-                "A cluster can have {max_nodes} nodes, the control plane included, not {}.",
-                spec.node_count()
-            ),
-            "Lower the counts.",
-        ));
+    problems.extend(total_problem(spec, capabilities));
+    let refusal =
+        |path, key| Problem::new(path, format!("{provider} cannot honour {key} here."), "Remove it.");
+    for field in Field::ALL.into_iter().filter(|field| !field.text(&draft).is_empty()) {
+        problems.extend(capabilities.offer(field).is_none().then(|| refusal(field.path(), field.key())));
     }
     for (index, pool) in spec.node_pools.iter().enumerate() {
-        if let Some(cores) = pool.cores.filter(|cores| !(least.cores..=most.cores).contains(cores)) {
-            problems.push(Problem::new(
-                pool_field(index, "cores"),
-                format!("A node here cannot have {cores} cores."),
-                format!("Choose from {} to {}.", least.cores, most.cores),
-            ));
-        }
-        if let Some(memory) = pool.memory.filter(|memory| !(least.memory..=most.memory).contains(memory)) {
-            problems.push(Problem::new(
-                pool_field(index, "memory"),
-                format!("A node here cannot have {} of memory.", memory.rounded()),
-                format!("Choose from {} to {}.", least.memory, most.memory),
-            ));
+        for field in PoolField::all().filter(|field| !field.text(pool).is_empty()) {
+            problems.extend(match capabilities.pool_offer(field) {
+                Some(offer) => value_problem(index, pool, offer),
+                None => Some(refusal(field.path(index), field.key())),
+            });
         }
     }
     problems
+}
+
+fn total_problem(spec: &Spec, capabilities: &Capabilities) -> Option<Problem> {
+    let (nodes, pools) = (spec.node_count(), spec.node_pools.len());
+    let (message, remedy) = match (capabilities.host.map(|host| host.max_nodes), capabilities.max_pools) {
+        (Some(most), _) if nodes > most => (
+            format!("A cluster can have {most} nodes, the control plane included, not {nodes}."),
+            "Lower the counts.",
+        ),
+        (_, Some(most)) if pools > most as usize => {
+            (format!("A cluster here can have {most} pools, not {pools}."), "Remove some.")
+        }
+        _ => return None,
+    };
+    Some(Problem::new("spec.nodePools", message, remedy))
+}
+
+fn value_problem(index: usize, pool: &NodePool, offer: &Offer<PoolField>) -> Option<Problem> {
+    let (field, text) = (offer.field, offer.field.text(pool));
+    let message = match field {
+        PoolField::Count => format!("A pool here cannot have {text} nodes."),
+        PoolField::Cores => format!("A node here cannot have {text} cores."),
+        PoolField::Memory | PoolField::Storage => {
+            format!("A node here cannot have {text} of {}.", field.key())
+        }
+        _ => format!("{} here cannot be {}.", field.key(), quoted(&text)),
+    };
+    let remedy = match (&offer.bounds, field.amount(pool)) {
+        _ if !offer.choices.is_empty() && !offer.choices.contains(&text) => {
+            match nearest(&text, offer.choices.iter().map(String::as_str))
+                .filter(|_| field.amount(pool).is_none())
+            {
+                Some(meant) => format!("Did you mean {meant}?"),
+                None => format!("Choose one of {}.", listed(&offer.choices)),
+            }
+        }
+        (Some(bounds), Some(amount)) if !bounds.admit(amount) => match amount.is_multiple_of(bounds.step) {
+            true => format!("Choose from {}.", bounds.text),
+            false => format!("Choose from {}, in steps of {}.", bounds.text, field.written(bounds.step)),
+        },
+        _ => return None,
+    };
+    Some(Problem::new(field.path(index), message, remedy))
 }
 
 fn release_problem(spec: &Spec, capabilities: &Capabilities) -> Option<Problem> {
@@ -53,7 +86,7 @@ fn release_problem(spec: &Spec, capabilities: &Capabilities) -> Option<Problem> 
 
 /// What is allowed, but may not go well.
 pub fn warnings(spec: &Spec, capabilities: &Capabilities) -> Vec<String> {
-    let host = capabilities.largest_node;
+    let Some(host) = capabilities.host.map(|host| host.size) else { return Vec::new() };
     let mut warnings = Vec::new();
     if spec.promised_memory() > host.memory {
         warnings.push(format!(
@@ -80,10 +113,13 @@ pub fn warnings(spec: &Spec, capabilities: &Capabilities) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::capabilities::{NodeSize, Place, ReleaseOffer};
+    use crate::capabilities::{Host, NodeSize, ReleaseOffer};
     use crate::quantity::{Cores, GIB, MIB, Memory};
     use crate::release::Release;
-    use crate::spec::NodePool;
+
+    fn problems(spec: &Spec, capabilities: &Capabilities) -> Vec<Problem> {
+        super::problems(&Cluster { spec: spec.clone(), ..Cluster::default() }, capabilities, "Docker")
+    }
 
     fn laptop() -> Capabilities {
         let offer = |minor, obstacle: Option<&str>| ReleaseOffer {
@@ -91,13 +127,18 @@ mod tests {
             obstacle: obstacle.map(String::from),
         };
         Capabilities {
-            place: Place { id: "engine".into(), endpoint: "socket".into() },
             releases: vec![offer(35, Some("it needs cgroup v2")), offer(34, None), offer(33, None)],
             default_release: Some(Release::v1(34)),
-            images: vec![],
-            max_nodes: 50,
-            smallest_node: NodeSize { cores: Cores(250), memory: Memory(256 * MIB) },
-            largest_node: NodeSize { cores: Cores(4000), memory: Memory(8 * GIB) },
+            pool_fields: vec![
+                Offer::new(PoolField::Count, 1),
+                Offer::new(PoolField::Cores, "").within(250, 4000, 1),
+                Offer::new(PoolField::Memory, "").within(256 * MIB, 8 * GIB, 1),
+            ],
+            host: Some(Host {
+                size: NodeSize { cores: Cores(4000), memory: Memory(8 * GIB) },
+                max_nodes: 50,
+            }),
+            ..Capabilities::default()
         }
     }
 
@@ -113,6 +154,17 @@ mod tests {
         assert_eq!(with(34), []);
         assert_eq!(with(35)[0].message, "Release 1.35 cannot run here: it needs cgroup v2.");
         assert_eq!(with(99)[0].remedy, "Choose one of 1.34, 1.33.");
+    }
+
+    #[test]
+    fn a_field_that_is_not_offered_is_refused_by_name() {
+        let mut spec = sized(1, 1, 1);
+        (spec.aks.location, spec.node_pools[0].storage) = (Some("westeurope".into()), Some(Memory(GIB)));
+        let messages: Vec<_> = problems(&spec, &laptop()).into_iter().map(|it| it.message).collect();
+        assert_eq!(
+            messages,
+            ["Docker cannot honour aks.location here.", "Docker cannot honour storage here."]
+        );
     }
 
     #[test]

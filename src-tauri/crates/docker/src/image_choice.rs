@@ -37,14 +37,14 @@ pub async fn vet(daemon: &Daemon, spec: &Spec, existing: Option<&Inspection>) ->
         && spec.release.is_none_or(|stated| stated == *release)
         && (spec.docker.image.is_none() || spec.docker.image == *image)
     {
-        return Ok(Vetting { release: Some(*release), problems: Vec::new() });
+        return Ok(Vetting { release: Some(*release), ..Vetting::default() });
     }
     let Some(reference) = named(spec) else {
         let release =
             spec.release.or_else(|| catalog::newest_runnable(&daemon.facts).map(|pinned| pinned.release));
-        return Ok(Vetting { release, problems: Vec::new() });
+        return Ok(Vetting { release, ..Vetting::default() });
     };
-    let refused = |fault| Vetting { release: None, problems: vec![image_problem(spec, fault)] };
+    let refused = |fault| Vetting { problems: vec![image_problem(spec, fault)], ..Vetting::default() };
     if let Err(fault) = images::check_reference(&reference) {
         return Ok(refused(fault));
     }
@@ -55,7 +55,7 @@ pub async fn vet(daemon: &Daemon, spec: &Spec, existing: Option<&Inspection>) ->
     };
     Ok(match release.and_then(|release| mismatch(daemon, spec, &reference, release)) {
         Some(fault) => refused(fault),
-        None => Vetting { release: release.or(spec.release), problems: Vec::new() },
+        None => Vetting { release: release.or(spec.release), ..Vetting::default() },
     })
 }
 

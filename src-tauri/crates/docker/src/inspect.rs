@@ -28,6 +28,7 @@ pub async fn run(daemon: &Daemon, owner: Owner, target: &Target, recorded: &Spec
     let answers = ask(&site, &holdings).await;
     let nodes = holdings.nodes.values().map(|parts| node(daemon, &site, recorded, parts, answers.as_ref()));
     Ok(Inspection {
+        managed: None,
         nodes: join_all(nodes).await,
         api_answers: answers.is_some(),
         name: site.owner.name,

@@ -40,12 +40,13 @@ use bollard::query_parameters::EventsOptions;
 use futures::StreamExt;
 use futures::stream::BoxStream;
 use skerry_core::Result;
-use skerry_core::capabilities::{Capabilities, ImageOffer, NodeSize, ReleaseOffer};
+use skerry_core::capabilities::{Capabilities, Host, ImageOffer, NodeSize, Place, ReleaseOffer};
 use skerry_core::diagnosis::{Demand, Diagnosis};
+use skerry_core::fields::{Field, Offer, PoolField};
 use skerry_core::observed::{Inspection, NodeUsage, Survey};
 use skerry_core::plan::Change;
 use skerry_core::progress::Progress;
-use skerry_core::provider::{Interior, Provider, Target, Vetting};
+use skerry_core::provider::{Interior, Kubeconfig, Provider, Target, Vetting};
 use skerry_core::quantity::{Cores, MIB, Memory};
 
 use skerry_core::spec::Spec;
@@ -79,21 +80,37 @@ impl Provider for DockerProvider {
         "Docker"
     }
 
-    async fn capabilities(&self) -> Result<Capabilities> {
+    async fn place(&self) -> Result<Place> {
+        Ok(Daemon::connect().await?.facts.place())
+    }
+
+    async fn capabilities(&self, _: &Spec, _: Option<&Inspection>) -> Result<Capabilities> {
         let daemon = Daemon::connect().await?;
         let facts = &daemon.facts;
         let local = images::local(&daemon).await?;
         let pinned = catalog::PINNED.iter().map(|pinned| pinned.release);
         let releases: BTreeSet<_> = pinned.chain(local.iter().map(|(_, release)| *release)).collect();
         let offer = |release| ReleaseOffer { release, obstacle: catalog::obstacle(release, facts) };
+        let (least, size) = (SMALLEST_NODE, facts.host_size());
         Ok(Capabilities {
             place: facts.place(),
             releases: releases.into_iter().rev().map(offer).collect(),
             default_release: catalog::newest_runnable(facts).map(|pinned| pinned.release),
             images: local.into_iter().map(|(reference, release)| ImageOffer { reference, release }).collect(),
-            max_nodes: layout::MAX_NODES.into(),
-            smallest_node: SMALLEST_NODE,
-            largest_node: facts.host_size(),
+            fields: vec![
+                Offer::new(Field::Image, "the release’s"),
+                Offer::new(Field::CreateTimeout, "15m"),
+                Offer::new(Field::DrainTimeout, "1m"),
+            ],
+            pool_fields: vec![
+                Offer::new(PoolField::Count, 1),
+                Offer::new(PoolField::Cores, "no limit").within(least.cores.0.into(), size.cores.0.into(), 1),
+                Offer::new(PoolField::Memory, "no limit").within(least.memory.0, size.memory.0, 1),
+                Offer::new(PoolField::Labels, ""),
+                Offer::new(PoolField::Taints, ""),
+            ],
+            max_pools: None,
+            host: Some(Host { size, max_nodes: layout::MAX_NODES.into() }),
         })
     }
 
@@ -176,9 +193,11 @@ impl Provider for DockerProvider {
         Some(Interior { network: self.owner(target).network_name(), server })
     }
 
-    async fn kubeconfig(&self, target: &Target) -> Result<String> {
+    async fn kubeconfig(&self, target: &Target) -> Result<Kubeconfig> {
         let blueprint = Blueprint::load(&target.folder)?;
         let keys = &blueprint.keys;
-        Ok(keys.kubeconfig(&self.context_name(&target.cluster.name), &blueprint.server(), &keys.admin))
+        let text =
+            keys.kubeconfig(&self.context_name(&target.cluster.name), &blueprint.server(), &keys.admin);
+        Ok(Kubeconfig { text, expires: None })
     }
 }

@@ -65,6 +65,7 @@ async fn observe(daemon: &Daemon, id: String, holdings: Holdings, target: Option
     let from_label = |key| holdings.nodes.values().find_map(|node| node.label(key).cloned());
     let first_boot = boots.first().copied().flatten().unwrap_or_default();
     Observed {
+        managed: None,
         id,
         version: from_label(label::VERSION),
         image: from_label(label::IMAGE),

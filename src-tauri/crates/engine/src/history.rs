@@ -76,13 +76,14 @@ impl Engine {
                 (step.status, step.percent) = (StepStatus::Stopped, None);
             }
             let remedy = match operation.kind {
-                OperationKind::Create | OperationKind::Update => {
-                    "Apply its spec again to finish, or delete the cluster."
-                }
-                _ => "Do it again to finish.",
+                OperationKind::Delete => format!("Run `skerry resume {cluster}` to finish."),
+                _ => format!("Run `skerry resume {cluster}` to finish, or delete the cluster."),
             };
             let message = format!("Skerry was ended in the middle of the {}.", word(operation.kind));
-            let error = Error::new(Code::Interrupted, message).remedy(remedy);
+            // What the user has cancelled is not picked up unasked.
+            let was_cancelled = operation.kind.is_cancellable() && !operation.cancellable;
+            let error = Error::new(if was_cancelled { Code::Cancelled } else { Code::Interrupted }, message)
+                .remedy(remedy);
             self.store.save_progress(operation.id, &operation.steps, &operation.notices)?;
             self.store.end_operation(operation.id, OperationStatus::Interrupted, None, Some(&error))?;
         }

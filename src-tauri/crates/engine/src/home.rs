@@ -28,9 +28,7 @@ impl Home {
     /// Also returns a lock to hold while the rest of the home is set up.
     pub(crate) fn open(root: PathBuf) -> Result<(Self, File)> {
         make_private_folder(&root)?;
-        let path = root.join("home.lock");
-        let lock = File::create(&path).and_then(|file| file.lock().map(|()| file));
-        let lock = lock.map_err(|error| Error::file("lock", &path, error))?;
+        let lock = lock(&root.join("home.lock"))?;
         let path = root.join("home-id");
         let id = match std::fs::read_to_string(&path) {
             Ok(id) => id.trim().to_owned(),
@@ -61,9 +59,20 @@ impl Home {
         self.root.join("clusters").join(cluster)
     }
 
+    pub(crate) fn connection_file(&self, connection: &str, ending: &str) -> PathBuf {
+        self.root.join("connections").join(format!("{connection}.{ending}"))
+    }
+
     pub(crate) fn kubeconfig(&self, cluster: &str) -> PathBuf {
         self.cluster_folder(cluster).join("kubeconfig")
     }
+}
+
+/// Blocks until no other process holds it.
+pub(crate) fn lock(path: &Path) -> Result<File> {
+    File::create(path)
+        .and_then(|file| file.lock().map(|()| file))
+        .map_err(|error| Error::file("lock", path, error))
 }
 
 pub(crate) fn new_id() -> String {

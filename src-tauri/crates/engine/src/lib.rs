@@ -1,6 +1,8 @@
 //! The one API behind the window, the tray and the CLI.
 
 mod access;
+mod adoption;
+mod connections;
 mod execution;
 mod history;
 mod home;
@@ -10,29 +12,33 @@ mod overview;
 mod planning;
 mod recorder;
 mod request;
+mod resume;
 mod settings;
+mod sight;
 mod specs;
 mod status;
 mod store;
 mod templates;
+mod transitions;
 mod watch;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use skerry_core::capabilities::Capabilities;
 use skerry_core::diagnosis::{Demand, Diagnosis};
-use skerry_core::provider::{Provider, Target};
-use skerry_core::spec::{Cluster, DEFAULT_CONNECTION, Spec};
-use skerry_core::text::{listed, nearest, quoted};
-use skerry_core::{Code, Error, Problem, Result};
+use skerry_core::draft::Draft;
+use skerry_core::provider::Target;
+use skerry_core::spec::Cluster;
+use skerry_core::text::{nearest, quoted};
+use skerry_core::{Code, Error, Result};
 use skerry_docker::DockerProvider;
 
 pub use access::{
     Access, AccessFeed, ExportState, ExportView, Exported, Guide, InPlace, Selection, Shell, Snippet, Tool,
-    ToolKind, ToolOffer, tools,
+    ToolKind, ToolOffer, Validity, tools,
 };
+pub use connections::{Connection, ConnectionDraft, ProviderOffer, providers};
 pub use execution::Running;
 pub use home::{HOME_VARIABLE, Home};
 pub use operation::{LogEntry, Operation, OperationKind, OperationStatus, Origin, Step, StepStatus, word};
@@ -51,8 +57,7 @@ use store::{Record, Store};
 pub struct Engine {
     home: Arc<Home>,
     store: Arc<Store>,
-    /// By the name of their connection.
-    providers: Arc<BTreeMap<&'static str, Box<dyn Provider>>>,
+    providers: Arc<connections::Providers>,
 }
 
 impl Engine {
@@ -63,31 +68,17 @@ impl Engine {
     pub fn open_at(root: PathBuf) -> Result<Self> {
         let (home, _setting_up) = Home::open(root)?;
         let store = Store::open(&home)?;
-        let docker: Box<dyn Provider> = Box::new(DockerProvider::new(&home.id));
-        Ok(Self {
-            home: home.into(),
-            store: store.into(),
-            providers: Arc::new([(DEFAULT_CONNECTION, docker)].into()),
-        })
+        Ok(Self { home: home.into(), store: store.into(), providers: Arc::default() })
     }
 
     pub fn home(&self) -> &Home {
         &self.home
     }
 
-    /// Of the default connection.
-    pub async fn capabilities(&self) -> Result<Capabilities> {
-        self.provider(&Spec::default())?.capabilities().await
-    }
-
-    fn provider(&self, spec: &Spec) -> Result<&dyn Provider> {
-        self.providers.get(spec.connection()).map(Box::as_ref).ok_or_else(|| {
-            Error::invalid(vec![Problem::new(
-                "spec.connection",
-                format!("There is no connection called {}.", quoted(spec.connection())),
-                format!("Choose from: {}.", listed(self.providers.keys())),
-            )])
-        })
+    /// What the draft's connection offers, as far as the draft can be read.
+    pub async fn capabilities(&self, draft: &Draft) -> Result<Capabilities> {
+        let spec = draft.read().0.spec;
+        self.provider(&spec)?.capabilities(&spec, None).await
     }
 
     fn target(&self, id: &str, cluster: &Cluster) -> Target {
@@ -110,9 +101,15 @@ impl Engine {
 
 /// Checks the default connection. It needs no home, so it also works when that is what is broken.
 pub async fn diagnose(demand: Demand) -> Diagnosis {
-    DockerProvider::new("").diagnose(demand).await
+    skerry_core::provider::Provider::diagnose(&DockerProvider::new(""), demand).await
 }
 
 fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())
+}
+
+/// Runs work that blocks off the async threads.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let broke = |panic| Err(Error::new(Code::Interrupted, format!("Skerry broke down: {panic}.")));
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(broke)
 }

@@ -35,6 +35,8 @@ pub enum OperationKind {
     Start,
     Stop,
     Delete,
+    Adopt,
+    Disown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]

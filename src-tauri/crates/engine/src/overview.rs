@@ -1,19 +1,21 @@
 //! The list of clusters: the store's intent joined with what the providers see.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::time::Duration;
 
-use futures::future::join_all;
+use futures::future::try_join_all;
 use serde::Serialize;
 use skerry_core::labels::Labels;
-use skerry_core::observed::{Node, Observed, Survey};
+use skerry_core::observed::{Node, NodeState, Observed, ServiceState};
 use skerry_core::release::Release;
-use skerry_core::spec::{Cluster, NodePool};
+use skerry_core::spec::{Cluster, DEFAULT_CONNECTION, NodePool};
 use skerry_core::{Error, Result};
 use specta::Type;
 
 use crate::Engine;
 use crate::operation::{Operation, OperationStatus};
 use crate::planning::require_place;
+use crate::sight::{GLANCE, LONG_LOOK, Sight, silence};
 use crate::status::{self, Status};
 use crate::store::{Phase, Record, Snapshot, Template};
 
@@ -47,9 +49,18 @@ pub struct ClusterView {
     pub image: Option<String>,
     pub labels: Labels,
     pub node_pools: Vec<NodePool>,
-    /// How many nodes it should have, the control plane included.
+    /// How many nodes it should have, with the control plane unless a service runs that.
     pub node_count: u32,
+    pub ready_nodes: u32,
+    /// A managed service tells of pools only.
     pub nodes: Vec<Node>,
+    pub is_managed: bool,
+    /// What is paid for, if anything is.
+    pub billing: Option<String>,
+    /// Present while its connection does not answer.
+    pub last_known: Option<LastKnown>,
+    pub can_stop: bool,
+    pub has_terraform: bool,
     pub context: String,
     /// The path of its own kubeconfig.
     pub kubeconfig: Option<String>,
@@ -58,30 +69,39 @@ pub struct ClusterView {
     pub operation: Option<Operation>,
 }
 
-/// What every connection answered, and what the store held just before they were asked.
-pub(crate) struct Sight {
-    pub surveys: BTreeMap<&'static str, Result<Survey>>,
-    pub before: Snapshot,
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct LastKnown {
+    pub status: Status,
+    pub seen_at: String,
 }
 
 impl Engine {
+    /// A service that is slow is not waited for.
     pub async fn overview(&self) -> Result<Overview> {
-        let sight = self.look().await?;
-        Ok(self.compose(&sight, &sight.before, &self.store.records()?))
+        self.overview_of(self.connections_in_use(&self.store.records()?), GLANCE).await
     }
 
+    /// Asks only the cluster's own connection.
     pub async fn cluster(&self, name: &str) -> Result<ClusterView> {
-        let found = self.overview().await?.clusters.into_iter().find(|cluster| cluster.name == name);
-        found.ok_or_else(|| self.no_such_cluster(name))
+        let connections = match self.store.record(name)? {
+            Some(record) => [record.cluster.spec.connection().into()].into(),
+            None => self.connections_in_use(&self.store.records()?),
+        };
+        let clusters = self.overview_of(connections, LONG_LOOK).await?.clusters;
+        clusters.into_iter().find(|cluster| cluster.name == name).ok_or_else(|| self.no_such_cluster(name))
     }
 
-    pub(crate) async fn look(&self) -> Result<Sight> {
-        self.find_interrupted()?;
-        let before = self.store.snapshot()?;
-        let targets: Vec<_> = before.records.iter().map(|record| self.target_of(record)).collect();
-        let surveys =
-            self.providers.iter().map(|(name, provider)| async { (*name, provider.survey(&targets).await) });
-        Ok(Sight { surveys: join_all(surveys).await.into_iter().collect(), before })
+    async fn overview_of(&self, connections: BTreeSet<String>, patience: Duration) -> Result<Overview> {
+        let look = || async {
+            self.find_interrupted()?;
+            let snapshot = self.store.snapshot()?;
+            let seen = try_join_all(connections.iter().map(|name| self.look_at(name, patience))).await?;
+            let sight = connections.iter().cloned().zip(seen).collect();
+            Ok(self.compose(&sight, &snapshot, &self.store.records()?))
+        };
+        let overview: Overview = look().await?;
+        if self.wrap_up(&overview).await { look().await } else { Ok(overview) }
     }
 
     /// `since` holds records made after the snapshot, whose resources the survey may have seen.
@@ -92,22 +112,29 @@ impl Engine {
             .iter()
             .map(|record| self.recorded(record, sight, latest(&record.cluster.name)))
             .collect();
-        let is_known = |id: &str| {
-            [&snapshot.records, &sight.before.records, since]
-                .into_iter()
-                .flatten()
-                .any(|record| record.id == id)
-        };
-        for (connection, survey) in &sight.surveys {
+        // Two connections may lead to one account.
+        let mut listed: BTreeSet<_> = snapshot.records.iter().chain(since).map(|record| &record.id).collect();
+        for (connection, seen) in sight {
+            listed.extend(seen.before.records.iter().map(|record| &record.id));
             for observed in
-                survey.iter().flat_map(|survey| &survey.clusters).filter(|observed| !is_known(&observed.id))
+                seen.survey.iter().flat_map(|survey| &survey.clusters).filter(|it| listed.insert(&it.id))
             {
-                let mut cluster = Cluster { name: observed.name.clone(), ..Cluster::default() };
-                cluster.spec.connection = Some((*connection).into());
-                let view = self.view(&observed.id, &cluster, Some(observed), status::unrecorded());
-                clusters.push(ClusterView { node_count: observed.nodes.len() as u32, ..view });
+                let mut cluster =
+                    Cluster { name: name_of_unrecorded(observed, &snapshot.records), ..Cluster::default() };
+                cluster.spec.connection = Some(connection.clone());
+                let view = self.view(&observed.id, &cluster, Some(observed), status::unrecorded(observed));
+                let node_count = if view.is_managed { view.node_count } else { observed.nodes.len() as u32 };
+                clusters.push(ClusterView { node_count, ..view });
             }
         }
+        // Someone who has only remote clusters need not have Docker.
+        let matters = |connection: &str| {
+            connection != DEFAULT_CONNECTION
+                || clusters.is_empty()
+                || clusters.iter().any(|it| it.connection == connection)
+        };
+        let outages = sight.iter().filter(|(connection, _)| matters(connection));
+        let outages = outages.filter_map(|(_, seen)| seen.survey.as_ref().err().cloned()).collect();
         clusters.sort_by(|one, other| one.name.cmp(&other.name));
         let left_nothing = |operation: &&Operation| {
             operation.status == OperationStatus::Failed
@@ -117,25 +144,35 @@ impl Engine {
             failed_creates: snapshot.latest.iter().filter(left_nothing).cloned().collect(),
             clusters,
             templates: snapshot.templates.clone(),
-            outages: sight.surveys.values().filter_map(|survey| survey.as_ref().err().cloned()).collect(),
+            outages,
             ended_operations: snapshot.ended,
             create_times_ms: snapshot.create_times_ms.clone(),
         }
     }
 
     fn recorded(&self, record: &Record, sight: &Sight, latest: Option<&Operation>) -> ClusterView {
-        let observed = match sight.surveys.get(record.cluster.spec.connection()) {
+        let connection = record.cluster.spec.connection();
+        let observed = match sight.get(connection).map(|seen| &seen.survey) {
             Some(Ok(survey)) => require_place(record, &survey.place)
                 .map(|()| survey.clusters.iter().find(|observed| observed.id == record.id)),
             Some(Err(error)) => Err(error.clone()),
-            None => self.provider(&record.cluster.spec).map(|_| None),
+            None => Err(silence(connection)),
         };
         let judgement = status::judge(record, latest, &observed);
-        let view = self.view(&record.id, &record.cluster, observed.ok().flatten(), judgement);
+        let remembered =
+            observed.is_err().then(|| self.last_sighting(connection)).flatten().and_then(|sighting| {
+                Some((sighting.survey.clusters.into_iter().find(|it| it.id == record.id)?, sighting.seen_at))
+            });
+        let observed = observed.ok().flatten().or(remembered.as_ref().map(|(observed, _)| observed));
+        let view = self.view(&record.id, &record.cluster, observed, judgement);
         ClusterView {
             kubeconfig: view.kubeconfig.filter(|_| record.phase == Phase::Made),
             created_at: Some(record.created_at.clone()),
             operation: latest.cloned(),
+            last_known: remembered.map(|(observed, seen_at)| LastKnown {
+                status: status::health(record, &observed).0,
+                seen_at,
+            }),
             ..view
         }
     }
@@ -149,6 +186,16 @@ impl Engine {
     ) -> ClusterView {
         let Cluster { name, labels, spec } = cluster;
         let provider = self.provider(spec).ok();
+        let (provider, standing) =
+            (provider.as_deref(), observed.and_then(|observed| observed.managed.as_ref()));
+        let (managed, state) =
+            (provider.and_then(|provider| provider.managed()), standing.map(|it| &it.state));
+        let is_managed = provider.is_none() || managed.is_some();
+        let live = standing
+            .map(|standing| &standing.spec)
+            .filter(|live| !live.node_pools.is_empty())
+            .unwrap_or(spec);
+        let nodes = observed.map(|observed| observed.nodes.clone()).unwrap_or_default();
         let version = observed.and_then(|observed| observed.version.clone());
         let kubeconfig = Some(self.home.kubeconfig(name)).filter(|path| path.exists());
         ClusterView {
@@ -162,13 +209,32 @@ impl Engine {
             version,
             image: observed.and_then(|observed| observed.image.clone()),
             labels: labels.clone(),
-            node_pools: spec.node_pools.clone(),
-            node_count: spec.node_count(),
-            nodes: observed.map(|observed| observed.nodes.clone()).unwrap_or_default(),
+            node_pools: live.node_pools.clone(),
+            node_count: if is_managed { live.worker_count() } else { spec.node_count() },
+            ready_nodes: match state {
+                Some(ServiceState::Ready) => live.worker_count(),
+                _ => nodes.iter().filter(|node| node.state == NodeState::Ready).count() as u32,
+            },
+            nodes,
+            is_managed,
+            billing: managed
+                .filter(|_| judgement.0 != Status::Missing)
+                .map(|managed| managed.billing(live, state == Some(&ServiceState::Stopped))),
+            last_known: None,
+            can_stop: managed.is_none_or(|managed| managed.can_stop()),
+            has_terraform: managed.is_some_and(|managed| managed.has_terraform()),
             context: provider.map(|provider| provider.context_name(name)).unwrap_or_default(),
             kubeconfig: kubeconfig.map(|path| path.display().to_string()),
             created_at: None,
             operation: None,
         }
+    }
+}
+
+/// Commands go by name, so it must not have that of a recorded cluster.
+pub(crate) fn name_of_unrecorded(observed: &Observed, records: &[Record]) -> String {
+    match records.iter().any(|record| record.cluster.name == observed.name) {
+        true => skerry_core::names::slug(&format!("{:.30}-{:.6}", observed.name, observed.id), 40),
+        false => observed.name.clone(),
     }
 }

@@ -127,7 +127,8 @@ impl Progress for Recorder {
         if is_news {
             self.update(|state| {
                 if let Some(step) = state.current() {
-                    (step.detail, step.percent) = (Some(detail.into()), percent);
+                    (step.detail, step.percent) =
+                        (Some(detail.to_owned()).filter(|it| !it.is_empty()), percent);
                 }
             });
         }

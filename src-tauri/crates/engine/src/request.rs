@@ -26,6 +26,16 @@ pub enum Request {
         name: String,
         forget: bool,
     },
+    /// Takes on the cluster that a service knows by `handle`.
+    Adopt {
+        name: String,
+        connection: String,
+        handle: String,
+    },
+    /// Lets go of a managed cluster, which keeps running.
+    Disown {
+        name: String,
+    },
 }
 
 /// What the user has agreed to.
@@ -46,6 +56,8 @@ impl Request {
             Self::Scale { name, .. }
             | Self::Start { name }
             | Self::Stop { name }
+            | Self::Adopt { name, .. }
+            | Self::Disown { name }
             | Self::Delete { name, .. } => name,
         }
     }

@@ -1,8 +1,8 @@
 //! The one word that says how a cluster is.
 
 use serde::Serialize;
-use skerry_core::observed::{NodeState, Observed};
-use skerry_core::text::listed;
+use skerry_core::observed::{NodeState, Observed, ServiceState};
+use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Result};
 use specta::Type;
 
@@ -44,8 +44,12 @@ fn troubled(status: Status, message: impl Into<String>, remedy: &str) -> Judgeme
     (status, Some(Error::new(Code::Provider, message).remedy(remedy)))
 }
 
-pub(crate) fn unrecorded() -> Judgement {
-    troubled(Status::Unrecorded, "This cluster is not in Skerry's database.", "It stays until you delete it.")
+pub(crate) fn unrecorded(observed: &Observed) -> Judgement {
+    let remedy = match observed.managed {
+        Some(_) => "It is billed until you delete it. You can also adopt it.",
+        None => "It stays until you delete it.",
+    };
+    troubled(Status::Unrecorded, "This cluster is not in Skerry's database.", remedy)
 }
 
 pub(crate) fn judge(
@@ -63,7 +67,9 @@ pub(crate) fn judge(
             (Status::Interrupted, failure)
         }
         _ if record.phase != Phase::Made => (Status::Failed, failure),
-        (_, Ok(Some(observed))) if !observed.all_nodes_are(NodeState::Missing) => {
+        (_, Ok(Some(observed)))
+            if observed.managed.is_some() || !observed.all_nodes_are(NodeState::Missing) =>
+        {
             let (status, trouble) = health(record, observed);
             (status, failure.filter(|_| outcome == Some(OperationStatus::Failed)).or(trouble))
         }
@@ -78,14 +84,35 @@ pub(crate) fn judge(
 fn at_work(kind: OperationKind) -> Status {
     match kind {
         OperationKind::Create => Status::Creating,
-        OperationKind::Update => Status::Updating,
+        OperationKind::Update | OperationKind::Adopt | OperationKind::Disown => Status::Updating,
         OperationKind::Start => Status::Starting,
         OperationKind::Stop => Status::Stopping,
         OperationKind::Delete => Status::Deleting,
     }
 }
 
-fn health(record: &Record, observed: &Observed) -> Judgement {
+fn managed_health(state: &ServiceState) -> Judgement {
+    let reports = |word| format!("The service reports {}.", quoted(word));
+    match state {
+        ServiceState::Ready => (Status::Ready, None),
+        ServiceState::Stopped => (Status::Stopped, None),
+        ServiceState::Working(word) => {
+            troubled(Status::Degraded, reports(word), "That work was not started here, and should pass.")
+        }
+        ServiceState::Failed(word) => {
+            troubled(Status::Degraded, reports(word), "Applying its spec asks for another try.")
+        }
+        ServiceState::Hidden(reason) => {
+            troubled(Status::Unreachable, reason, "Put that right, or forget the cluster.")
+        }
+        ServiceState::Gone => (Status::Missing, None),
+    }
+}
+
+pub(crate) fn health(record: &Record, observed: &Observed) -> Judgement {
+    if let Some(standing) = &observed.managed {
+        return managed_health(&standing.state);
+    }
     let degraded =
         |message| troubled(Status::Degraded, message, "If this lasts, applying its spec repairs it.");
     let nodes_that_are = |state| {

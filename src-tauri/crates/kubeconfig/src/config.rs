@@ -144,7 +144,20 @@ impl Config {
         {
             let earlier = self.entries(section).enumerate().find(|(_, entry)| entry.is_of(owner));
             match earlier {
-                Some((_, entry)) if section == CONTEXTS || has_all(entry.body, wanted) => continue,
+                Some((_, entry)) if section == CONTEXTS && entry.body["cluster"] == **name => continue,
+                Some((_, entry))
+                    if section != CONTEXTS && entry.name == name && has_all(entry.body, wanted) =>
+                {
+                    continue;
+                }
+                Some((index, entry)) if section == CONTEXTS => {
+                    // The cluster has moved to another provider, and its entries take that one's name.
+                    let was_current = self.current_context() == Some(entry.name);
+                    self.document.remove(&[section.list], index)?;
+                    if was_current {
+                        self.set_current_context(name)?;
+                    }
+                }
                 Some((index, _)) => self.document.remove(&[section.list], index)?,
                 None => {}
             }
@@ -161,8 +174,11 @@ impl Config {
 
     fn make_room(&mut self) -> Result<Found, Fault> {
         let mut found = self.found();
-        let mut note =
-            |key: &str, was: Option<Was>| drop(was.map(|was| found.entry(key.into()).or_insert(was)));
+        let mut note = |key: &str, was: Option<Was>| {
+            if let Some(was) = was {
+                found.entry(key.into()).or_insert(was);
+            }
+        };
         note(FILE, (!self.exists).then_some(Was::Absent));
         if *self.document.get(&[]) == json!({}) {
             note(TOP, self.document.open(&[], &json!({}))?);

@@ -1,9 +1,13 @@
 //! What a tool needs to reach one cluster.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use skerry_core::{Code, Error, Result};
 
 use crate::document::{Document, Syntax, yaml_lines};
+
+/// Older tools know no later one.
+const EXEC_API: &str = "client.authentication.k8s.io/v1beta1";
 
 /// Not `Debug`, since it holds a key.
 #[derive(Clone, PartialEq)]
@@ -45,7 +49,7 @@ impl Credentials {
                     .as_array()
                     .into_iter()
                     .flatten()
-                    .any(|entry| has_all(&entry[noun], wanted))
+                    .any(|entry| entry["name"] == *self.name && has_all(&entry[noun], wanted))
             },
         )
     }
@@ -53,6 +57,31 @@ impl Credentials {
     pub fn with_server(mut self, server: &str) -> Self {
         self.cluster["server"] = server.into();
         self
+    }
+
+    /// Has the tool ask a program for its keys, each time that it needs them.
+    pub fn through_command(self, program: &str, arguments: &[&str], variable: (&str, &str)) -> Self {
+        let exec = json!({
+            "apiVersion": EXEC_API,
+            "command": program,
+            "args": arguments,
+            "env": [{"name": variable.0, "value": variable.1}],
+            "interactiveMode": "Never",
+        });
+        Self { user: json!({"exec": exec}), ..self }
+    }
+
+    /// What such a program answers. `expiry` is in RFC 3339.
+    pub fn exec_credential(&self, expiry: Option<String>) -> Value {
+        let pem = |key: &str| String::from_utf8(BASE64_STANDARD.decode(self.user[key].as_str()?).ok()?).ok();
+        let fields = [
+            ("clientCertificateData", pem("client-certificate-data")),
+            ("clientKeyData", pem("client-key-data")),
+            ("token", self.user["token"].as_str().map(String::from)),
+            ("expirationTimestamp", expiry),
+        ];
+        let status: Value = fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
+        json!({"apiVersion": EXEC_API, "kind": "ExecCredential", "status": status})
     }
 
     /// A kubeconfig with nothing else in it.

@@ -6,6 +6,7 @@
   import MergeCard from "./MergeCard.svelte";
   import ShellCard from "./ShellCard.svelte";
   import ToolList from "./ToolList.svelte";
+  import ValidityCard from "./ValidityCard.svelte";
 
   const { cluster }: { cluster: ClusterView } = $props();
 </script>
@@ -16,6 +17,7 @@
   <div class="halves">
     <div class="stack">
       <MergeCard {cluster} access={app.access} />
+      <ValidityCard name={cluster.name} />
       <ShellCard name={cluster.name} />
       <ExportList exports={app.access.exports.filter((made) => made.cluster === cluster.name)} />
     </div>

@@ -38,9 +38,11 @@
   <h1 class="clip">{name}</h1>
   {#if cluster}
     <ClusterStatus {cluster} />
-    <span class="muted grow clip">{[cluster.runsOn, cluster.release].filter(Boolean).join(" · ")}</span>
+    <span class="muted grow clip">{[cluster.runsOn, cluster.release, cluster.billing && "billed"].filter(Boolean).join(" · ")}</span>
     <NextAction {cluster}>
-      {#if cluster.status === "ready"}<button class="button" onclick={() => setRunning(name, false)}>Stop</button>{/if}
+      {#if cluster.status === "ready" && cluster.canStop}
+        <button class="button" onclick={() => setRunning(name, false)}>Stop</button>
+      {/if}
     </NextAction>
     <Menu label="Kubeconfig" worded items={kubeconfigItems(cluster)} />
     <Menu label="More for {name}" items={lifeItems(cluster)} />

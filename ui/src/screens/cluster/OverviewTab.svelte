@@ -9,6 +9,8 @@
     Object.entries({
       Kubernetes: cluster.version,
       "Node image": cluster.image,
+      Connection: cluster.isManaged && cluster.connection,
+      Billed: cluster.billing,
       Created: cluster.createdAt && dateAndTime(cluster.createdAt),
       Labels: labelTexts(cluster.labels).join(", "),
       Context: cluster.context,
@@ -23,24 +25,45 @@
 </script>
 
 <section class="card">
-  <table aria-label="Nodes">
-    <thead>
-      <tr><th>Node</th><th>Status</th><th>Pool</th><th>Size</th><th>Address</th></tr>
-    </thead>
-    <tbody>
-      {#each cluster.nodes as node (node.name)}
-        <tr>
-          <td class="wrap"><strong>{node.name}</strong></td>
-          <td><StatusWord status={node.state} /></td>
-          <td>{node.pool ?? "control plane"}</td>
-          <td class="muted">{size(node)}</td>
-          <td class="muted figures">{node.address ?? "–"}</td>
-        </tr>
-      {:else}
-        <tr><td colspan="5" class="muted">No nodes can be seen.</td></tr>
-      {/each}
-    </tbody>
-  </table>
+  {#if cluster.isManaged}
+    <table aria-label="Node pools">
+      <thead>
+        <tr><th>Pool</th><th>Nodes</th><th>Size</th><th>Storage</th></tr>
+      </thead>
+      <tbody>
+        {#each cluster.nodePools as pool (pool.name)}
+          <tr>
+            <td class="wrap"><strong>{pool.name}</strong> <span class="muted">{pool.aks?.mode}</span></td>
+            <td class="figures">
+              {pool.count}
+              {#if pool.aks?.maxCount}<span class="muted">autoscaled, {pool.aks.minCount} to {pool.aks.maxCount}</span>{/if}
+            </td>
+            <td class="muted">{pool.machineType ?? nodeSize(pool)}</td>
+            <td class="muted">{[pool.storage, pool.storageType].filter(Boolean).join(", ") || "–"}</td>
+          </tr>
+        {/each}
+      </tbody>
+    </table>
+  {:else}
+    <table aria-label="Nodes">
+      <thead>
+        <tr><th>Node</th><th>Status</th><th>Pool</th><th>Size</th><th>Address</th></tr>
+      </thead>
+      <tbody>
+        {#each cluster.nodes as node (node.name)}
+          <tr>
+            <td class="wrap"><strong>{node.name}</strong></td>
+            <td><StatusWord status={node.state} /></td>
+            <td>{node.pool ?? "control plane"}</td>
+            <td class="muted">{size(node)}</td>
+            <td class="muted figures">{node.address ?? "–"}</td>
+          </tr>
+        {:else}
+          <tr><td colspan="5" class="muted">No nodes can be seen.</td></tr>
+        {/each}
+      </tbody>
+    </table>
+  {/if}
 </section>
 
 <dl class="card padded">

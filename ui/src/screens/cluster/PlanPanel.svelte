@@ -78,7 +78,9 @@
   {/if}
   {#if !running && (editor.isEdited || actions.length > 0)}
     <footer class="stack tight small">
-      {#if review && hostBytes && Math.max(...review.promisedBytes) > 0}
+      {#if plan?.billing}
+        <p class="muted">{plan.billing}</p>
+      {:else if review && hostBytes && Math.max(...review.promisedBytes) > 0}
         <p class="row">
           <span class="muted grow">Memory promised to nodes</span>
           <span class="figures">{[...new Set(review.promisedBytes)].map(gibibytes).join(" → ")} of {gibibytes(hostBytes)} GiB</span>

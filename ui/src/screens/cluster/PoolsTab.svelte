@@ -1,6 +1,7 @@
 <script lang="ts">
   import Blank from "../../components/Blank.svelte";
   import { commands, type ClusterView, type NodeUsage } from "../../lib/bindings";
+  import { Offers } from "../create/offers.svelte";
   import PoolList from "../create/PoolList.svelte";
   import type { Editor } from "./editor.svelte";
   import NodeTiles from "./NodeTiles.svelte";
@@ -11,7 +12,11 @@
   let usage: NodeUsage[] = $state.raw([]);
   const plan = $derived(editor.review.answer?.plan ?? null);
 
+  const offers = new Offers(() => editor.form);
+  const isManaged = $derived(cluster.isManaged);
+
   $effect(() => {
+    if (isManaged) return;
     let isShown = true;
     void (async () => {
       while (isShown) {
@@ -32,15 +37,20 @@
       <PoolList
         bind:pools={editor.form.nodePools}
         problems={(editor.review.answer?.problems ?? []).map((problem) => ({ ...problem, line: null }))}
+        offers={offers.current}
         running={editor.applied?.nodePools}
       >
-        {#snippet nodes(pool)}<NodeTiles {cluster} pool={pool.name} {usage} {plan} />{/snippet}
+        {#snippet nodes(pool)}
+          {#if !isManaged}<NodeTiles {cluster} pool={pool.name} {usage} {plan} />{/if}
+        {/snippet}
       </PoolList>
     {/key}
-    <section class="card padded stack tight">
-      <h2>Control plane</h2>
-      <NodeTiles {cluster} pool={null} {usage} {plan} />
-    </section>
+    {#if !isManaged}
+      <section class="card padded stack tight">
+        <h2>Control plane</h2>
+        <NodeTiles {cluster} pool={null} {usage} {plan} />
+      </section>
+    {/if}
   </div>
 {:else}
   <Blank title="Loading…" />

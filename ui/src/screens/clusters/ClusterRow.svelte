@@ -29,12 +29,13 @@
     <button class="name" onclick={open}>
       <span class="row">
         <strong class="clip">{cluster.name}</strong>
+        {#if cluster.billing}<span class="chip warn" title={cluster.billing}>billed</span>{/if}
         {#if app.access?.currentCluster === cluster.name}<span class="chip">current</span>{/if}
       </span>
-      <span class="muted small clip">{labelTexts(cluster.labels).join(", ") || cluster.context}</span>
+      <span class="muted small clip">{cluster.billing ?? (labelTexts(cluster.labels).join(", ") || cluster.context)}</span>
     </button>
     <ClusterStatus {cluster} />
-    <span class="optional">{cluster.runsOn}</span>
+    <span class="optional clip" title={cluster.connection}>{cluster.runsOn}</span>
     <span>{cluster.release ?? "–"}</span>
     <NodeSquares {cluster} />
     <span class="muted optional">{cluster.createdAt ? ago(cluster.createdAt, slowNow()) : "–"}</span>

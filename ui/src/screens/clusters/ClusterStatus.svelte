@@ -1,8 +1,8 @@
 <script lang="ts">
   import StatusWord from "../../components/StatusWord.svelte";
   import type { ClusterView } from "../../lib/bindings";
-  import { fastNow } from "../../lib/clock";
-  import { capitalised } from "../../lib/format";
+  import { fastNow, slowNow } from "../../lib/clock";
+  import { ago, capitalised } from "../../lib/format";
   import { runningOperation } from "./actions";
 
   const { cluster }: { cluster: ClusterView } = $props();
@@ -11,8 +11,20 @@
     const operation = runningOperation(cluster);
     if (!operation) return undefined;
     const elapsed = Math.max(0, Math.floor((fastNow() - Date.parse(operation.startedAt)) / 1000));
-    return `${capitalised(cluster.status)} · ${elapsed} s`;
+    return `${capitalised(cluster.status)} · ${elapsed < 100 ? `${elapsed} s` : `${Math.floor(elapsed / 60)} min`}`;
   });
 </script>
 
-<StatusWord status={cluster.status} {text} />
+<span class="standing">
+  <StatusWord status={cluster.status} {text} />
+  {#if cluster.lastKnown && !text}
+    <span class="muted small">{capitalised(cluster.lastKnown.status)} {ago(cluster.lastKnown.seenAt, slowNow())}</span>
+  {/if}
+</span>
+
+<style>
+  .standing {
+    display: grid;
+    flex: none;
+  }
+</style>

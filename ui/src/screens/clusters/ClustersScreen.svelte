@@ -21,7 +21,7 @@
 </header>
 
 {#if overview.clusters.length + overview.failedCreates.length > 0}
-  {#if outage}<Trouble trouble={outage} tone="warn" boxed />{/if}
+  {#each overview.outages as trouble, index (index)}<Trouble {trouble} tone="warn" boxed />{/each}
   <ul class="list card divided" aria-label="Clusters">
     <li class="columns heading muted small" aria-hidden="true">
       <span>Name</span>

@@ -21,8 +21,8 @@
 <Modal title="{forget ? 'Forget' : 'Delete'} {name}?" onsubmit={submission.send} onclose={close}>
   {#if forget}
     <p>
-      Its engine does not answer, so its nodes cannot be removed. If that engine is gone for good, Skerry can drop the
-      cluster’s record and keys.
+      It cannot be reached, so its nodes cannot be removed{cluster?.isManaged ? ", and may still be billed" : ""}. If that
+      is for good, Skerry can drop the cluster’s record and keys.
     </p>
   {:else}
     <p>Its nodes, workloads and volume data go for good. Its history stays.</p>

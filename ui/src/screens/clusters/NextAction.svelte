@@ -12,6 +12,7 @@
       if (operation.kind === "delete") return ["Delete…", () => askToDelete(name)];
       if (!kubeconfig) return ["Retry", () => retry(operation)];
       if (operation.kind === "stop") return ["Stop", () => setRunning(name, false)];
+      if (operation.kind === "disown") return null;
       return ["Finish…", () => review(name, operation)];
     }
     if (status === "stopped") return ["Start", () => setRunning(name, true)];

@@ -5,8 +5,8 @@
 
   const MOST_SHOWN = 8;
   const total = $derived(Math.max(cluster.nodeCount, cluster.nodes.length));
-  const ready = $derived(cluster.nodes.filter((node) => node.state === "ready").length);
-  const summary = $derived(`${ready} of ${total} ready`);
+  const summary = $derived(`${cluster.readyNodes} of ${total} ready`);
+  const managedState = $derived(cluster.readyNodes > 0 && !cluster.lastKnown ? "ready" : "stopped");
 </script>
 
 {#if total > MOST_SHOWN}
@@ -15,7 +15,8 @@
   <span class="squares" role="img" aria-label={summary}>
     {#each { length: total }, index (index)}
       {const node = $derived(cluster.nodes[index])}
-      <span class={{ "control-plane": node?.pool === null }} data-state={node?.state ?? "missing"} title={node?.name}></span>
+      {const state = $derived(node?.state ?? (cluster.isManaged ? managedState : "missing"))}
+      <span class={{ "control-plane": node?.pool === null }} data-state={state} title={node?.name}></span>
     {/each}
   </span>
 {/if}

@@ -44,6 +44,11 @@ export function askToDelete(name: string): void {
   app.question = { about: "delete", name };
 }
 
+function askToDisown(name: string): void {
+  const text = "It keeps running, and is still billed. Skerry takes its labels off, and withdraws its kubeconfig.";
+  app.question = { about: "confirm", verb: "Disown", name, text, act: () => commands.disown(name) };
+}
+
 export function cancel(name: string): Promise<void> {
   return attempt(() => commands.cancel(name));
 }
@@ -56,8 +61,15 @@ export function setRunning(name: string, running: boolean): Promise<void> {
 export function lifeItems(cluster: ClusterView): MenuItem[] {
   const { name, status } = cluster;
   if (runningOperation(cluster)) return [];
+  const runs = status === "ready" || status === "degraded";
+  const saveTerraform = async (): Promise<void> => {
+    const path = await commands.saveTerraform(name);
+    if (path) toast(`Saved ${path}.`);
+  };
   return [
-    ...(status === "ready" || status === "degraded" ? [{ label: "Stop", run: () => setRunning(name, false) }] : []),
+    ...(runs && cluster.canStop ? [{ label: "Stop", run: () => setRunning(name, false) }] : []),
+    ...(runs && cluster.hasTerraform ? [{ label: "Save as Terraform…", run: () => attempt(saveTerraform) }] : []),
+    ...(cluster.isManaged && cluster.kubeconfig ? [{ label: "Disown…", run: () => askToDisown(name) }] : []),
     { label: "Delete…", run: () => askToDelete(name), isDangerous: true },
   ];
 }

@@ -29,6 +29,8 @@
 
   const alwaysSwitches = $derived(app.access?.settings.some(({ name, value }) => name === "new-clusters" && value === "use"));
   const plan = $derived(review.answer?.plan);
+  // What is billed has to be on show before the click.
+  const canCreate = $derived(draft.connection ? plan && !review.isPending : plan || review.isPending);
   const problems = $derived(review.answer?.problems ?? []);
   // Problems in the spec show at their fields.
   const refusal = $derived(submission.failure?.problems.length && problems.length ? null : submission.failure);
@@ -39,7 +41,8 @@
   });
 
   async function useTemplate(name: string): Promise<void> {
-    draft = { ...(await commands.newDraft(name)), name: draft.name, labels: draft.labels };
+    const template = await commands.newDraft(name);
+    draft = { ...template, name: draft.name, labels: draft.labels, connection: template.connection || draft.connection };
   }
 </script>
 
@@ -63,9 +66,13 @@
     <Trouble trouble={{ message, remedy: null }} tone="warn" boxed />
   {/each}
   {#snippet footer()}
-    <p class="grow muted small clip" data-plan>{plan?.actions.at(-1)?.details.join(" · ")}</p>
+    {#if plan?.billing}
+      <p class="grow warn small" data-plan>{plan.billing}</p>
+    {:else}
+      <p class="grow muted small clip" data-plan>{plan?.actions.at(-1)?.details.join(" · ")}</p>
+    {/if}
     <button type="button" class="button" onclick={close}>Cancel</button>
-    <button class="button primary" disabled={submission.isSending || (!plan && !review.isPending)}>Create</button>
+    <button class="button primary" disabled={submission.isSending || !canCreate}>Create</button>
   {/snippet}
 </Modal>
 

@@ -5,40 +5,31 @@
   import type { Snippet } from "svelte";
   import Field from "../../components/Field.svelte";
   import Problems from "../../components/Problems.svelte";
-  import type { PoolDraft, Problem } from "../../lib/bindings";
+  import type { Offer, PoolDraft, PoolField, Problem } from "../../lib/bindings";
   import { problemsAt } from "../../lib/failure";
+  import OfferedInput from "./OfferedInput.svelte";
+  import { POOL_FIELDS, shown } from "./offers.svelte";
 
   interface Props {
     pool: PoolDraft;
     /** The pool's path in the spec. */
     path: string;
     problems: Problem[];
+    offers: Offer<PoolField>[];
     onremove: () => void;
     /** The pool as it runs now, if it does. */
     was?: PoolDraft;
     children?: Snippet;
   }
 
-  let { pool = $bindable(), path, problems, onremove, was, children }: Props = $props();
+  let { pool = $bindable(), path, problems, offers, onremove, was, children }: Props = $props();
 
-  const isFaulty = (field: string): boolean => problemsAt(problems, `${path}.${field}`).length > 0;
+  const fields = $derived(shown(POOL_FIELDS, offers, (field) => String(pool[field]) !== ""));
+  const isFaulty = (field: string): boolean =>
+    [`${path}.${field}`, `${path}.aks.${field}`].some((place) => problemsAt(problems, place).length > 0);
   const isChanged = (field: keyof PoolDraft): boolean => was !== undefined && String(was[field]) !== String(pool[field]);
-  const titled = (label: string, field: "count" | "cores" | "memory"): string =>
-    isChanged(field) ? `${label.replace(" each", "")}, was ${was?.[field] || "no limit"}` : label;
   const step = (by: number): void => void (pool.count = String(Math.max(0, (parseInt(pool.count) || 0) + by)));
 </script>
-
-{#snippet size(field: "cores" | "memory", label: string)}
-  <Field label={titled(label, field)}>
-    <input
-      name={field}
-      class={{ changed: isChanged(field) }}
-      bind:value={pool[field]}
-      placeholder="no limit"
-      aria-invalid={isFaulty(field)}
-    />
-  </Field>
-{/snippet}
 
 {#snippet list(field: "labels" | "taints", label: string, placeholder: string)}
   <Field {label}>
@@ -59,7 +50,7 @@
       <Field label="Pool"><input name="name" bind:value={pool.name} aria-invalid={isFaulty("name")} /></Field>
     {/if}
     <div class="stepper">
-      <Field label={titled("Nodes", "count")}>
+      <Field label={isChanged("count") ? `Nodes, was ${was?.count}` : "Nodes"}>
         <input
           name="count"
           class={{ changed: isChanged("count") }}
@@ -75,12 +66,22 @@
         <Plus size={13} />
       </button>
     </div>
-    {@render size("cores", "Cores each")}
-    {@render size("memory", "Memory each")}
+    {#each fields as field (field)}
+      {#if field !== "count" && field !== "labels" && field !== "taints"}
+        <OfferedInput
+          name={field}
+          label={POOL_FIELDS[field]}
+          bind:value={pool[field]}
+          offer={offers.find((offer) => offer.field === field)}
+          isFaulty={isFaulty(field)}
+          was={was?.[field]}
+        />
+      {/if}
+    {/each}
   </div>
   <div class="marks">
-    {@render list("labels", "Labels", "key=value, …")}
-    {@render list("taints", "Taints", "key=value:NoSchedule, …")}
+    {#if fields.includes("labels")}{@render list("labels", "Labels", "key=value, …")}{/if}
+    {#if fields.includes("taints")}{@render list("taints", "Taints", "key=value:NoSchedule, …")}{/if}
   </div>
   <Problems problems={problems.filter((problem) => problem.field.startsWith(`${path}.`))} />
   {@render children?.()}
@@ -99,9 +100,12 @@
   .sizes,
   .marks {
     display: grid;
-    grid-auto-columns: minmax(0, 1fr);
-    grid-auto-flow: column;
-    gap: 12px;
+    grid-template-columns: repeat(auto-fit, minmax(130px, 1fr));
+    gap: 8px 12px;
+  }
+
+  .marks:not(:has(:global(input))) {
+    display: none;
   }
 
   .remove {

@@ -2,19 +2,20 @@
   import Plus from "@lucide/svelte/icons/plus";
   import type { Snippet } from "svelte";
   import Problems from "../../components/Problems.svelte";
-  import type { PoolDraft, Problem } from "../../lib/bindings";
+  import type { Capabilities, PoolDraft, Problem } from "../../lib/bindings";
   import { problemsAt } from "../../lib/failure";
   import PoolCard from "./PoolCard.svelte";
 
   interface Props {
     pools: PoolDraft[];
     problems: Problem[];
+    offers: Capabilities | null;
     /** The pools that the cluster has now, and what to show of each one's nodes. */
     running?: PoolDraft[];
     nodes?: Snippet<[PoolDraft]>;
   }
 
-  let { pools = $bindable(), problems, running = [], nodes }: Props = $props();
+  let { pools = $bindable(), problems, offers, running = [], nodes }: Props = $props();
 
   // A new pool keeps its name field while the typing passes through the name of one that runs.
   let added: PoolDraft[] = $state.raw([]);
@@ -22,7 +23,8 @@
   function add(): void {
     let name = "worker";
     for (let number = 2; pools.some((pool) => pool.name === name); number++) name = `worker${number}`;
-    pools.push({ name, count: "1", cores: "", memory: "", labels: [], taints: [] });
+    const size = { cores: "", memory: "", storage: "", storageType: "", machineType: "" };
+    pools.push({ name, count: "1", ...size, mode: "", minCount: "", maxCount: "", labels: [], taints: [] });
     added = [...added, ...pools.slice(-1)];
   }
 </script>
@@ -33,6 +35,7 @@
       bind:pool={() => pool, (edited) => (pools[index] = edited)}
       path="spec.nodePools[{index}]"
       {problems}
+      offers={offers?.poolFields ?? []}
       onremove={() => pools.splice(index, 1)}
       was={added.includes(pool) ? undefined : running.find(({ name }) => name === pool.name)}
     >
@@ -42,6 +45,10 @@
   <Problems problems={problemsAt(problems, "spec.nodePools")} />
   <div class="row">
     <button type="button" class="button" onclick={add}><Plus size={14} />Add node pool</button>
-    {#if pools.length === 0}<span class="muted small">Without pools, one node runs everything.</span>{/if}
+    {#if pools.length === 0 && offers}
+      <span class="muted small">
+        Without pools, {offers.host ? "one node runs everything" : running.length ? "it keeps those that it has" : "it gets one small pool"}.
+      </span>
+    {/if}
   </div>
 </div>

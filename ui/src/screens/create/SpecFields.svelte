@@ -3,9 +3,10 @@
   import Field from "../../components/Field.svelte";
   import Problems from "../../components/Problems.svelte";
   import { app } from "../../lib/app.svelte";
-  import { commands, type Draft, type Problem } from "../../lib/bindings";
+  import type { Draft, Problem } from "../../lib/bindings";
   import { problemsAt } from "../../lib/failure";
-  import { Query } from "../../lib/query.svelte";
+  import OfferedInput from "./OfferedInput.svelte";
+  import { FIELDS, Offers, shown } from "./offers.svelte";
   import PoolList from "./PoolList.svelte";
 
   interface Props {
@@ -17,9 +18,16 @@
 
   let { draft = $bindable(), problems, hasLabels = false }: Props = $props();
 
-  const outages = $derived(app.overview?.outages.length);
-  const capabilities = new Query(() => outages, commands.capabilities);
-  const offers = $derived(capabilities.answer);
+  const offered = new Offers(() => draft);
+  const offers = $derived(offered.current);
+  const fields = $derived(shown(FIELDS, offers?.fields ?? [], (field) => draft[field] !== ""));
+  const local = $derived(app.connections[0]?.name ?? "");
+  const connections = $derived([...new Set([...app.connections.map(({ name }) => name), draft.connection || local])]);
+  void app.refreshConnections();
+
+  function connect(name: string): void {
+    [draft.connection, draft.image] = [name === local ? "" : name, ""];
+  }
 
   // One list holds releases and images, since an image brings its own release.
   const IMAGE = "image ";
@@ -36,7 +44,7 @@
 </script>
 
 <div class="stack tight">
-  <div class="identity">
+  <div class={["identity", { three: connections.length > 1 }]}>
     <Field label="Name">
       <input
         name="cluster-name"
@@ -45,6 +53,13 @@
         aria-invalid={problemsAt(problems, "metadata.name").length > 0}
       />
     </Field>
+    {#if connections.length > 1}
+      <Field label="Runs on">
+        <select name="connection" bind:value={() => draft.connection || local, connect}>
+          {#each connections as name (name)}<option>{name}</option>{/each}
+        </select>
+      </Field>
+    {/if}
     <Field label="Kubernetes release">
       <select name="release" bind:value={() => choice, choose}>
         <option value="">Newest{offers?.defaultRelease ? ` that runs here (${offers.defaultRelease})` : ""}</option>
@@ -64,15 +79,19 @@
   </div>
   <Problems problems={problems.filter((problem) => !problem.field.startsWith("spec.nodePools"))} />
 </div>
-<PoolList bind:pools={draft.nodePools} {problems} />
+<PoolList bind:pools={draft.nodePools} {problems} {offers} />
 <details>
   <summary class="muted">More options</summary>
   <div class="identity">
-    <Field label="Node image"><input name="image" bind:value={draft.image} placeholder="the release’s" /></Field>
-    <Field label="Give up the create after"><input name="timeout" bind:value={draft.createTimeout} placeholder="15m" /></Field>
-    <Field label="Wait for a disruption budget">
-      <input name="drain-timeout" bind:value={draft.drainTimeout} placeholder="1m" />
-    </Field>
+    {#each fields as field (field)}
+      <OfferedInput
+        name={field}
+        label={FIELDS[field]}
+        bind:value={draft[field]}
+        offer={offers?.fields.find((offer) => offer.field === field)}
+        isFaulty={problems.some((problem) => problem.field.endsWith(`.${field}`))}
+      />
+    {/each}
     {#if hasLabels}
       <Field label="Cluster labels">
         <input
@@ -90,6 +109,10 @@
     display: grid;
     grid-template-columns: repeat(2, minmax(0, 1fr));
     gap: 12px;
+  }
+
+  .three {
+    grid-template-columns: minmax(0, 3fr) minmax(0, 2fr) minmax(0, 4fr);
   }
 
   summary {

@@ -23,11 +23,12 @@
     if (name !== null) void attempt(() => commands.deleteTemplate(name));
   }
 
-  function summary({ release, docker, nodePools }: Spec): string {
+  function summary({ connection, release, docker, nodePools }: Spec): string {
     const pools = nodePools.map((pool) => {
       const size = nodeSize(pool);
       return `${counted(pool.count, "node")} in ${pool.name}${size && ` (${size})`}`;
     });
+    if (connection && connection !== app.connections[0]?.name) return [connection, release, pools.join(", ")].filter(Boolean).join(" · ");
     const nodes = pools.length > 0 ? `a control plane, ${pools.join(", ")}` : "one node that runs everything";
     return `${docker.image ?? release ?? "Newest release"} · ${nodes}`;
   }

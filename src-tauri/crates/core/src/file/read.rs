@@ -9,17 +9,37 @@ use crate::text::{nearest, quoted};
 use crate::yaml::{Entry, Node, Value};
 
 /// The fields of each section, under the name that the schema gives it.
-pub const SECTIONS: [(&str, &[&str]); 6] = [
+pub const SECTIONS: [(&str, &[&str]); 9] = [
     ("", &["apiVersion", "kind", "metadata", "spec"]),
     ("metadata", &["name", "labels"]),
-    ("spec", &["connection", "release", "timeouts", "nodePools", "docker"]),
-    ("timeouts", &["create", "drain"]),
+    ("spec", &["connection", "release", "timeouts", "nodePools", "docker", "gridscale", "aks"]),
+    ("timeouts", &["create", "update", "delete", "drain"]),
     ("docker", &["image"]),
-    ("pool", &["name", "count", "cores", "memory", "labels", "taints"]),
+    ("gridscale", &["clusterCidr"]),
+    ("aks", &["location", "resourceGroup"]),
+    (
+        "pool",
+        &[
+            "name",
+            "count",
+            "cores",
+            "memory",
+            "storage",
+            "storageType",
+            "machineType",
+            "labels",
+            "taints",
+            "aks",
+        ],
+    ),
+    ("aksPool", &["mode", "minCount", "maxCount"]),
 ];
 
 /// What other tools call a field.
-const SYNONYMS: [(&str, &str); 9] = [
+const SYNONYMS: [(&str, &str); 12] = [
+    ("vmsize", "machineType"),
+    ("region", "location"),
+    ("cidr", "clusterCidr"),
     ("version", "release"),
     ("kubernetesversion", "release"),
     ("pools", "nodePools"),
@@ -32,11 +52,7 @@ const SYNONYMS: [(&str, &str); 9] = [
 ];
 
 /// Fields of the format that this version cannot honour.
-const UNSUPPORTED: [(&str, &[&str]); 3] = [
-    ("spec", &["ttl", "addons"]),
-    ("docker", &["ports", "mounts"]),
-    ("pool", &["storage", "storageType", "machineType"]),
-];
+const UNSUPPORTED: [(&str, &[&str]); 2] = [("spec", &["ttl", "addons"]), ("docker", &["ports", "mounts"])];
 
 /// A value, if the file has it, and the path to it.
 struct Field<'a> {
@@ -115,6 +131,8 @@ impl Reader {
         let spec = self.section(root.field("spec"), "spec");
         let timeouts = self.section(spec.field("timeouts"), "timeouts");
         let docker = self.section(spec.field("docker"), "docker");
+        let gridscale = self.section(spec.field("gridscale"), "gridscale");
+        let aks = self.section(spec.field("aks"), "aks");
         Draft {
             name: self.text(metadata.field("name")),
             labels: self.labels(metadata.field("labels")),
@@ -122,6 +140,11 @@ impl Reader {
             release: self.text(spec.field("release")),
             image: self.text(docker.field("image")),
             create_timeout: self.text(timeouts.field("create")),
+            update_timeout: self.text(timeouts.field("update")),
+            delete_timeout: self.text(timeouts.field("delete")),
+            cluster_cidr: self.text(gridscale.field("clusterCidr")),
+            location: self.text(aks.field("location")),
+            resource_group: self.text(aks.field("resourceGroup")),
             drain_timeout: self.text(timeouts.field("drain")),
             node_pools: self.list(spec.field("nodePools")).into_iter().map(|pool| self.pool(pool)).collect(),
         }
@@ -129,11 +152,18 @@ impl Reader {
 
     fn pool(&mut self, field: Field) -> PoolDraft {
         let pool = self.section(field, "pool");
+        let aks = self.section(pool.field("aks"), "aksPool");
         PoolDraft {
             name: self.text(pool.field("name")),
             count: self.text(pool.field("count")),
             cores: self.text(pool.field("cores")),
             memory: self.text(pool.field("memory")),
+            storage: self.text(pool.field("storage")),
+            storage_type: self.text(pool.field("storageType")),
+            machine_type: self.text(pool.field("machineType")),
+            mode: self.text(aks.field("mode")),
+            min_count: self.text(aks.field("minCount")),
+            max_count: self.text(aks.field("maxCount")),
             labels: self.labels(pool.field("labels")),
             taints: self.list(pool.field("taints")).into_iter().map(|taint| self.text(taint)).collect(),
         }
@@ -216,13 +246,18 @@ fn unknown_field(section: &str, key: &str, line: u32) -> Problem {
     if fields_of(&UNSUPPORTED, section).contains(&key) {
         return Problem::on_line(line, format!("This version of Skerry cannot honour {key}."), "Remove it.");
     }
+    if key.to_lowercase().replace(['_', '-'], "").contains("securityzone") {
+        let remedy = "Remove it. Each cluster gets a private network of its own.";
+        return Problem::on_line(line, "gridscale has retired security zones for Kubernetes.", remedy);
+    }
     let known = fields_of(&SECTIONS, section);
     let synonym =
         SYNONYMS.iter().find(|(other, ours)| key.eq_ignore_ascii_case(other) && known.contains(ours));
     let home = SECTIONS.iter().find(|(_, fields)| fields.contains(&key)).map(|(name, _)| match *name {
         "" => "at the top level".into(),
         "pool" => "in an entry of spec.nodePools".into(),
-        "timeouts" | "docker" => format!("under spec.{name}"),
+        "aksPool" => "under aks, in an entry of spec.nodePools".into(),
+        "timeouts" | "docker" | "gridscale" | "aks" => format!("under spec.{name}"),
         _ => format!("under {name}"),
     });
     let remedy = match (synonym.map(|(_, ours)| *ours).or_else(|| nearest(key, known.iter().copied())), home)

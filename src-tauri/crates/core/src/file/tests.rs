@@ -109,9 +109,12 @@ fn what_is_written_reads_back_the_same() {
         "metadata: {name: '123', labels: {a: 'null', b: '', example.com/c: 1e3}}
 spec:
   release: 1.30
-  timeouts: {create: 90m, drain: 10s}
+  timeouts: {create: 90m, update: 1h, delete: 5m, drain: 10s}
+  gridscale: {clusterCidr: 10.1.0.0/16}
+  aks: {location: westeurope, resourceGroup: 'no'}
   docker: {image: 'localhost:5000/node:v1@sha256:ab'}
-  nodePools: [{name: 'no', count: 0, cores: 500m, memory: 1.5Gi, labels: {x: y}, taints: ['a:NoExecute']}]",
+  nodePools: [{name: 'no', count: 0, cores: 500m, memory: 1.5Gi, labels: {x: y}, taints: ['a:NoExecute']},
+    {name: b, storage: 30Gi, storageType: x, machineType: y, aks: {mode: System, minCount: 1, maxCount: 2}}]",
     );
     let text = write(&Draft::from(&read));
     assert_eq!(Source::parse(&text).unwrap().read(), (read, vec![]), "{text}");

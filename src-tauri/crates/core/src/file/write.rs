@@ -5,13 +5,21 @@ use crate::draft::{Draft, PoolDraft};
 
 pub fn text(draft: &Draft) -> String {
     let metadata = [field("name", &draft.name), labels(&draft.labels)].concat();
-    let timeouts = [field("create", &draft.create_timeout), field("drain", &draft.drain_timeout)].concat();
+    let timeouts = [
+        field("create", &draft.create_timeout),
+        field("update", &draft.update_timeout),
+        field("delete", &draft.delete_timeout),
+        field("drain", &draft.drain_timeout),
+    ];
+    let aks = [field("location", &draft.location), field("resourceGroup", &draft.resource_group)];
     let spec = [
         field("connection", &draft.connection),
         field("release", &draft.release),
-        section("timeouts", timeouts),
+        section("timeouts", timeouts.concat()),
         section("nodePools", draft.node_pools.iter().flat_map(pool).collect()),
         section("docker", field("image", &draft.image)),
+        section("gridscale", field("clusterCidr", &draft.cluster_cidr)),
+        section("aks", aks.concat()),
     ];
     let header = vec![format!("apiVersion: {API_VERSION}"), format!("kind: {KIND}")];
     [header, section("metadata", metadata), section("spec", spec.concat())].concat().join("\n") + "\n"
@@ -19,12 +27,18 @@ pub fn text(draft: &Draft) -> String {
 
 fn pool(pool: &PoolDraft) -> Vec<String> {
     let taints = pool.taints.iter().filter(|taint| !taint.trim().is_empty());
+    let aks =
+        [field("mode", &pool.mode), number("minCount", &pool.min_count), number("maxCount", &pool.max_count)];
     let rest = [
         number("count", &pool.count),
         number("cores", &pool.cores),
         field("memory", &pool.memory),
+        field("storage", &pool.storage),
+        field("storageType", &pool.storage_type),
+        field("machineType", &pool.machine_type),
         labels(&pool.labels),
         section("taints", taints.map(|taint| format!("- {}", scalar(taint))).collect()),
+        section("aks", aks.concat()),
     ];
     std::iter::once(format!("- name: {}", scalar(&pool.name))).chain(indented(rest.concat())).collect()
 }

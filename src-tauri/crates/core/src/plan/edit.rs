@@ -5,7 +5,7 @@ use crate::capabilities::NodeSize;
 use crate::error::Problem;
 use crate::observed::{InspectedNode, Inspection, NodeState};
 use crate::release::Release;
-use crate::spec::{Cluster, Spec};
+use crate::spec::{Cluster, NodePool, Spec};
 use crate::text::listed;
 
 pub struct Situation<'a> {
@@ -27,8 +27,12 @@ pub struct Outline {
 
 impl Situation<'_> {
     pub fn outline(&self) -> Outline {
-        if let Some(actions) = self.replacement() {
-            return Outline { actions, ..Outline::default() };
+        let is_headless = self.found.control_plane().is_none();
+        let beheading = || is_headless.then(|| "Its control plane was removed, with its data".into());
+        if let Some(reason) =
+            self.reason_to_move().or_else(beheading).or_else(|| self.reason_not_to_upgrade())
+        {
+            return self.replacement(reason, !self.found.nodes.is_empty());
         }
         let mut outline = Outline::default();
         let leaving = pools::leaving(self);
@@ -47,30 +51,32 @@ impl Situation<'_> {
         outline
     }
 
-    /// What cannot be changed on a running cluster.
-    fn replacement(&self) -> Option<Vec<Action>> {
-        let (from, to) = (self.found.release, self.release);
+    /// Why the spec needs a new cluster, whatever the provider.
+    pub(super) fn reason_to_move(&self) -> Option<String> {
         let (here, there) = (self.recorded.spec.connection(), self.wanted.spec.connection());
-        let reason = if here != there {
-            format!("A cluster cannot move from {here} to {there}")
-        } else if self.found.control_plane().is_none() {
-            "Its control plane was removed, with its data".into()
-        } else if to < from {
-            format!("Kubernetes cannot go back from {from} to {to}")
-        } else if to > from.next() {
-            format!(
-                "Kubernetes cannot skip from {from} to {to}; to keep the data, upgrade to {} first",
-                from.next()
-            )
-        } else {
-            return None;
-        };
+        (here != there).then(|| format!("A cluster cannot move from {here} to {there}"))
+    }
+
+    pub(super) fn reason_not_to_upgrade(&self) -> Option<String> {
+        let (from, to) = (self.found.release, self.release);
+        let next = from.next();
+        match to < from {
+            true => Some(format!("Kubernetes cannot go back from {from} to {to}")),
+            false => (to > next).then(|| {
+                format!(
+                    "Kubernetes cannot skip from {from} to {to}; to keep the data, upgrade to {next} first"
+                )
+            }),
+        }
+    }
+
+    pub(super) fn replacement(&self, reason: String, has_data: bool) -> Outline {
         let mut delete = deletion(&self.wanted.name);
-        if self.found.nodes.is_empty() {
+        if !has_data {
             (delete.impact, delete.details) = (Impact::InPlace, Vec::new());
         }
         delete.details.insert(0, reason);
-        Some(vec![delete, creation(self.wanted, Some(to))])
+        Outline { actions: vec![delete, creation(self.wanted, Some(self.release))], ..Outline::default() }
     }
 
     fn upgrade(&self) -> Option<Action> {
@@ -98,9 +104,13 @@ impl Situation<'_> {
     }
 
     /// Changes that touch no node, and so show in no other action.
-    fn bookkeeping(&self, others: &[Action]) -> Option<Action> {
+    pub(super) fn bookkeeping(&self, others: &[Action]) -> Option<Action> {
         let (old, new) = (&self.recorded.spec, &self.wanted.spec);
         let mut details = pools::label_differences(&self.recorded.labels, &self.wanted.labels);
+        if others.iter().any(|action| matches!(action.change, Change::Configure { .. })) {
+            details.clear();
+        }
+        let but_for_count = |pool: &NodePool| NodePool { count: 0, ..pool.clone() };
         details.extend((old.timeouts != new.timeouts).then(|| "~ timeouts".into()));
         let is_upgrading = others.iter().any(|action| action.change == Change::Upgrade);
         details.extend((old.docker != new.docker && !is_upgrading).then(|| "~ docker.image".into()));
@@ -108,6 +118,8 @@ impl Situation<'_> {
             let is_covered = others.iter().any(|action| action.change.pool() == Some(name));
             match (old.pool(name), new.pool(name)) {
                 (old, new) if is_covered || old == new => {}
+                (Some(old), Some(new)) if new.is_autoscaled() && but_for_count(old) == but_for_count(new) => {
+                }
                 (None, _) => details.push(format!("+ pool {name}")),
                 (_, None) => details.push(format!("- pool {name}")),
                 _ => details.push(format!("~ pool {name}")),
@@ -156,6 +168,14 @@ pub fn revival(found: &Inspection, nodes: &[&InspectedNode]) -> Option<Action> {
 /// The spec to keep after a change from `old` to `new` stopped half-way: the old one, but true to
 /// the nodes and the release that exist, so that the next plan undoes nothing by surprise.
 pub fn spec_after_failure(old: &Spec, new: &Spec, found: &Inspection) -> Spec {
+    if let Some(standing) = &found.managed {
+        let (connection, timeouts) = (old.connection.clone(), old.timeouts.clone());
+        return if standing.spec.node_pools.is_empty() {
+            old.clone()
+        } else {
+            Spec { connection, timeouts, ..standing.spec.clone() }
+        };
+    }
     let mut spec = old.clone();
     spec.node_pools.extend(new.node_pools.iter().filter(|pool| old.pool(&pool.name).is_none()).cloned());
     spec.node_pools.retain_mut(|pool| {

@@ -1,6 +1,7 @@
 //! The actions that lead from what exists to the spec.
 
 pub mod edit;
+pub mod managed;
 mod pools;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,8 @@ pub struct Plan {
     pub cluster: String,
     pub actions: Vec<Action>,
     pub warnings: Vec<String>,
+    /// What is paid for once it is carried out. Absent if nothing is.
+    pub billing: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
@@ -73,6 +76,23 @@ pub enum Change {
         pool: String,
     },
     MarkControlPlane,
+    /// Sets the pool's mode and the bounds of its autoscaler.
+    ConfigurePool {
+        pool: String,
+    },
+    /// Sets a managed cluster's labels and options.
+    Configure {
+        /// The keys of the labels that the spec no longer has.
+        dropped: Vec<String>,
+    },
+    /// Waits for what a service is doing already.
+    Settle,
+    /// Labels a cluster of the account as this home's.
+    Adopt {
+        handle: String,
+    },
+    /// Takes those labels off, and drops the record.
+    Disown,
     /// Only the stored spec changes.
     Record,
 }
@@ -83,6 +103,7 @@ impl Change {
             Self::AddNodes { pool, .. }
             | Self::RemoveNodes { pool, .. }
             | Self::Resize { pool }
+            | Self::ConfigurePool { pool }
             | Self::Mark { pool } => Some(pool),
             _ => None,
         }
@@ -105,7 +126,7 @@ impl Plan {
     pub fn new(cluster: &Cluster, basis: &impl Serialize, actions: Vec<Action>) -> Self {
         let digest = Sha256::digest(serde_json::json!([cluster, basis, actions]).to_string());
         let id = digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect();
-        Self { id, cluster: cluster.name.clone(), actions, warnings: Vec::new() }
+        Self { id, cluster: cluster.name.clone(), actions, warnings: Vec::new(), billing: None }
     }
 
     pub fn loses_data(&self) -> bool {
@@ -140,7 +161,7 @@ pub fn clearing(name: &str) -> Action {
 }
 
 pub fn forgetting(name: &str) -> Action {
-    let detail = "Its keys are lost; whatever its engine still holds stays there";
+    let detail = "Its keys are lost; whatever is left of it stays where it is";
     Action::new(format!("Forget {name}"), Impact::Destructive, Change::Forget).with([detail])
 }
 

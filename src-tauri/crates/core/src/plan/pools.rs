@@ -7,7 +7,7 @@ use super::edit::{Outline, Situation};
 use super::{Action, Change, Impact};
 use crate::draft::pool_field;
 use crate::error::Problem;
-use crate::labels::Labels;
+use crate::labels::{Labels, Marks};
 use crate::observed::{InspectedNode, NodeState};
 use crate::spec::NodePool;
 use crate::text::{counted, listed};
@@ -132,9 +132,16 @@ fn too_little_memory(index: usize, pool: &NodePool, nodes: &[&InspectedNode]) ->
 }
 
 fn marks(situation: &Situation, pool: &NodePool, nodes: &[&InspectedNode]) -> Option<Action> {
-    let wanted = situation.wanted.spec.marks(Some(&pool.name));
+    marking(&pool.name, nodes.iter().map(|node| &node.marks), &situation.wanted.spec.marks(Some(&pool.name)))
+}
+
+pub(super) fn marking<'a>(
+    pool: &str,
+    found: impl Iterator<Item = &'a Marks>,
+    wanted: &Marks,
+) -> Option<Action> {
     let (mut labels, mut taints, mut evicts) = (BTreeSet::new(), BTreeSet::new(), false);
-    for marks in nodes.iter().map(|node| &node.marks) {
+    for marks in found {
         labels.extend(label_differences(&marks.labels, &wanted.labels));
         taints.extend(marks.taints.difference(&wanted.taints).map(|taint| format!("- taint {taint}")));
         taints.extend(wanted.taints.difference(&marks.taints).map(|taint| format!("+ taint {taint}")));
@@ -150,9 +157,9 @@ fn marks(situation: &Situation, pool: &NodePool, nodes: &[&InspectedNode]) -> Op
         true => (Impact::Disruptive, "Pods that do not tolerate it are evicted"),
         false => (Impact::InPlace, "Running pods stay"),
     };
-    let change = Change::Mark { pool: pool.name.clone() };
+    let change = Change::Mark { pool: pool.into() };
     Some(
-        Action::new(format!("Change the {what} of {}", pool.name), impact, change)
+        Action::new(format!("Change the {what} of {pool}"), impact, change)
             .with(labels)
             .with(taints)
             .with([effect]),

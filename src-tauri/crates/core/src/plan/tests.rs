@@ -21,8 +21,7 @@ struct Model {
 impl Model {
     fn new(wanted: &Cluster) -> Self {
         let release = wanted.spec.release.unwrap_or(Release::v1(33));
-        let found =
-            Inspection { name: "c".into(), release, image: None, api_answers: true, nodes: Vec::new() };
+        let found = Inspection { name: "c".into(), release, api_answers: true, ..Inspection::default() };
         let mut model = Self { recorded: wanted.clone(), found };
         model.add(&wanted.spec, None, 1);
         wanted.spec.node_pools.iter().for_each(|pool| model.add(&wanted.spec, Some(&pool.name), pool.count));
@@ -79,7 +78,7 @@ impl Model {
                 members.for_each(|node| node.marks = spec.marks(change.pool()))
             }
             Change::Record => {}
-            Change::Forget | Change::Stop => unreachable!("no spec asks for {change:?}"),
+            _ => unreachable!("no spec asks for {change:?}"),
         }
         self.recorded = wanted.clone();
     }
@@ -109,6 +108,7 @@ fn any_cluster() -> impl Strategy<Value = Cluster> {
             memory: memory.map(|gibibytes| Memory(gibibytes * GIB)),
             labels,
             taints: taints.into_iter().map(|taint| taint.parse().unwrap()).collect(),
+            ..NodePool::default()
         });
         let spec = Spec { release: minor.map(Release::v1), node_pools: pools.collect(), ..Spec::default() };
         Cluster { name: "c".into(), labels, spec }

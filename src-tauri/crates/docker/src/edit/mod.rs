@@ -59,7 +59,8 @@ impl<'a> Batch<'a> {
                 Change::Mark { .. } | Change::MarkControlPlane => batch.is_marking = true,
                 Change::RemoveNodes { nodes, .. } => batch.removed.extend_from_slice(nodes),
                 Change::Upgrade => batch.is_upgrading = true,
-                Change::Create | Change::Delete | Change::Forget | Change::Stop | Change::Record => {}
+                // The others come alone, touch no node, or are planned for managed clusters only.
+                _ => {}
             }
         }
         batch
@@ -78,7 +79,7 @@ pub fn steps(target: &Target, changes: &[Change]) -> Vec<String> {
         (!batch.resized.is_empty()).then(|| vec![resize::STEP.into()]),
         batch.is_marking.then(|| vec![marks::STEP.into()]),
         (!batch.removed.is_empty()).then(|| remove::steps(batch.removed.len())),
-        batch.is_upgrading.then(|| upgrade::steps(target.cluster.spec.node_count() as usize - 1)),
+        batch.is_upgrading.then(|| upgrade::steps(target.cluster.spec.worker_count() as usize)),
     ];
     parts.into_iter().flatten().flatten().collect()
 }

@@ -117,7 +117,8 @@ impl Engine {
     /// Writes a kubeconfig that works from a container on the cluster's network.
     pub async fn export_for_container(&self, name: &str) -> Result<Exported> {
         let record = self.with_kubeconfig(name)?;
-        let (credentials, context) = (self.credentials(&record).await?, self.context_of(&record)?);
+        self.freshen(&record).await?;
+        let (credentials, context) = (self.keys(&record).await?, self.context_of(&record)?);
         self.with_exports(move |engine| {
             let (cluster, path) =
                 (record.cluster.name.clone(), engine.container_kubeconfig(&record.cluster.name));

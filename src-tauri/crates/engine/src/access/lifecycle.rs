@@ -52,15 +52,21 @@ impl Engine {
     }
 
     pub(crate) async fn refresh_exports(&self, record: Record) -> Result<()> {
-        let credentials = self.credentials(&record).await?;
+        self.reissue(&record).await?;
+        self.spread(record).await
+    }
+
+    pub(super) async fn spread(&self, record: Record) -> Result<()> {
+        let keys = self.keys(&record).await?;
         self.with_exports(move |engine| {
             let name = &record.cluster.name;
+            let credentials = engine.presented(name, keys.clone());
             engine.keep_own_kubeconfig(name, &credentials)?;
             let refresh = |export: crate::store::Export| match export.tool {
                 Tool::Kubectl => {
                     engine.kubeconfigs(export.memory.kubeconfigs).refresh(engine.owner(name), &credentials)
                 }
-                Tool::Container => engine.write_for_container(&record, credentials.clone()),
+                Tool::Container => engine.write_for_container(&record, keys.clone()),
                 // The others name the cluster's own file.
                 _ => Ok(()),
             };

@@ -6,20 +6,21 @@ mod guides;
 mod launch;
 mod lifecycle;
 mod own;
+mod renewal;
 mod tools;
 mod view;
 mod withdraw;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use skerry_core::{Code, Error, Result};
+use skerry_core::Result;
 use skerry_kubeconfig::{Kubeconfigs, Outlook, Owner};
 
 pub use export::Exported;
 pub use follow::AccessFeed;
 pub use guides::{Guide, Snippet};
 pub use launch::InPlace;
+pub use renewal::Validity;
 pub use skerry_kubeconfig::shell::Shell;
 pub use tools::{Tool, ToolKind, ToolOffer, tools};
 pub use view::{Access, ExportState, ExportView};
@@ -65,13 +66,10 @@ impl Engine {
         work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let engine = self.clone();
-        let locked = move || {
-            let path = engine.home.root.join("exports.lock");
-            let lock = File::create(&path).and_then(|file| file.lock().map(|()| file));
-            let _lock = lock.map_err(|error| Error::file("lock", &path, error))?;
+        crate::blocking(move || {
+            let _lock = crate::home::lock(&engine.home.root.join("exports.lock"))?;
             work(&engine)
-        };
-        let broke = |panic| Err(Error::new(Code::Interrupted, format!("Skerry broke down: {panic}.")));
-        tokio::task::spawn_blocking(locked).await.unwrap_or_else(broke)
+        })
+        .await
     }
 }

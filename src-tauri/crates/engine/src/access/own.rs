@@ -9,7 +9,7 @@ use crate::store::{Phase, Record};
 use crate::{Engine, home};
 
 impl Engine {
-    /// The file is written again if it has gone.
+    /// The file is written again if it has gone, or is about to expire.
     pub async fn kubeconfig_path(&self, name: &str) -> Result<PathBuf> {
         skerry_core::names::check_cluster_name(name).map_err(|_| self.no_such_cluster(name))?;
         let path = self.home.kubeconfig(name);
@@ -18,6 +18,7 @@ impl Engine {
             return Ok(path);
         }
         let record = self.with_kubeconfig(name)?;
+        self.freshen(&record).await?;
         if !path.exists() {
             self.keep_own_kubeconfig(name, &self.credentials(&record).await?)?;
         }
@@ -55,12 +56,6 @@ impl Engine {
             _ => Err(Error::new(Code::Busy, format!("{name} has no kubeconfig, because it is not ready."))
                 .remedy("`skerry list` shows how it is.")),
         }
-    }
-
-    pub(crate) async fn credentials(&self, record: &Record) -> Result<Credentials> {
-        let provider = self.provider(&record.cluster.spec)?;
-        let text = provider.kubeconfig(&self.target_of(record)).await?;
-        Credentials::read(&text, &provider.context_name(&record.cluster.name))
     }
 
     /// A file that has these credentials stays, with the namespace that kubectl may have set in it.

@@ -1,6 +1,7 @@
 //! Intent and history, in one SQLite file that all processes share. No other module has SQL.
 
 mod clusters;
+mod connections;
 mod exports;
 mod operations;
 mod settings;
@@ -18,6 +19,7 @@ use serde::de::DeserializeOwned;
 use skerry_core::{Code, Error, Result};
 
 pub use clusters::{Phase, Record};
+pub use connections::SavedConnection;
 pub use exports::{Export, Memory};
 pub use operations::{HistoryQuery, NewOperation, Snapshot};
 pub use templates::Template;
@@ -25,8 +27,11 @@ pub use templates::Template;
 use crate::home::Home;
 
 /// Append only: a released migration never changes.
-const MIGRATIONS: [&str; 2] =
-    [include_str!("migrations/01-initial.sql"), include_str!("migrations/02-exports.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("migrations/01-initial.sql"),
+    include_str!("migrations/02-exports.sql"),
+    include_str!("migrations/03-connections.sql"),
+];
 const BUSY_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Store {

@@ -1,10 +1,11 @@
 //! The files that kubectl reads as one kubeconfig.
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use skerry_core::error::Fault;
@@ -174,6 +175,7 @@ impl Kubeconfigs {
             let is_whole =
                 |config: &Config| SECTIONS.iter().all(|it| config.entries(*it).any(|it| it.is_of(owner)));
             for file in files.iter_mut().filter(|file| is_whole(&file.config)) {
+                refuse_namesake(file, owner, &credentials.name)?;
                 file.edit(|config| config.put(owner, credentials))?;
             }
             Ok((changes(files), ()))
@@ -242,9 +244,9 @@ impl Kubeconfigs {
         self.rewrite(plan)
     }
 
-    fn distinct(&self) -> impl Iterator<Item = &PathBuf> {
+    fn distinct(&self) -> impl Iterator<Item = &Path> {
         let mut seen = HashSet::new();
-        self.paths.iter().filter(move |path| seen.insert(file::resolve(path)))
+        self.paths.iter().map(PathBuf::as_path).filter(move |path| seen.insert(file::resolve(path)))
     }
 
     fn load(&self) -> Result<Vec<Loaded>> {
@@ -265,10 +267,10 @@ impl Kubeconfigs {
     }
 }
 
-fn load(path: &PathBuf) -> Result<Loaded> {
+fn load(path: &Path) -> Result<Loaded> {
     let before = file::read(path)?;
     let config = Config::read(before.as_deref()).map_err(|fault| refusal(path, fault))?;
-    Ok(Loaded { path: path.clone(), before, config })
+    Ok(Loaded { path: path.into(), before, config })
 }
 
 fn changes(files: Vec<Loaded>) -> Vec<Change> {

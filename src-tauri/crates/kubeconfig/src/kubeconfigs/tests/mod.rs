@@ -2,7 +2,6 @@ mod reported;
 mod round_trip;
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
 
 use super::*;
 

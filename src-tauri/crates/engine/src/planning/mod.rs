@@ -1,29 +1,25 @@
 //! From a request to a plan: validate, observe, plan. Nothing here changes anything.
 
+mod check;
+mod life;
+
 use skerry_core::capabilities::{Capabilities, Place};
 use skerry_core::diagnosis::Demand;
 use skerry_core::draft::Draft;
 use skerry_core::file::Source;
-use skerry_core::observed::{Inspection, NodeState};
-use skerry_core::plan::edit::{Situation, revival};
-use skerry_core::plan::{self, Action, Change, Plan};
+use skerry_core::observed::{Inspection, NodeState, ServiceState};
+use skerry_core::plan::edit::Situation;
+use skerry_core::plan::{self, Action, Change, Plan, managed};
 use skerry_core::release::Release;
-use skerry_core::spec::Cluster;
+use skerry_core::spec::{Cluster, DEFAULT_CONNECTION};
 use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Problem, Result, validate};
 
+use self::check::Checked;
 use crate::execution::Job;
 use crate::operation::OperationKind;
 use crate::store::{HistoryQuery, Phase, Record};
 use crate::{Engine, Request, home};
-
-/// A spec that has passed every check.
-struct Checked {
-    cluster: Cluster,
-    capabilities: Capabilities,
-    release: Option<Release>,
-    found: Option<Inspection>,
-}
 
 impl Engine {
     pub async fn plan(&self, request: &Request) -> Result<Plan> {
@@ -38,11 +34,13 @@ impl Engine {
             Request::Create(source) => self.plan_create(source).await.map_err(|error| source.locate(error)),
             Request::Apply(source) => self.plan_apply(source).await.map_err(|error| source.locate(error)),
             Request::Scale { name, pool, count } => {
-                self.plan_apply(&self.scaled(name, pool, count)?.into()).await
+                self.plan_apply(&self.scaled(name, pool, count).await?.into()).await
             }
             Request::Start { name } => self.plan_power(name, OperationKind::Start).await,
             Request::Stop { name } => self.plan_power(name, OperationKind::Stop).await,
             Request::Delete { name, forget } => self.plan_delete(name, *forget).await,
+            Request::Adopt { name, connection, handle } => self.plan_adopt(name, connection, handle).await,
+            Request::Disown { name } => self.plan_disown(name).await,
         }
     }
 
@@ -56,10 +54,16 @@ impl Engine {
                 "Choose another name, or change or delete that cluster.",
             ));
         }
-        let Checked { cluster, capabilities, release, .. } =
+        let Checked { cluster, capabilities, release, warnings, .. } =
             self.check(cluster, problems, remains.as_ref()).await?;
+        // A service has gone on with the create that was cut short, so that one is finished.
+        let begun = remains.take_if(|it| {
+            capabilities.host.is_none() && it.phase == Phase::Creating && it.cluster == cluster
+        });
         let clearing = remains.as_ref().map(|_| plan::clearing(&cluster.name));
-        let actions = clearing.into_iter().chain([plan::creation(&cluster, release)]).collect();
+        let creation = creation(&cluster, release, &capabilities)
+            .with(begun.as_ref().map(|_| "Picks up the create that was begun"));
+        let actions = clearing.into_iter().chain([creation]).collect();
         // With the name's last operation in it, an approval is not good again once the cluster is gone.
         let last = self.store.history(&HistoryQuery {
             cluster: Some(cluster.name.clone()),
@@ -67,8 +71,11 @@ impl Engine {
             limit: 1,
         })?;
         let mut plan = Plan::new(&cluster, &last.first().map(|operation| operation.id), actions);
-        plan.warnings = self.forecast(&cluster, &capabilities, cluster.spec.node_count(), release).await?;
-        let record = newborn(cluster, capabilities.place);
+        plan.warnings =
+            [warnings, self.forecast(&cluster, &capabilities, cluster.spec.node_count(), release).await?]
+                .concat();
+        plan.billing = self.billing(&cluster, None)?;
+        let record = begun.unwrap_or_else(|| newborn(cluster, capabilities.place));
         plan.warnings.extend(self.doubt_merge(&record));
         Ok(Job { kind: OperationKind::Create, plan, record, previous: remains })
     }
@@ -79,7 +86,7 @@ impl Engine {
         else {
             return self.plan_create(source).await;
         };
-        let Checked { mut cluster, capabilities, release, found } =
+        let Checked { mut cluster, capabilities, release, found, warnings } =
             self.check(cluster, problems, Some(&record)).await?;
         let (Some(release), Some(found)) = (release, found) else {
             let message = "The image's release cannot be known before it is downloaded, so its effect cannot be planned.";
@@ -90,9 +97,16 @@ impl Engine {
             )]));
         };
         cluster.spec.release = Some(release);
-        let host = capabilities.largest_node;
-        let outline =
-            Situation { recorded: &record.cluster, wanted: &cluster, release, found: &found, host }.outline();
+        let host = capabilities.host.map(|host| host.size).unwrap_or_default();
+        let situation =
+            Situation { recorded: &record.cluster, wanted: &cluster, release, found: &found, host };
+        let mut outline = match &found.managed {
+            Some(standing) => managed::outline(&situation, standing, &capabilities),
+            None => situation.outline(),
+        };
+        for action in outline.actions.iter_mut().filter(|action| action.change == Change::Create) {
+            *action = creation(&cluster, Some(release), &capabilities);
+        }
         if !outline.problems.is_empty() {
             return Err(Error::invalid(outline.problems));
         }
@@ -108,7 +122,8 @@ impl Engine {
                 .saturating_sub(found.nodes.iter().filter(|node| is_up(node.state)).count() as u32),
             false => plan.actions.iter().map(added).sum(),
         };
-        plan.warnings = outline.warnings;
+        plan.warnings = [warnings, outline.warnings].concat();
+        plan.billing = self.billing(&cluster, Some(&found).filter(|_| !is_replacement))?;
         if !plan.actions.is_empty() {
             plan.warnings.extend(self.forecast(&cluster, &capabilities, new_nodes, Some(release)).await?);
         }
@@ -117,48 +132,6 @@ impl Engine {
             false => Record { cluster, revision: record.revision + 1, ..record.clone() },
         };
         Ok(Job { kind: OperationKind::Update, plan, record: next, previous: Some(record) })
-    }
-
-    /// Adds what the provider finds to `problems`, and fails with all of them at once.
-    async fn check(
-        &self,
-        cluster: Cluster,
-        mut problems: Vec<Problem>,
-        record: Option<&Record>,
-    ) -> Result<Checked> {
-        let target = self.target(&record.map_or_else(home::new_id, |record| record.id.clone()), &cluster);
-        let asking = async {
-            let provider = self.provider(&cluster.spec)?;
-            let capabilities = provider.capabilities().await?;
-            if let Some(record) = record {
-                self.require_own_place(record).await?;
-            }
-            let found = match record.filter(|record| record.phase == Phase::Made) {
-                Some(Record { cluster: recorded, .. }) => {
-                    Some(self.provider(&recorded.spec)?.inspect(&target, &recorded.spec).await?)
-                }
-                None => None,
-            };
-            Ok::<_, Error>((capabilities, provider.vet(&target, found.as_ref()).await?, found))
-        };
-        let (mut capabilities, vetting, found) = match asking.await {
-            Ok(answers) => answers,
-            // The user can mend the spec while the connection is down.
-            Err(error) if !problems.is_empty() || !error.problems.is_empty() => {
-                return Err(Error::invalid([problems, error.problems].concat()));
-            }
-            Err(error) => return Err(error),
-        };
-        capabilities.allow(found.as_ref().map(|found| found.release));
-        for problem in validate::problems(&cluster.spec, &capabilities).into_iter().chain(vetting.problems) {
-            if problems.iter().all(|known| known.field != problem.field) {
-                problems.push(problem);
-            }
-        }
-        match problems.is_empty() {
-            true => Ok(Checked { cluster, capabilities, release: vetting.release, found }),
-            false => Err(Error::invalid(problems)),
-        }
     }
 
     /// The warnings for a spec that starts `new_nodes`. Fails if the host cannot hold them.
@@ -178,8 +151,39 @@ impl Engine {
         Ok(warnings)
     }
 
-    fn scaled(&self, name: &str, pool: &str, count: &str) -> Result<Draft> {
-        let mut draft = Draft::from(&self.made(name)?.cluster);
+    fn billing(&self, cluster: &Cluster, found: Option<&Inspection>) -> Result<Option<String>> {
+        let provider = self.provider(&cluster.spec)?;
+        let Some(managed) = provider.managed() else { return Ok(None) };
+        let standing = found.and_then(|found| found.managed.as_ref());
+        let (after, before) = (
+            managed.billing(&cluster.spec, false),
+            standing.map(|it| managed.billing(&it.spec, it.state == ServiceState::Stopped)),
+        );
+        let earlier = before.filter(|before| *before != after).map(|before| format!(" Until now: {before}."));
+        Ok(Some(format!(
+            "{} bills {after}, until the cluster is deleted.{}",
+            provider.title(),
+            earlier.unwrap_or_default()
+        )))
+    }
+
+    async fn scaled(&self, name: &str, pool: &str, count: &str) -> Result<Draft> {
+        let mut record = self.made(name)?;
+        // Others change a managed cluster too, and scaling one pool must not undo that.
+        if self.provider(&record.cluster.spec)?.managed().is_some()
+            && let Some(standing) =
+                self.inspect(&record).await?.managed.filter(|it| it.state != ServiceState::Gone)
+        {
+            record.cluster.spec.node_pools = standing.spec.node_pools;
+        }
+        if record.cluster.spec.pool(pool).is_some_and(|pool| pool.is_autoscaled()) {
+            return Err(Error::new(
+                Code::Invalid,
+                format!("The autoscaler sets the number of nodes in {pool}."),
+            )
+            .remedy("Change its aks.minCount and aks.maxCount in the spec, or remove them."));
+        }
+        let mut draft = Draft::from(&record.cluster);
         let Some(index) = draft.node_pools.iter().position(|known| known.name == pool) else {
             let remedy = match draft.node_pools.is_empty() {
                 true => {
@@ -197,59 +201,13 @@ impl Engine {
         Ok(draft)
     }
 
-    async fn plan_power(&self, name: &str, kind: OperationKind) -> Result<Job> {
-        let record = self.made(name)?;
-        let found = self.inspect(&record).await?;
-        let action = match kind {
-            OperationKind::Stop => {
-                found.nodes.iter().any(|node| is_up(node.state)).then(|| plan::stopping(name))
-            }
-            _ if found.control_plane().is_none() => {
-                return Err(Error::new(
-                    Code::NotFound,
-                    format!("The control plane of {name} was removed, with its data."),
-                )
-                .remedy("Apply its spec to make it anew, or delete it."));
-            }
-            _ => revival(&found, &found.nodes.iter().collect::<Vec<_>>()),
-        };
-        let plan = Plan::new(&record.cluster, &(&record.id, record.revision), action.into_iter().collect());
-        Ok(Job { kind, plan, record: Record { revision: record.revision + 1, ..record }, previous: None })
-    }
-
     pub(crate) async fn inspect(&self, record: &Record) -> Result<Inspection> {
         self.require_own_place(record).await?;
         self.provider(&record.cluster.spec)?.inspect(&self.target_of(record), &record.cluster.spec).await
     }
 
     async fn require_own_place(&self, record: &Record) -> Result<()> {
-        require_place(record, &self.provider(&record.cluster.spec)?.survey(&[]).await?.place)
-    }
-
-    async fn plan_delete(&self, name: &str, forget: bool) -> Result<Job> {
-        let record = match self.store.record(name)? {
-            Some(record) => record,
-            None => self.unrecorded(name).await?.ok_or_else(|| self.no_such_cluster(name))?,
-        };
-        let action = match self.require_own_place(&record).await {
-            Ok(()) => plan::deletion(name),
-            Err(_) if forget => plan::forgetting(name),
-            Err(mut error) => {
-                let hint = format!(" If that engine is gone for good, run `skerry delete {name} --forget`.");
-                error.remedy.get_or_insert_default().push_str(&hint);
-                return Err(error);
-            }
-        };
-        let plan = Plan::new(&record.cluster, &(&record.id, record.revision), vec![action]);
-        Ok(Job { kind: OperationKind::Delete, plan, record, previous: None })
-    }
-
-    /// Stands in for the record of a cluster that has lost its own.
-    async fn unrecorded(&self, name: &str) -> Result<Option<Record>> {
-        let cluster = Cluster { name: name.into(), ..Cluster::default() };
-        let Ok(survey) = self.provider(&cluster.spec)?.survey(&[]).await else { return Ok(None) };
-        let found = survey.clusters.into_iter().find(|observed| observed.name == name);
-        Ok(found.map(|observed| Record { id: observed.id, ..newborn(cluster, survey.place) }))
+        require_place(record, &self.provider(&record.cluster.spec)?.place().await?)
     }
 }
 
@@ -257,7 +215,11 @@ fn is_up(state: NodeState) -> bool {
     matches!(state, NodeState::Ready | NodeState::NotReady)
 }
 
-fn newborn(cluster: Cluster, place: Place) -> Record {
+fn creation(cluster: &Cluster, release: Option<Release>, capabilities: &Capabilities) -> Action {
+    if capabilities.host.is_some() { plan::creation(cluster, release) } else { managed::creation(cluster) }
+}
+
+pub(crate) fn newborn(cluster: Cluster, place: Place) -> Record {
     Record {
         id: home::new_id(),
         cluster,
@@ -272,6 +234,13 @@ fn newborn(cluster: Cluster, place: Place) -> Record {
 pub(crate) fn require_place(record: &Record, answering: &Place) -> Result<()> {
     if record.place.id == answering.id {
         return Ok(());
+    }
+    let connection = record.cluster.spec.connection();
+    if connection != DEFAULT_CONNECTION {
+        let message =
+            format!("{} was made with another account than {connection} leads to now.", record.cluster.name);
+        return Err(Error::new(Code::EngineUnavailable, message)
+            .remedy(format!("Point it at {} again.", record.place.id)));
     }
     let message = format!(
         "{} was made on the engine at {}, but a different engine answers at {}.",

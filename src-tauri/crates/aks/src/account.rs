@@ -1,0 +1,117 @@
+//! An Azure subscription's settings, and where Azure's own tools keep them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+use skerry_cloud::Driver;
+use skerry_cloud::account::{
+    Account, AccountSetting, Detected, Kind, Settings, from_environment, read_config, unreadable_config,
+};
+use skerry_core::provider::Provider;
+use skerry_core::spec::AksOptions;
+use skerry_core::{Code, Error, Result};
+
+use crate::Aks;
+use crate::api::{Api, DEFAULT_URL};
+use crate::sign_in::DEFAULT_AUTHORITY;
+
+const DEFAULT_LOCATION: &str = "westeurope";
+const DEFAULT_GROUP: &str = "skerry";
+const FROM_CLI: Option<&str> = Some("the Azure CLI's login");
+
+pub const KIND: Kind = Kind {
+    name: "aks",
+    title: "AKS",
+    usual_setup: "`az login`, or AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET",
+    settings: &[
+        AccountSetting { key: "subscription", label: "Subscription ID", default: None, is_secret: false },
+        AccountSetting { key: "tenant", label: "Tenant ID", default: FROM_CLI, is_secret: false },
+        AccountSetting { key: "clientId", label: "Client ID", default: FROM_CLI, is_secret: false },
+        AccountSetting { key: "clientSecret", label: "Client secret", default: FROM_CLI, is_secret: true },
+        AccountSetting {
+            key: "location",
+            label: "Default location",
+            default: Some(DEFAULT_LOCATION),
+            is_secret: false,
+        },
+        AccountSetting {
+            key: "resourceGroup",
+            label: "Default resource group",
+            default: Some(DEFAULT_GROUP),
+            is_secret: false,
+        },
+        AccountSetting { key: "url", label: "API address", default: Some(DEFAULT_URL), is_secret: false },
+        AccountSetting {
+            key: "authority",
+            label: "Sign-in address",
+            default: Some(DEFAULT_AUTHORITY),
+            is_secret: false,
+        },
+    ],
+    detect,
+    connect,
+};
+
+const VARIABLES: [(&str, &str); 8] = [
+    ("subscription", "AZURE_SUBSCRIPTION_ID"),
+    ("tenant", "AZURE_TENANT_ID"),
+    ("clientId", "AZURE_CLIENT_ID"),
+    ("clientSecret", "AZURE_CLIENT_SECRET"),
+    ("location", "AZURE_DEFAULTS_LOCATION"),
+    ("resourceGroup", "AZURE_DEFAULTS_GROUP"),
+    ("url", "AZURE_RESOURCE_MANAGER_ENDPOINT"),
+    ("authority", "AZURE_AUTHORITY_HOST"),
+];
+
+fn connect(account: Account) -> Result<Arc<dyn Provider>> {
+    if account.secret.is_some() && account.setting("tenant").and(account.setting("clientId")).is_none() {
+        return Err(Error::new(Code::Invalid, "A client secret works only with a tenant and a client ID.")
+            .remedy("State both, or leave the secret out to use the Azure CLI's login."));
+    }
+    let setting = |key, default| Some(account.setting(key).unwrap_or(default).to_owned());
+    let defaults = AksOptions {
+        location: setting("location", DEFAULT_LOCATION),
+        resource_group: setting("resourceGroup", DEFAULT_GROUP),
+    };
+    Ok(Arc::new(Driver { home: account.home.clone(), service: Aks { api: Api::new(account)?, defaults } }))
+}
+
+fn detect() -> Vec<Detected> {
+    let environment = from_environment(&VARIABLES);
+    let folder = from_environment(&[("", "AZURE_CONFIG_DIR")]).into_values().next().map(PathBuf::from);
+    let profile =
+        folder.or_else(|| Some(dirs::home_dir()?.join(".azure"))).map(|it| it.join("azureProfile.json"));
+    let login = profile.filter(|path| path.is_file()).and_then(|path| login(&path, &environment).transpose());
+    let origin =
+        if environment.contains_key("clientSecret") { "the environment" } else { "the Azure CLI's login" };
+    let is_stated = ["subscription", "clientSecret"].iter().any(|key| environment.contains_key(*key));
+    let settings = match login {
+        Some(Ok(login)) => Ok(login.into_iter().chain(environment).collect()),
+        _ if is_stated => Ok(environment),
+        Some(Err(error)) => Err(error),
+        None => return Vec::new(),
+    };
+    vec![Detected { name: KIND.name.into(), origin: origin.into(), settings }]
+}
+
+/// The subscription that the environment names, or else the Azure CLI's default one.
+fn login(profile: &Path, environment: &Settings) -> Result<Option<Settings>> {
+    let parsed: Value = serde_json::from_str(&read_config(profile)?)
+        .map_err(|error| unreadable_config(profile, &format!("It is not valid JSON: {error}.")))?;
+    let is_chosen = |subscription: &&Value| match environment.get("subscription") {
+        Some(id) => subscription["id"].as_str().is_some_and(|other| other.eq_ignore_ascii_case(id)),
+        None => subscription["isDefault"] == true,
+    };
+    let Some(chosen) = parsed["subscriptions"].as_array().and_then(|all| all.iter().find(is_chosen)) else {
+        return Ok(None);
+    };
+    let url = match chosen["environmentName"].as_str() {
+        Some("AzureChinaCloud") => Some("https://management.chinacloudapi.cn"),
+        Some("AzureUSGovernment") => Some("https://management.usgovcloudapi.net"),
+        _ => None,
+    };
+    let settings =
+        [("subscription", chosen["id"].as_str()), ("tenant", chosen["tenantId"].as_str()), ("url", url)];
+    Ok(Some(settings.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into()))).collect()))
+}

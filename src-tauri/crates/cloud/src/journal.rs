@@ -1,0 +1,42 @@
+//! What is known of a cluster's identity at its service. It is written before a create is sent.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use skerry_core::{Error, Result};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Journal {
+    pub handle: Option<String>,
+    /// Until when a create that has had no answer may still take effect, in seconds since 1970.
+    pub unanswered_until: Option<i64>,
+    /// Whether the create was sent again after a fault, so that there may be two.
+    pub was_resent: bool,
+    /// Of the credentials that could see the cluster.
+    pub credentials_digest: Option<String>,
+}
+
+fn path(folder: &Path) -> PathBuf {
+    folder.join("remote.json")
+}
+
+impl Journal {
+    /// Without one, the cluster is found by its labels.
+    pub fn read(folder: &Path) -> Self {
+        std::fs::read(path(folder))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let write = || {
+            let file = tempfile::NamedTempFile::new_in(folder)?;
+            serde_json::to_writer(&file, self)?;
+            file.as_file().sync_all()?;
+            file.persist(path(folder)).map(drop).map_err(|error| error.error)
+        };
+        write().map_err(|error| Error::file("write", &path(folder), error))
+    }
+}

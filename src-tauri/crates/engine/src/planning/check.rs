@@ -1,0 +1,96 @@
+//! Puts a spec to every check, so that all its problems are reported at once.
+
+use skerry_core::capabilities::Capabilities;
+use skerry_core::observed::Inspection;
+use skerry_core::provider::Vetting;
+use skerry_core::release::Release;
+use skerry_core::spec::Cluster;
+use skerry_core::{Error, Problem, Result, validate};
+
+use crate::store::{Phase, Record};
+use crate::{Engine, home};
+
+/// A spec that has passed, with what it left to its service filled in.
+pub(super) struct Checked {
+    pub cluster: Cluster,
+    pub capabilities: Capabilities,
+    pub release: Option<Release>,
+    pub found: Option<Inspection>,
+    pub warnings: Vec<String>,
+}
+
+impl Engine {
+    /// Adds what the provider finds to `problems`, and fails with all of them.
+    pub(super) async fn check(
+        &self,
+        cluster: Cluster,
+        mut problems: Vec<Problem>,
+        record: Option<&Record>,
+    ) -> Result<Checked> {
+        let (checked, found) = match self.ask_provider(cluster, record).await {
+            Ok(answers) => answers,
+            // The user can mend the spec while the connection is down.
+            Err(error) if !problems.is_empty() || !error.problems.is_empty() => {
+                return Err(Error::invalid([problems, error.problems].concat()));
+            }
+            Err(error) => return Err(error),
+        };
+        for problem in found {
+            if problems.iter().all(|known| known.field != problem.field) {
+                problems.push(problem);
+            }
+        }
+        if problems.is_empty() { Ok(checked) } else { Err(Error::invalid(problems)) }
+    }
+
+    async fn ask_provider(
+        &self,
+        mut cluster: Cluster,
+        record: Option<&Record>,
+    ) -> Result<(Checked, Vec<Problem>)> {
+        let provider = self.provider(&cluster.spec)?;
+        let id = record.map_or_else(home::new_id, |record| record.id.clone());
+        let mut found = None;
+        if let Some(record @ Record { cluster: recorded, phase, .. }) = record {
+            self.require_own_place(record).await?;
+            if *phase == Phase::Made {
+                found = Some(
+                    self.provider(&recorded.spec)?
+                        .inspect(&self.target(&id, &cluster), &recorded.spec)
+                        .await?,
+                );
+            }
+        }
+        let recorded = record.map(|record| &record.cluster.spec);
+        let existing = found
+            .as_ref()
+            .filter(|_| recorded.is_some_and(|it| it.connection() == cluster.spec.connection()));
+        let mut capabilities = provider.capabilities(&cluster.spec, existing).await?;
+
+        // A service upgrades a cluster whose release it retires. That must not be planned as a way back.
+        let mut warnings = Vec::new();
+        if let (Some(stated), Some(Inspection { release, managed: Some(_), .. })) =
+            (cluster.spec.release, existing)
+            && stated < *release
+        {
+            warnings.push(format!(
+                "The spec says {stated}, but {} is on {release} by now, and cannot go back.",
+                cluster.name
+            ));
+            cluster.spec.release = Some(*release);
+            capabilities = provider.capabilities(&cluster.spec, existing).await?;
+        }
+        capabilities.allow(
+            existing
+                .filter(|it| it.managed.as_ref().is_none_or(|it| it.spec.release.is_some()))
+                .map(|it| it.release),
+        );
+
+        let Vetting { release, problems, warnings: more, completed } =
+            provider.vet(&self.target(&id, &cluster), existing).await?;
+        warnings.extend(more);
+        cluster.spec = completed.unwrap_or(cluster.spec);
+        let problems = [validate::problems(&cluster, &capabilities, provider.title()), problems].concat();
+        Ok((Checked { cluster, capabilities, release, found, warnings }, problems))
+    }
+}

@@ -1,0 +1,104 @@
+//! Plans that need no spec: stopping, starting and deleting.
+
+use skerry_core::observed::{Observed, ServiceState, Standing};
+use skerry_core::plan::edit::revival;
+use skerry_core::plan::{self, Action, Plan, managed};
+use skerry_core::spec::Cluster;
+use skerry_core::{Code, Error, Result};
+
+use super::{is_up, newborn};
+use crate::Engine;
+use crate::execution::Job;
+use crate::operation::OperationKind;
+use crate::overview::name_of_unrecorded;
+use crate::sight::LONG_LOOK;
+use crate::store::Record;
+
+impl Engine {
+    pub(super) async fn plan_power(&self, name: &str, kind: OperationKind) -> Result<Job> {
+        let record = self.made(name)?;
+        let provider = self.provider(&record.cluster.spec)?;
+        if kind == OperationKind::Stop && provider.managed().is_some_and(|managed| !managed.can_stop()) {
+            return Err(Error::new(
+                Code::EngineUnsupported,
+                format!("{} cannot stop a cluster.", provider.title()),
+            )
+            .remedy("To pay less, make its pools smaller, or delete it."));
+        }
+        let found = self.inspect(&record).await?;
+        let action = match kind {
+            _ if let Some(standing) = &found.managed => switching(name, kind, standing)?,
+            OperationKind::Stop => {
+                found.nodes.iter().any(|node| is_up(node.state)).then(|| plan::stopping(name))
+            }
+            _ if found.control_plane().is_none() => {
+                return Err(Error::new(
+                    Code::NotFound,
+                    format!("The control plane of {name} was removed, with its data."),
+                )
+                .remedy("Apply its spec to make it anew, or delete it."));
+            }
+            _ => revival(&found, &found.nodes.iter().collect::<Vec<_>>()),
+        };
+        let mut plan =
+            Plan::new(&record.cluster, &(&record.id, record.revision), action.into_iter().collect());
+        plan.billing = provider.managed().zip(found.managed).map(|(managed, standing)| {
+            format!("Billed from then on: {}.", managed.billing(&standing.spec, kind == OperationKind::Stop))
+        });
+        Ok(Job { kind, plan, record: Record { revision: record.revision + 1, ..record }, previous: None })
+    }
+
+    pub(super) async fn plan_delete(&self, name: &str, forget: bool) -> Result<Job> {
+        let record = match self.store.record(name)? {
+            Some(record) => record,
+            None => self.unrecorded(name).await?.ok_or_else(|| self.no_such_cluster(name))?,
+        };
+        let reaching = match self.provider(&record.cluster.spec).is_ok_and(|it| it.managed().is_some()) {
+            true => self.inspect(&record).await.map(drop),
+            false => self.require_own_place(&record).await,
+        };
+        let action = match reaching {
+            Ok(()) => plan::deletion(name),
+            Err(_) if forget => plan::forgetting(name),
+            Err(mut error) => {
+                let hint = format!(" If that is not to be, run `skerry delete {name} --forget`.");
+                error.remedy.get_or_insert_default().push_str(&hint);
+                return Err(error);
+            }
+        };
+        let plan = Plan::new(&record.cluster, &(&record.id, record.revision), vec![action]);
+        Ok(Job { kind: OperationKind::Delete, plan, record, previous: None })
+    }
+
+    /// Stands in for the record of a cluster that has lost its own.
+    async fn unrecorded(&self, name: &str) -> Result<Option<Record>> {
+        let records = self.store.records()?;
+        let is_meant = |observed: &Observed| {
+            records.iter().all(|it| it.id != observed.id) && name_of_unrecorded(observed, &records) == name
+        };
+        for connection in self.connections_in_use(&records) {
+            let Ok(survey) = self.look_at(&connection, LONG_LOOK).await?.survey else { continue };
+            if let Some(observed) = survey.clusters.into_iter().find(is_meant) {
+                let mut cluster = Cluster { name: name.into(), ..Cluster::default() };
+                cluster.spec.connection = Some(connection);
+                return Ok(Some(Record { id: observed.id, ..newborn(cluster, survey.place) }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// A service that is at work is waited for, and then asked only if that is still needed.
+fn switching(name: &str, kind: OperationKind, standing: &Standing) -> Result<Option<Action>> {
+    let stops = kind == OperationKind::Stop;
+    let is_needed = match standing.state {
+        ServiceState::Gone => {
+            return Err(Error::new(Code::NotFound, format!("{name} was deleted outside Skerry."))
+                .remedy("Apply its spec to make it anew, or delete it."));
+        }
+        ServiceState::Working(_) => true,
+        ServiceState::Stopped => !stops,
+        _ => stops,
+    };
+    Ok(is_needed.then(|| if stops { plan::stopping(name) } else { managed::starting(name) }))
+}

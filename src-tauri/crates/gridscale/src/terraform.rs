@@ -1,0 +1,113 @@
+//! A cluster as a `gridscale_k8s` resource, laid out as `terraform fmt` does.
+
+use serde_json::{Value, json};
+use skerry_cloud::Remote;
+use skerry_core::names::slug;
+
+use crate::parameters::items;
+use crate::services;
+
+const POOL_ATTRIBUTES: [(&str, &str); 7] = [
+    ("name", "name"),
+    ("count", "node_count"),
+    ("cores", "cores"),
+    ("ram", "memory"),
+    ("storage", "storage"),
+    ("storage_type", "storage_type"),
+    ("rocket_storage", "rocket_storage"),
+];
+/// The parameters whose attribute is their name without `k8s_` start so.
+const PLAIN_PARAMETERS: [&str; 6] = [
+    "cluster_cidr",
+    "cluster_traffic_encryption",
+    "oidc_",
+    "kube_apiserver_log_enabled",
+    "audit_log_",
+    "log_delivery",
+];
+const HEADER: &str = r#"terraform {
+  required_providers {
+    gridscale = {
+      source  = "gridscale/gridscale"
+      version = "~> 2.2"
+    }
+  }
+}
+"#;
+
+type Attribute = (String, String);
+
+pub fn configuration(remote: &Remote) -> String {
+    let parameters = services::parameters(&remote.standing);
+    let labels: Vec<_> = services::texts(&remote.raw).filter(|label| !label.starts_with("skerry-")).collect();
+    let mut attributes = vec![
+        attribute("name", &json!(remote.name)),
+        attribute("release", &json!(remote.standing.spec.release)),
+    ];
+    attributes.extend((!labels.is_empty()).then(|| attribute("labels", &json!(labels))));
+    let (mut blocks, mut left_out) = (vec![HEADER.to_owned()], Vec::new());
+    for (key, value) in parameters.as_object().into_iter().flatten() {
+        let bare = key.strip_prefix("k8s_").unwrap_or_default();
+        let is_plain = PLAIN_PARAMETERS.iter().any(|start| bare.starts_with(start))
+            && bare.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+        match bare {
+            _ if key == "pools" || value.is_null() || *value == "" => {}
+            "surge_node_count" => attributes.push(attribute("surge_node", &json!(*value != 0))),
+            "hubble" => attributes.push(attribute(key, value)),
+            "log_delivery_access_key" | "log_delivery_secret_key" => {
+                blocks
+                    .push(format!("variable \"{bare}\" {{\n  type      = string\n  sensitive = true\n}}\n"));
+                attributes.push((bare.into(), format!("var.{bare}")));
+            }
+            _ if is_plain => attributes.push(attribute(bare, value)),
+            _ => left_out.push(key.clone()),
+        }
+    }
+    let mut body = aligned(&attributes, "  ");
+    for pool in items(&parameters["pools"]) {
+        let stated = POOL_ATTRIBUTES.iter().filter_map(|(key, name)| Some(attribute(name, pool.get(key)?)));
+        body += &format!("\n  node_pool {{\n{}  }}\n", aligned(&stated.collect::<Vec<_>>(), "    "));
+        let marks = ["labels", "taints"].into_iter().filter(|key| items(&pool[key]).next().is_some());
+        left_out.extend(
+            marks.map(|key| format!("{key} of the pool {}", pool["name"].as_str().unwrap_or_default())),
+        );
+    }
+    let name = format!("cluster_{}", slug(&remote.name, 64).replace('-', "_"));
+    let notes: String =
+        left_out.iter().map(|what| format!("# No attribute holds: {}\n", expression(&json!(what)))).collect();
+    blocks.push(format!(
+        "import {{\n  to = gridscale_k8s.{name}\n  id = {}\n}}\n",
+        expression(&json!(remote.handle))
+    ));
+    blocks.push(format!("{notes}resource \"gridscale_k8s\" \"{name}\" {{\n{body}}}\n"));
+    blocks.join("\n")
+}
+
+fn attribute(name: &str, value: &Value) -> Attribute {
+    (name.into(), expression(value))
+}
+
+fn aligned(attributes: &[Attribute], indentation: &str) -> String {
+    let width = attributes.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    attributes.iter().map(|(name, value)| format!("{indentation}{name:width$} = {value}\n")).collect()
+}
+
+fn expression(value: &Value) -> String {
+    let escape = |character: char| match character {
+        '"' | '\\' => format!("\\{character}"),
+        '\n' => "\\n".into(),
+        _ if character.is_control() => format!("\\u{:04x}", u32::from(character)),
+        _ => character.into(),
+    };
+    match value {
+        Value::Array(items) => format!("[{}]", items.iter().map(expression).collect::<Vec<_>>().join(", ")),
+        Value::Object(_) => expression(&value.to_string().into()),
+        Value::String(text) => {
+            format!(
+                "\"{}\"",
+                text.chars().map(escape).collect::<String>().replace("${", "$${").replace("%{", "%%{")
+            )
+        }
+        _ => value.to_string(),
+    }
+}

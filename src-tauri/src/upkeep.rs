@@ -1,0 +1,47 @@
+//! What the app does for managed clusters unasked: it finishes work that was cut short, and renews kubeconfigs.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use skerry_engine::{Origin, Status};
+use tauri::AppHandle;
+
+use crate::shell::ShellAccess;
+
+const RENEWAL_CHECK: Duration = Duration::from_secs(300);
+const RESUME_RETRY: Duration = Duration::from_secs(30);
+
+pub async fn resume_interrupted(app: AppHandle) {
+    let Ok(engine) = app.engine() else { return };
+    let (mut overviews, mut tried) = (app.shell().overview.subscribe(), HashMap::<u32, Instant>::new());
+    loop {
+        let overview = overviews.borrow_and_update().clone().and_then(Result::ok);
+        for cluster in
+            overview.iter().flat_map(|it| &it.clusters).filter(|it| it.status == Status::Interrupted)
+        {
+            let Some(id) = cluster.operation.as_ref().map(|operation| operation.id) else { continue };
+            if tried.get(&id).is_none_or(|last| last.elapsed() >= RESUME_RETRY) {
+                tried.insert(id, Instant::now());
+                if let Some((request, approval)) = engine.unattended_resumption(cluster).await {
+                    // If it cannot start, the cluster stays interrupted, and offers to finish by hand.
+                    app.carry_out(request, approval, Origin::Window).await.ok();
+                }
+            }
+        }
+        tokio::time::timeout(RESUME_RETRY, overviews.changed()).await.ok();
+    }
+}
+
+pub async fn renew_kubeconfigs(app: AppHandle) {
+    let Ok(engine) = app.engine() else { return };
+    let mut told = HashSet::new();
+    loop {
+        let failures: HashSet<_> =
+            engine.renew_due().await.iter().flatten().map(|it| it.explanation()).collect();
+        failures
+            .difference(&told)
+            .for_each(|failure| app.notify("A kubeconfig could not be renewed", failure));
+        told = failures;
+        tokio::time::sleep(RENEWAL_CHECK).await;
+    }
+}

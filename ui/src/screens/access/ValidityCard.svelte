@@ -1,0 +1,38 @@
+<!-- Shown for a cluster whose credentials expire. -->
+<script lang="ts">
+  import Trouble from "../../components/Trouble.svelte";
+  import { commands } from "../../lib/bindings";
+  import { dateAndTime } from "../../lib/format";
+  import { Query } from "../../lib/query.svelte";
+  import { Submission } from "../../lib/submission.svelte";
+  import { attempt, tell } from "../../lib/toasts.svelte";
+
+  const { name }: { name: string } = $props();
+
+  const validity = new Query(() => name, commands.validity);
+  const renewal = new Submission(() => commands.renew(name).finally(() => validity.refresh()));
+
+  async function setSelfRenewal(isOn: boolean): Promise<void> {
+    await attempt(async () => tell(await commands.setSelfRenewal(name, isOn)));
+    validity.refresh();
+  }
+</script>
+
+{#if validity.answer}
+  <section class="card padded stack tight" aria-label="Renewal">
+    <div class="row">
+      <div class="grow">
+        <h2>Valid until {dateAndTime(validity.answer.expiresAt)}</h2>
+        <p class="muted small">Skerry renews it and its exports in time, while the app is open.</p>
+      </div>
+      <button class="button" disabled={renewal.isSending} onclick={renewal.send}>Renew now</button>
+    </div>
+    {#key validity.answer}
+      <label class="row">
+        <input type="checkbox" checked={validity.answer.renewsItself} onchange={(event) => setSelfRenewal(event.currentTarget.checked)} />
+        Let tools renew it themselves, by running skerry
+      </label>
+    {/key}
+    {#if renewal.failure}<Trouble trouble={renewal.failure} boxed />{/if}
+  </section>
+{/if}

@@ -1,0 +1,71 @@
+<script lang="ts">
+  import { untrack } from "svelte";
+  import Field from "../../components/Field.svelte";
+  import Modal from "../../components/Modal.svelte";
+  import Problems from "../../components/Problems.svelte";
+  import Trouble from "../../components/Trouble.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { commands, type Connection } from "../../lib/bindings";
+  import { Query } from "../../lib/query.svelte";
+  import { Submission } from "../../lib/submission.svelte";
+  import { toast } from "../../lib/toasts.svelte";
+
+  const { editing }: { editing: Connection | null } = $props();
+
+  const providers = new Query(() => null, commands.providers);
+  let chosen = $state(untrack(() => editing?.provider));
+  const provider = $derived(providers.answer?.find(({ name }) => name === chosen) ?? providers.answer?.[0]);
+  let name = $state(untrack(() => editing?.name ?? ""));
+  let settings: Record<string, string> = $state(untrack(() => ({ ...editing?.settings })));
+
+  const close = (): void => void (app.question = null);
+  const submission = new Submission(async () => {
+    if (!provider) return;
+    const draft = { name: name || provider.name, provider: provider.name, settings: $state.snapshot(settings) };
+    const saved = await commands.addConnection({ ...draft, replaces: editing !== null });
+    toast(`Saved ${saved.name}. Its credentials are in ${saved.source}.`);
+    await app.refreshConnections();
+    close();
+  });
+</script>
+
+<Modal title={editing ? `Connection ${editing.name}` : "Add connection"} wide onsubmit={submission.send} onclose={close}>
+  <div class="pairs">
+    {#if !editing}
+      <Field label="Provider">
+        <select name="provider" bind:value={() => provider?.name, (picked) => ([chosen, settings] = [picked, {}])}>
+          {#each providers.answer ?? [] as offer (offer.name)}<option value={offer.name}>{offer.title}</option>{/each}
+        </select>
+      </Field>
+      <Field label="Name"><input name="connection-name" data-first bind:value={name} placeholder={provider?.name} /></Field>
+    {/if}
+    {#each provider?.settings ?? [] as setting (setting.key)}
+      <Field label={setting.label}>
+        <input
+          name={setting.key}
+          type={setting.isSecret ? "password" : "text"}
+          bind:value={() => settings[setting.key] ?? "", (typed) => (settings[setting.key] = typed)}
+          placeholder={setting.isSecret && editing ? "unchanged" : setting.default}
+        />
+      </Field>
+    {/each}
+  </div>
+  {#if submission.failure?.problems.length}
+    <Problems problems={submission.failure.problems} />
+  {:else if submission.failure}
+    <Trouble trouble={submission.failure} boxed />
+  {/if}
+  {#snippet footer()}
+    <p class="grow muted small">The secret goes to the keyring, or to a private file if there is none.</p>
+    <button type="button" class="button" onclick={close}>Cancel</button>
+    <button class="button primary" disabled={submission.isSending}>{submission.isSending ? "Testing…" : "Test and save"}</button>
+  {/snippet}
+</Modal>
+
+<style>
+  .pairs {
+    display: grid;
+    grid-template-columns: repeat(2, minmax(0, 1fr));
+    gap: 12px;
+  }
+</style>
