@@ -49,3 +49,16 @@ fn a_failed_create_names_its_step_and_keeps_the_logs_that_explain_it() {
         &["kubelet and containerd", "the kubelet is out of order"],
     );
 }
+
+#[test]
+fn a_node_that_is_killed_with_a_frozen_pod_is_still_removed() {
+    let home = Home::new();
+    let creating = crate::support::Background(home.spawn("create frozen"));
+    home.await_step("API server answers");
+    drop(creating);
+    // Under cgroup v2, which has no such folder, frozen processes can be killed.
+    let freeze = "cd /sys/fs/cgroup/freezer || exit 0; mkdir pod; sleep 999 >/dev/null 2>&1 & echo $! >pod/tasks; echo FROZEN >pod/freezer.state";
+    home.script(&format!("docker exec frozen-control-plane sh -c '{freeze}'"));
+    home.run("delete frozen --yes").ok();
+    home.assert_nothing_left();
+}

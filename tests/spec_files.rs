@@ -49,7 +49,7 @@ fn errors_point_at_their_lines_all_at_once() {
 #[test]
 fn overcommitting_the_host_is_a_warning() {
     let home = Home::new();
-    let host = home.json("releases")["largestNode"]["memory"].take();
+    let host = home.json("releases")["host"]["size"]["memory"].take();
     home.write_spec("greedy", &format!("nodePools: [{{name: web, count: 2, memory: {host}}}]"));
     let plan = home.json("plan -f spec.yaml");
     assert_eq!(plan["actions"][0]["summary"], "Create greedy");

@@ -77,6 +77,16 @@ pub fn is_port_clash(error: &Error) -> bool {
 
 /// Named volumes stay.
 pub async fn remove(docker: &Docker, name: &str) -> Result<()> {
+    match force_remove(docker, name).await {
+        Err(error) if error.message.contains("did not receive an exit event") => {
+            crate::scratch::thaw(docker, name).await.map_err(|_| error)?;
+            force_remove(docker, name).await
+        }
+        outcome => outcome,
+    }
+}
+
+pub async fn force_remove(docker: &Docker, name: &str) -> Result<()> {
     let options = RemoveContainerOptions { force: true, v: true, ..RemoveContainerOptions::default() };
     loop {
         match docker.remove_container(name, Some(options.clone())).await.if_present() {

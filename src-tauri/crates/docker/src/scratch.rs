@@ -17,7 +17,7 @@ const ABANDONED_AFTER_SECONDS: i64 = 60;
 
 pub async fn read_file(daemon: &Daemon, image: &str, path: &str) -> Result<Option<String>> {
     let options = DownloadFromContainerOptions { path: path.into() };
-    with_container(daemon, image, "true", |docker, id| async move {
+    with_container(&daemon.docker, image, "true", None, |docker, id| async move {
         let chunks = docker.download_from_container(&id, Some(options)).map_ok(Vec::from).try_concat().await;
         let Some(archive) = chunks.if_present().to("read a file of the node image")? else { return Ok(None) };
         let mut archive = tar::Archive::new(archive.as_slice());
@@ -30,33 +30,46 @@ pub async fn read_file(daemon: &Daemon, image: &str, path: &str) -> Result<Optio
 
 /// Runs a shell script, with no network and no privileges, and returns what it printed.
 pub async fn run(daemon: &Daemon, image: &str, script: &str) -> Result<String> {
-    with_container(daemon, image, script, |docker, id| async move {
-        docker.start_container(&id, None).await.to("start a container")?;
-        let options = LogsOptions { follow: true, stdout: true, ..LogsOptions::default() };
-        docker.logs(&id, Some(options)).map_ok(|line| line.to_string()).try_collect().await.to("read a log")
-    })
-    .await
+    with_container(&daemon.docker, image, script, None, output).await
+}
+
+/// Under cgroup v1 a frozen process cannot be killed, and a node freezes each of its pods for an instant to start it.
+/// A node that is killed just then never ends, until its cgroups are thawed from outside.
+pub async fn thaw(docker: &Docker, node: &str) -> Result<()> {
+    let details = docker.inspect_container(node, None).await.to("inspect a container")?;
+    let (Some(id), Some(image)) = (details.id, details.image) else { return Ok(()) };
+    let script = format!(
+        "find /freezer -path '*{id}*' -name freezer.state | while read -r state; do echo THAWED >\"$state\"; done"
+    );
+    with_container(docker, &image, &script, Some("/sys/fs/cgroup/freezer:/freezer"), output).await.map(drop)
+}
+
+async fn output(docker: Docker, id: String) -> Result<String> {
+    docker.start_container(&id, None).await.to("start a container")?;
+    let options = LogsOptions { follow: true, stdout: true, ..LogsOptions::default() };
+    docker.logs(&id, Some(options)).map_ok(|line| line.to_string()).try_collect().await.to("read a log")
 }
 
 /// Runs as a task of its own, so that the container is removed even if the caller gives up.
 async fn with_container<T: Send + 'static, Work: Future<Output = Result<T>> + Send>(
-    daemon: &Daemon,
+    docker: &Docker,
     image: &str,
     script: &str,
+    bind: Option<&str>,
     work: impl FnOnce(Docker, String) -> Work + Send + 'static,
 ) -> Result<T> {
-    let docker = daemon.docker.clone();
+    let (docker, binds) = (docker.clone(), bind.map(|bind| vec![bind.into()]));
     let body = ContainerCreateBody {
         image: Some(image.into()),
         entrypoint: Some(vec!["sh".into(), "-c".into(), script.into()]),
         labels: Some(HashMap::from([(SCRATCH_LABEL.into(), String::new())])),
-        host_config: Some(HostConfig { network_mode: Some("none".into()), ..HostConfig::default() }),
+        host_config: Some(HostConfig { network_mode: Some("none".into()), binds, ..HostConfig::default() }),
         ..ContainerCreateBody::default()
     };
     let task = tokio::spawn(async move {
         let id = docker.create_container(None, body).await.to("create a container")?.id;
         let result = work(docker.clone(), id.clone()).await;
-        container::remove(&docker, &id).await.and(result)
+        container::force_remove(&docker, &id).await.and(result)
     });
     task.await.map_err(|error| Error::new(Code::Provider, error.to_string()))?
 }
@@ -68,7 +81,7 @@ pub async fn sweep(docker: &Docker) -> Result<()> {
     let cutoff = jiff::Timestamp::now().as_second() - ABANDONED_AFTER_SECONDS;
     for found in docker.list_containers(Some(options)).await.to("list its containers")? {
         if let Some(id) = found.id.filter(|_| found.created.is_some_and(|created| created < cutoff)) {
-            container::remove(docker, &id).await?;
+            container::force_remove(docker, &id).await?;
         }
     }
     Ok(())
