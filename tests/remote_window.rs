@@ -29,6 +29,8 @@ fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
     window.click("More for gridscale");
     window.click("New cluster here…");
     window.fill("cluster-name", "shop");
+    window.see(&["needs this computer awake"]);
+    window.fill("ttl", "");
     window.click("Add node pool");
     window.fill("storage", "10Gi");
     window.see(&["Choose from 30Gi to 1024Gi"]);
@@ -38,8 +40,9 @@ fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
     service.state().world.clockwork.is_held = true;
     window.click("Create");
     until("the create", || !service.service("shop").is_null());
-    drop(window);
+    Window::close();
     until("the app to end", || home.status("shop") == "interrupted");
+    drop(window);
 
     let window = Window::open(&home);
     window.see(&["Creating", "billed"]);

@@ -19,8 +19,8 @@ fn assert_exits(app: &mut Background) {
 fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
     let (home, desktop) = (Home::new(), Desktop::start());
     let window = Window::open(&home);
-    desktop.await_item("Create: Three nodes");
-    desktop.click("Create: Single node");
+    desktop.await_item("Create: Three nodes (for 8h)");
+    desktop.click("Create: Single node (for 8h)");
     desktop.await_item("— creating");
     desktop.click("— ready > Copy kubeconfig path");
 
@@ -29,6 +29,10 @@ fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
     desktop.await_told(&format!("{name} is ready"));
     until("the path", || clipboard() == cluster["kubeconfig"]);
     assert_eq!(cluster["operation"]["origin"], "tray");
+
+    desktop.click("(8 h left) — ready > Extend by an hour");
+    desktop.click("(9 h left) — ready > Keep it");
+    until("the lifetime to go", || home.json("list")[0]["expiresAt"].is_null());
 
     desktop.click("— ready > Stop");
     desktop.await_told(&format!("{name} has stopped"));
@@ -74,7 +78,7 @@ fn quitting_in_mid_operation_asks_first() {
     let (home, desktop) = (Home::new(), Desktop::start());
     let window = Window::open(&home);
     let process = desktop.app_process();
-    desktop.click("Create: Three nodes");
+    desktop.click("Create: Three nodes (for 8h)");
     home.await_step("Start the control plane");
     desktop.click("Quit");
     window.see(&["Quit while work is under way?"]);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use tauri_specta::{Builder, ErrorHandlingMode, Event, collect_commands, collect_events};
 
-use crate::{access, commands, connections, editor, quit};
+use crate::{access, commands, connections, editor, keeping, quit};
 
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 pub struct OverviewChanged;
@@ -79,6 +79,13 @@ pub fn builder() -> Builder<tauri::Wry> {
             editor::apply_edit,
             editor::open_spec,
             editor::save_spec,
+            keeping::extend,
+            keeping::quick_draft,
+            keeping::draft_of_ready_pool,
+            keeping::save_ready_pool,
+            keeping::delete_ready_pool,
+            keeping::memory_held,
+            keeping::claim,
             quit::quit_when_idle,
             quit::stay,
         ])

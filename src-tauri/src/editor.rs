@@ -26,6 +26,13 @@ impl Edit {
             Self::Form(draft) => (*draft).into(),
             Self::Text(text) => Source::parse(&text)?,
         };
+        if source.draft.stock.take().is_some() {
+            source.problems.push(Problem::new(
+                "kind",
+                "This is a ready pool, not a cluster.",
+                "Write Cluster.",
+            ));
+        }
         let stated = std::mem::replace(&mut source.draft.name, cluster.into());
         if !["", cluster].contains(&stated.trim()) {
             let message =

@@ -8,6 +8,7 @@ mod commands;
 mod connections;
 mod dialogs;
 mod editor;
+mod keeping;
 mod platform;
 mod quit;
 mod shell;
@@ -21,7 +22,7 @@ use std::process::ExitCode;
 use skerry_engine::{Engine, HOME_VARIABLE, Home};
 use tauri::{Manager, RunEvent, WindowEvent};
 
-use shell::Shell;
+use shell::{Shell, ShellAccess};
 
 fn main() -> ExitCode {
     if !platform::has_display() {
@@ -61,7 +62,7 @@ fn run() -> tauri::Result<()> {
             tray::install(app.handle())?;
             tauri::async_runtime::spawn(shell::broadcast(app.handle().clone()));
             tauri::async_runtime::spawn(upkeep::resume_interrupted(app.handle().clone()));
-            tauri::async_runtime::spawn(upkeep::renew_kubeconfigs(app.handle().clone()));
+            tauri::async_runtime::spawn(upkeep::keep(app.handle().clone()));
             Ok(())
         })
         .build(context)?;
@@ -74,6 +75,11 @@ fn run() -> tauri::Result<()> {
         RunEvent::ExitRequested { code: None, api, .. } => {
             api.prevent_exit();
             quit::request(app);
+        }
+        RunEvent::Exit => {
+            if let Ok(Err(error)) = app.engine().map(Engine::start_keeper) {
+                app.notify("Nothing will expire clusters or fill ready pools", &error.explanation());
+            }
         }
         #[cfg(target_os = "macos")]
         RunEvent::Reopen { .. } => window::raise(app),

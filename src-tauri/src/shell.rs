@@ -84,7 +84,7 @@ impl ShellAccess for AppHandle {
 
 fn success(operation: &Operation) -> String {
     let outcome = match operation.kind {
-        OperationKind::Create | OperationKind::Start => "is ready",
+        OperationKind::Create | OperationKind::Claim | OperationKind::Start => "is ready",
         OperationKind::Update => "is up to date",
         OperationKind::Stop => "has stopped",
         OperationKind::Delete => "was deleted",
@@ -109,7 +109,8 @@ pub async fn broadcast(app: AppHandle) {
                 shell.access.send_replace(access.borrow_and_update().clone());
                 AccessChanged.emit(&app).ok();
             }
-            else => return,
+            // The tray counts down.
+            () = tokio::time::sleep(std::time::Duration::from_secs(20)) => {}
         }
         let latest = (shell.overview.borrow().clone(), shell.access.borrow().clone());
         if let (Some(Ok(overview)), access) = latest {

@@ -1,14 +1,13 @@
-//! What the app does for managed clusters unasked: it finishes work that was cut short, and renews kubeconfigs.
+//! What the app does unasked: it is the keeper, and finishes work on managed clusters that was cut short.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use skerry_engine::{Origin, Status};
+use skerry_engine::{Origin, Role, Status};
 use tauri::AppHandle;
 
 use crate::shell::ShellAccess;
 
-const RENEWAL_CHECK: Duration = Duration::from_secs(300);
 const RESUME_RETRY: Duration = Duration::from_secs(30);
 
 pub async fn resume_interrupted(app: AppHandle) {
@@ -32,16 +31,9 @@ pub async fn resume_interrupted(app: AppHandle) {
     }
 }
 
-pub async fn renew_kubeconfigs(app: AppHandle) {
+pub async fn keep(app: AppHandle) {
     let Ok(engine) = app.engine() else { return };
-    let mut told = HashSet::new();
-    loop {
-        let failures: HashSet<_> =
-            engine.renew_due().await.iter().flatten().map(|it| it.explanation()).collect();
-        failures
-            .difference(&told)
-            .for_each(|failure| app.notify("A kubeconfig could not be renewed", failure));
-        told = failures;
-        tokio::time::sleep(RENEWAL_CHECK).await;
+    if let Err(error) = engine.keep(Role::App, |notice| app.notify(&notice.title, &notice.body)).await {
+        app.notify("Skerry cannot expire clusters or fill ready pools", &error.explanation());
     }
 }

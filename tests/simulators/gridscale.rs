@@ -90,6 +90,20 @@ impl Simulator<Gridscale> {
             .with("GRIDSCALE_URL", &self.url)
     }
 
+    /// A user who has saved it, so that the keeper can use it too.
+    pub fn regular(&self) -> Home {
+        let home = Home::new();
+        home.script(&format!(
+            "echo {TOKEN} | skerry connection add gridscale userId={USER} url={}",
+            self.url
+        ));
+        home
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.state().world.services.values().map(|service| service["name"].as_str().unwrap().into()).collect()
+    }
+
     pub fn service(&self, name: &str) -> Value {
         self.state()
             .world

@@ -76,6 +76,16 @@ impl Home {
         Outcome::of(self.command(&provided("SKERRY_TEST_PYTHON")).arg(script).args(arguments)).ok()
     }
 
+    /// The id of the detached keeper's process.
+    pub fn keeper(&self) -> Option<u32> {
+        let variable = format!("SKERRY_HOME={}\0", self.state().display());
+        let is_ours = |id: &&str| {
+            std::fs::read(format!("/proc/{id}/environ"))
+                .is_ok_and(|it| String::from_utf8_lossy(&it).contains(&variable))
+        };
+        shell("pgrep -f '/skerry keeper$' || true").lines().find(is_ours)?.parse().ok()
+    }
+
     /// The files in this user's home that hold the text.
     pub fn files_with(&self, text: &str) -> Vec<String> {
         let found = Outcome::of(self.command("grep").args(["-rlF", "--", text, "."])).stdout;
@@ -245,6 +255,9 @@ impl Drop for Home {
         if self.visited.is_some() {
             self.run("kubeconfig trio --withdraw");
             return;
+        }
+        if let Some(keeper) = self.keeper() {
+            shell(&format!("kill -KILL {keeper} || true"));
         }
         let filter = self.filter();
         let script = format!(

@@ -1,5 +1,6 @@
 pub mod bus;
 pub mod home;
+pub mod keeper;
 pub mod window;
 
 use std::process::{Child, Command, Output};

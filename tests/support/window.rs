@@ -16,7 +16,7 @@ const BACKSPACE: &str = "\u{E003}";
 pub struct Window {
     agent: ureq::Agent,
     session: String,
-    _driver: Background,
+    driver: Background,
 }
 
 impl Window {
@@ -36,7 +36,7 @@ impl Window {
         });
         let answer: Value = response.body_mut().read_json().unwrap();
         let id = answer["value"]["sessionId"].as_str().unwrap_or_else(|| panic!("no session: {answer}"));
-        let window = Self { agent, session: format!("{base}/{id}"), _driver: driver };
+        let window = Self { agent, session: format!("{base}/{id}"), driver };
         window.see(&["Templates"]);
         window
     }
@@ -168,7 +168,13 @@ impl Drop for Window {
         if std::thread::panicking() {
             eprintln!("The window showed:\n{}", self.text());
         }
+        // The driver does not always end the app that it started.
+        let apps = shell(&format!("pgrep -P {} || true", self.driver.0.id()));
         self.agent.delete(&self.session).call().ok();
+        shell(&format!(
+            "for app in {}; do kill -KILL $app 2>/dev/null || true; done",
+            apps.replace('\n', " ")
+        ));
     }
 }
 

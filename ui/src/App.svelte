@@ -8,6 +8,7 @@
   import ClusterScreen from "./screens/cluster/ClusterScreen.svelte";
   import ClustersScreen from "./screens/clusters/ClustersScreen.svelte";
   import DeleteDialog from "./screens/clusters/DeleteDialog.svelte";
+  import LifetimeDialog from "./screens/clusters/LifetimeDialog.svelte";
   import UnreadableDialog from "./screens/clusters/UnreadableDialog.svelte";
   import AdoptDialog from "./screens/connections/AdoptDialog.svelte";
   import ConnectionDialog from "./screens/connections/ConnectionDialog.svelte";
@@ -15,6 +16,8 @@
   import CreateDialog from "./screens/create/CreateDialog.svelte";
   import DoctorScreen from "./screens/doctor/DoctorScreen.svelte";
   import HistoryScreen from "./screens/history/HistoryScreen.svelte";
+  import ReadyPoolDialog from "./screens/ready-pools/ReadyPoolDialog.svelte";
+  import ReadyPoolsScreen from "./screens/ready-pools/ReadyPoolsScreen.svelte";
   import SettingsScreen from "./screens/settings/SettingsScreen.svelte";
   import TemplateDialog from "./screens/templates/TemplateDialog.svelte";
   import TemplatesScreen from "./screens/templates/TemplatesScreen.svelte";
@@ -44,6 +47,8 @@
       {#key app.route}<ClusterScreen overview={app.overview} name={app.route.name} initialEdit={app.route.edit} />{/key}
     {:else if app.route.screen === "history"}
       <HistoryScreen open={app.route.open} />
+    {:else if app.route.screen === "ready-pools"}
+      <ReadyPoolsScreen pools={app.overview.readyPools} />
     {:else if app.route.screen === "connections"}
       <ConnectionsScreen />
     {:else if app.route.screen === "settings"}
@@ -62,6 +67,10 @@
     <CreateDialog initial={question.draft} />
   {:else if question.about === "delete"}
     <DeleteDialog name={question.name} />
+  {:else if question.about === "lifetime"}
+    <LifetimeDialog name={question.name} />
+  {:else if question.about === "ready-pool"}
+    <ReadyPoolDialog initial={question.draft} />
   {:else if question.about === "template"}
     <TemplateDialog initial={question.draft} replacing={question.replacing} />
   {:else if question.about === "connection"}

@@ -1,9 +1,10 @@
 //! What the tray's menu offers.
 
 use serde::{Deserialize, Serialize};
-use skerry_core::spec::DEFAULT_CONNECTION;
-use skerry_core::text::printable;
-use skerry_engine::{Access, ClusterView, Overview, Status, Template, Tool, ToolKind, ToolOffer, word};
+use skerry_core::quantity::Span;
+use skerry_core::spec::{DEFAULT_CONNECTION, Spec};
+use skerry_core::text::{listed, printable};
+use skerry_engine::{Access, ClusterView, Overview, Status, Tool, ToolKind, ToolOffer, time_left, word};
 
 /// A longer menu would run off the screen.
 const MOST_CONTEXTS: usize = 30;
@@ -20,6 +21,8 @@ pub enum Click {
     Export(String, Tool),
     Unmerge(String),
     CopyPath(String),
+    Extend(String),
+    Keep(String),
     Start(String),
     Stop(String),
     Cancel(String),
@@ -35,19 +38,36 @@ pub enum Entry {
     Line,
 }
 
-pub fn entries(overview: Option<&Overview>, access: Option<&Access>) -> Vec<Entry> {
+/// What a click on a template gives.
+pub struct QuickOffer {
+    pub name: String,
+    pub spec: Spec,
+    pub ttl: Option<Span>,
+    /// Whether a ready pool has one.
+    pub is_ready: bool,
+}
+
+impl QuickOffer {
+    fn entry(&self) -> Entry {
+        let connection = Some(self.spec.connection()).filter(|name| *name != DEFAULT_CONNECTION);
+        let terms = [
+            self.is_ready.then(|| "ready now".into()),
+            Some(self.ttl.map_or("kept".into(), |ttl| format!("for {ttl}"))),
+            connection.map(|name| format!("billed, on {}", short(name))),
+        ];
+        Entry::Item(
+            format!("Create: {} ({})", self.name, listed(terms.into_iter().flatten())),
+            Click::QuickCreate(self.name.clone()),
+        )
+    }
+}
+
+pub fn entries(overview: Option<&Overview>, access: Option<&Access>, offers: &[QuickOffer]) -> Vec<Entry> {
     let mut entries = vec![Entry::Item("Open Skerry".into(), Click::Open)];
     entries.extend(access.map(context_entry).into_iter().chain([Entry::Line]));
     if let Some(overview) = overview {
         entries.extend(overview.outages.iter().map(|outage| Entry::Note(short(&outage.message))));
-        entries.extend(overview.templates.iter().map(|Template { name, spec }| {
-            let cost = if spec.connection() == DEFAULT_CONNECTION {
-                String::new()
-            } else {
-                format!(" (billed, on {})", short(spec.connection()))
-            };
-            Entry::Item(format!("Create: {name}{cost}"), Click::QuickCreate(name.clone()))
-        }));
+        entries.extend(offers.iter().map(QuickOffer::entry));
         entries.extend([Entry::Item("New cluster…".into(), Click::NewCluster), Entry::Line]);
         entries.extend(overview.clusters.is_empty().then(|| Entry::Note("No clusters".into())));
         let tools = skerry_engine::tools();
@@ -112,6 +132,8 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
         items.extend([item("Copy kubeconfig path", Click::CopyPath, true), Some(Entry::Line)]);
     }
     items.extend([
+        item("Extend by an hour", Click::Extend, cluster.expires_at.is_some()),
+        item("Keep it", Click::Keep, cluster.expires_at.is_some()),
         item(
             "Start",
             Click::Start,
@@ -130,6 +152,8 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
         item("Delete…", Click::Delete, !cluster.status.is_at_work()),
     ]);
     let cost = if cluster.billing.is_some() { ", billed" } else { "" };
-    let title = marked(&format!("{name} — {}{cost}", word(cluster.status)), is_current);
+    let left =
+        cluster.expires_at.as_deref().map(|end| format!(" ({} left)", time_left(end))).unwrap_or_default();
+    let title = marked(&format!("{name}{left} — {}{cost}", word(cluster.status)), is_current);
     Entry::Group(title, items.into_iter().flatten().collect())
 }

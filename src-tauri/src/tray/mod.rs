@@ -3,12 +3,12 @@
 mod entries;
 
 use skerry_core::Result;
-use skerry_engine::{Access, Approval, Origin, Overview, Request, Selection, Tool};
+use skerry_engine::{Access, Approval, Extension, Origin, Overview, Request, Selection, Template, Tool};
 use tauri::menu::{IsMenuItem, Menu, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::tray::TrayIconBuilder;
 use tauri::{AppHandle, Wry};
 
-use self::entries::{Click, Entry, entries};
+use self::entries::{Click, Entry, QuickOffer, entries};
 use crate::access::{KubeconfigPart, copy_kubeconfig, export_to};
 use crate::bridge::Summons;
 use crate::shell::ShellAccess;
@@ -19,7 +19,7 @@ const ID: &str = "skerry";
 pub fn install(app: &AppHandle) -> tauri::Result<()> {
     let tray =
         TrayIconBuilder::with_id(ID).tooltip("Skerry").icon(tauri::include_image!("icons/128x128.png"));
-    let tray = tray.menu(&menu(app, &entries(None, None))?).on_menu_event(|app, event| {
+    let tray = tray.menu(&menu(app, &entries(None, None, &[]))?).on_menu_event(|app, event| {
         let (app, Ok(click)) = (app.clone(), serde_json::from_str(event.id().as_ref())) else { return };
         tauri::async_runtime::spawn(async move {
             if let Err(error) = act(&app, click).await {
@@ -32,7 +32,21 @@ pub fn install(app: &AppHandle) -> tauri::Result<()> {
 
 /// Replacing a menu closes it under the pointer, so that happens only when its content changes.
 pub fn update(app: &AppHandle, overview: &Overview, access: Option<&Access>, shown: &mut Option<Vec<Entry>>) {
-    let wanted = entries(Some(overview), access);
+    let Ok(engine) = app.engine() else { return };
+    let offer = |template: &Template| {
+        let spec =
+            engine.quick_draft(&template.name).map_or(template.spec.clone(), |draft| draft.read().0.spec);
+        let pool = engine
+            .pool_for(&spec)
+            .and_then(|name| overview.ready_pools.iter().find(|pool| pool.name == name));
+        QuickOffer {
+            name: template.name.clone(),
+            is_ready: pool.is_some(),
+            ttl: pool.and_then(|it| it.spec.ttl).or(spec.ttl),
+            spec,
+        }
+    };
+    let wanted = entries(Some(overview), access, &overview.templates.iter().map(offer).collect::<Vec<_>>());
     if shown.as_ref() != Some(&wanted)
         && let (Some(tray), Ok(menu)) = (app.tray_by_id(ID), menu(app, &wanted))
         && tray.set_menu(Some(menu)).is_ok()
@@ -87,9 +101,9 @@ async fn act(app: &AppHandle, click: Click) -> Result<()> {
             tell(app.engine()?.withdraw(&name, Selection { tool: Some(Tool::Kubectl), path: None }).await?)
         }
         Click::Cancel(name) => app.engine()?.cancel(&name).map(drop)?,
-        Click::QuickCreate(template) => {
-            carry_out(Request::Create(app.engine()?.new_draft(Some(&template))?.into())).await?
-        }
+        Click::QuickCreate(template) => crate::keeping::quick_create(app, &template).await?,
+        Click::Extend(name) => app.engine()?.extend(&name, &Extension::By("1h".into())).map(drop)?,
+        Click::Keep(name) => app.engine()?.extend(&name, &Extension::Forever).map(drop)?,
         Click::Start(name) => carry_out(Request::Start { name }).await?,
         Click::Stop(name) => carry_out(Request::Stop { name }).await?,
     }

@@ -1,11 +1,11 @@
 <script lang="ts">
-  const { value, of, label }: { value: number; of: number; label: string } = $props();
+  const { value, of, label, warns = false }: { value: number; of: number; label: string; warns?: boolean } = $props();
 
   const percent = $derived(Math.round(Math.min(100, (value / Math.max(of, 1)) * 100)));
 </script>
 
 <div class="meter" role="meter" aria-label={label} aria-valuenow={percent} title={label}>
-  <div class={{ over: value > of }} style:width="{percent}%"></div>
+  <div class={{ over: warns || value > of }} style:width="{percent}%"></div>
 </div>
 
 <style>

@@ -7,6 +7,7 @@
 
   const PLACES = [
     { screen: "clusters", title: "Clusters" },
+    { screen: "ready-pools", title: "Ready pools" },
     { screen: "templates", title: "Templates" },
     { screen: "connections", title: "Connections" },
     { screen: "history", title: "History" },
@@ -18,6 +19,7 @@
   const troubles = $derived(app.diagnosis?.findings.filter((finding) => finding.level !== "ok").length ?? 0);
   const counts: Record<string, number | undefined> = $derived({
     clusters: app.overview?.clusters.length,
+    "ready-pools": app.overview?.readyPools.reduce((sum, { ready }) => sum + ready, 0),
     doctor: troubles,
     settings: app.access?.exports.filter(({ state }) => state === "left-behind").length,
   });
@@ -29,7 +31,7 @@
     {#each PLACES as { screen, title } (screen)}
       <button aria-current={screen === current ? "page" : undefined} onclick={() => (app.route = { screen })}>
         {title}
-        {#if counts[screen]}<span class={{ warn: screen !== "clusters" }}>{counts[screen]}</span>{/if}
+        {#if counts[screen]}<span class={{ warn: screen === "doctor" || screen === "settings" }}>{counts[screen]}</span>{/if}
       </button>
     {/each}
   </nav>

@@ -6,13 +6,15 @@ import { asFailure } from "./failure";
 import { attempt, tell } from "./toasts.svelte";
 
 export type Route =
-  | { screen: "clusters" | "templates" | "connections" | "doctor" | "settings" }
+  | { screen: "clusters" | "ready-pools" | "templates" | "connections" | "doctor" | "settings" }
   | { screen: "history"; open?: number }
   | { screen: "cluster"; name: string; edit?: Edit };
 
 export type Question =
   | { about: "create"; draft: Draft }
   | { about: "delete"; name: string }
+  | { about: "lifetime"; name: string }
+  | { about: "ready-pool"; draft: Draft }
   | { about: "template"; draft: Draft; replacing: string | null }
   | { about: "connection"; editing: Connection | null }
   | { about: "adopt"; connection: string; stranger: Stranger }
@@ -33,6 +35,11 @@ class App {
   #refreshes = 0;
   #accessRefreshes = 0;
 
+  /** Empty if the user wants none proposed. */
+  get proposedTtl(): string {
+    return this.access?.settings.find(({ name, value }) => name === "proposed-ttl" && value !== "none")?.value ?? "";
+  }
+
   async connect(): Promise<void> {
     await events.overviewChanged.listen(() => this.#refresh());
     await events.summons.listen(({ payload }) => this.#answer(payload));
@@ -50,8 +57,9 @@ class App {
 
   async newCluster(template: string | null = null, connection?: string): Promise<void> {
     await attempt(async () => {
-      const draft = await commands.newDraft(template);
-      this.question = { about: "create", draft: { ...draft, connection: connection ?? draft.connection } };
+      const draft = await (template === null ? commands.newDraft(null) : commands.quickDraft(template));
+      const remote = connection ? { connection, ttl: draft.ttl || this.proposedTtl } : {};
+      this.question = { about: "create", draft: { ...draft, ...remote } };
     });
   }
 

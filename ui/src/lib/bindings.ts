@@ -63,6 +63,14 @@ export const commands = {
 	openSpec: () => __TAURI_INVOKE<string | null>("open_spec"),
 	/**  Returns where it went, or nothing if the user thought better of it. */
 	saveSpec: (name: string, text: string) => __TAURI_INVOKE<string | null>("save_spec", { name, text }),
+	extend: (name: string, extension: Extension) => __TAURI_INVOKE<string | null>("extend", { name, extension }),
+	quickDraft: (template: string) => __TAURI_INVOKE<Draft>("quick_draft", { template }),
+	draftOfReadyPool: (name: string) => __TAURI_INVOKE<Draft>("draft_of_ready_pool", { name }),
+	/**  `plan` is the id of the one that the user saw. */
+	saveReadyPool: (draft: Draft, plan: string) => __TAURI_INVOKE<null>("save_ready_pool", { draft, plan }),
+	deleteReadyPool: (name: string) => __TAURI_INVOKE<null>("delete_ready_pool", { name }),
+	memoryHeld: (pool: string) => __TAURI_INVOKE<number>("memory_held", { pool }),
+	claim: (pool: string) => __TAURI_INVOKE<Claimed>("claim", { pool }),
 	quitWhenIdle: (cancelWork: boolean) => __TAURI_INVOKE<void>("quit_when_idle", { cancelWork }),
 	/**  Takes back `quit_when_idle`. */
 	stay: () => __TAURI_INVOKE<void>("stay"),
@@ -171,12 +179,22 @@ dropped: string[] } |
 { type: "adopt"; handle: string } | 
 /**  Takes those labels off, and drops the record. */
 { type: "disown" } | 
+/**  Stores a ready pool, for the keeper to fill. */
+{ type: "restock" } | 
 /**  Only the stored spec changes. */
 { type: "record" };
 
 export type Choice = {
 	value: string,
 	meaning: string,
+};
+
+export type Claimed = {
+	name: string,
+	/**  The path of its own file. */
+	kubeconfig: string,
+	expiresAt: string | null,
+	notices: string[],
 };
 
 export type ClusterView = {
@@ -208,6 +226,13 @@ export type ClusterView = {
 	/**  The path of its own kubeconfig. */
 	kubeconfig: string | null,
 	createdAt: string | null,
+	/**  Absent if it is kept. */
+	expiresAt: string | null,
+	/**  From when the lifetime was last set until it expires. */
+	lifetimeSeconds: number | null,
+	claimedFrom: string | null,
+	/**  Whether it goes when its `skerry run` ends. */
+	isOfRun: boolean,
 	/**  The running operation, or else the last one. */
 	operation: Operation | null,
 };
@@ -269,6 +294,7 @@ export type Draft = {
 	labels: string[],
 	connection: string,
 	release: string,
+	ttl: string,
 	image: string,
 	createTimeout: string,
 	updateTimeout: string,
@@ -278,6 +304,8 @@ export type Draft = {
 	location: string,
 	resourceGroup: string,
 	nodePools: PoolDraft[],
+	/**  Present if this is a ready pool, whose members get the rest. */
+	stock: StockDraft | null,
 };
 
 /**  The spec, in the view that was edited last. */
@@ -316,6 +344,12 @@ export type Exported = {
 	/**  What was done, and what is left to the user. */
 	notes: string[],
 };
+
+export type Extension = 
+/**  Adds to the time that is left. */
+({ by: string }) & { "from-now"?: never } | 
+/**  Also for a cluster that is kept. */
+({ "from-now": string }) & { by?: never } | "forever";
 
 /**  Serialised as its key in a draft. */
 export type Field = "image" | "createTimeout" | "updateTimeout" | "deleteTimeout" | "drainTimeout" | "clusterCidr" | "location" | "resourceGroup";
@@ -376,6 +410,15 @@ export type LogEntry = {
 	source: string,
 	text: string,
 };
+
+export type Member = {
+	name: string,
+	state: MemberState,
+};
+
+export type MemberState = "ready" | "building" | 
+/**  Made from an earlier spec. It is never handed over. */
+"stale" | "leaving" | "claimed";
 
 export type MemoryUse = {
 	usedBytes: number,
@@ -459,24 +502,28 @@ export type Operation = {
 	error: Error | null,
 };
 
-export type OperationKind = "create" | "update" | "start" | "stop" | "delete" | "adopt" | "disown";
+export type OperationKind = "create" | "update" | "start" | "stop" | "delete" | "adopt" | "disown" | "claim";
 
 export type OperationStatus = "running" | "succeeded" | "failed" | "cancelled" | 
 /**  Its process ended before it did. */
 "interrupted";
 
-export type Origin = "cli" | "window" | "tray";
+export type Origin = "cli" | "window" | "tray" | 
+/**  Expiry, ready pools, and what a killed `skerry run` left. */
+"keeper";
 
 export type Overview = {
 	clusters: ClusterView[],
 	/**  Creates that failed and left nothing behind, until they are dismissed or tried again. */
 	failedCreates: Operation[],
 	templates: Template[],
+	/**  Their unclaimed members are not among the clusters. */
+	readyPools: ReadyPoolView[],
 	/**  Why a connection does not answer. */
 	outages: Error[],
 	/**  Grows whenever an operation ends. */
 	endedOperations: number,
-	/**  The last successful creates, oldest first. */
+	/**  The last creates and claims, oldest first. */
 	createTimesMs: number[],
 };
 
@@ -533,6 +580,18 @@ export type ProviderOffer = {
 	settings: AccountSetting[],
 };
 
+export type ReadyPoolView = {
+	name: string,
+	size: number,
+	maxSize: number | null,
+	spec: Spec,
+	/**  How many can be claimed now. */
+	ready: number,
+	members: Member[],
+	/**  Why it is not being filled. */
+	trouble: Error | null,
+};
+
 export type ReleaseOffer = {
 	release: string,
 	/**  Why this connection cannot run it. */
@@ -575,6 +634,8 @@ export type Snippet = {
 export type Spec = {
 	connection: string | null,
 	release: string | null,
+	/**  How long it lives once it is ready. Absent: it is kept. */
+	ttl: string | null,
 	timeouts: Timeouts,
 	nodePools: NodePool[],
 	docker: DockerOptions,
@@ -605,6 +666,11 @@ export type Step = {
 export type StepStatus = "pending" | "running" | "done" | 
 /**  The operation failed, was cancelled or was interrupted in this step. */
 "stopped";
+
+export type StockDraft = {
+	size: string,
+	maxSize: string,
+};
 
 /**  A cluster of the account that this home does not manage. */
 export type Stranger = {

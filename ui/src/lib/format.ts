@@ -39,3 +39,12 @@ export function nodeSize(pool: NodePool): string {
   const parts = [pool.cores === null ? null : counted(pool.cores, "core"), pool.memory];
   return parts.filter((part) => part !== null).join(", ");
 }
+
+/** Rounded up to the minute. */
+export function timeLeft(end: string, now: number): string {
+  const minutes = Math.ceil((Date.parse(end) - now) / 60_000);
+  if (minutes <= 0) return "Due";
+  if (minutes < 60) return `${minutes} min`;
+  if (minutes >= 48 * 60) return `${Math.floor(minutes / (24 * 60))} days`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
+}

@@ -85,6 +85,8 @@ fn detect() -> Vec<Detected> {
     let login = profile.filter(|path| path.is_file()).and_then(|path| login(&path, &environment).transpose());
     let origin =
         if environment.contains_key("clientSecret") { "the environment" } else { "the Azure CLI's login" };
+    let needs_environment =
+        environment.keys().any(|key| !["location", "resourceGroup"].contains(&key.as_str()));
     let is_stated = ["subscription", "clientSecret"].iter().any(|key| environment.contains_key(*key));
     let settings = match login {
         Some(Ok(login)) => Ok(login.into_iter().chain(environment).collect()),
@@ -92,7 +94,7 @@ fn detect() -> Vec<Detected> {
         Some(Err(error)) => Err(error),
         None => return Vec::new(),
     };
-    vec![Detected { name: KIND.name.into(), origin: origin.into(), settings }]
+    vec![Detected { name: KIND.name.into(), origin: origin.into(), needs_environment, settings }]
 }
 
 /// The subscription that the environment names, or else the Azure CLI's default one.

@@ -3,6 +3,9 @@
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::connections::ConnectionCommand;
+use crate::flags::SpecFlags;
+use crate::ready_pools::{ClaimArguments, ReadyPoolCommand};
+use crate::run::Run;
 
 /// Real, throw-away Kubernetes clusters
 #[derive(Parser)]
@@ -67,7 +70,12 @@ pub enum Command {
     /// Start a cluster, or those of its nodes that are down
     Start(Power),
     /// Print a cluster's spec
-    Spec { name: String },
+    Spec {
+        name: String,
+        /// Of the ready pool of that name
+        #[arg(long)]
+        ready_pool: bool,
+    },
     /// Print the JSON Schema of spec files, for editors
     Schema,
     /// Show the processor and memory use of a cluster's nodes
@@ -113,6 +121,38 @@ pub enum Command {
     /// List, save and delete templates
     #[command(subcommand)]
     Template(TemplateCommand),
+    /// Give a cluster more time
+    #[command(after_help = "Examples:
+  skerry extend demo 2h
+  skerry extend demo 30m --from-now")]
+    Extend {
+        name: String,
+        duration: String,
+        /// Count from now instead of adding; this also gives a kept cluster a lifetime
+        #[arg(long)]
+        from_now: bool,
+    },
+    /// Remove a cluster's lifetime
+    Keep { name: String },
+    /// List the ready pools, or save one
+    #[command(visible_aliases = ["ready-pools", "pools"])]
+    ReadyPool {
+        #[command(subcommand)]
+        command: Option<ReadyPoolCommand>,
+    },
+    /// Take a cluster from a ready pool, for good
+    Claim(ClaimArguments),
+    /// Run a command on a cluster of its own, and delete that afterwards
+    #[command(after_help = "Examples:
+  skerry run -- kubectl get nodes
+  skerry run --from ci -f cluster.yaml --keep-on-failure -- make e2e")]
+    Run(Run),
+    /// Expire clusters and fill ready pools until there is nothing to do; Skerry starts this by itself
+    Keeper {
+        /// [default: SKERRY_HOME]
+        #[arg(long, value_name = "FOLDER")]
+        home: Option<std::path::PathBuf>,
+    },
     /// Finish an operation that was cut short or failed
     Resume {
         name: String,
@@ -207,38 +247,6 @@ pub struct Power {
 }
 
 #[derive(Args)]
-pub struct SpecFlags {
-    /// Start from this template
-    #[arg(short, long)]
-    pub template: Option<String>,
-    /// Where it runs: docker, gridscale, aks, or one that you have added [default: docker]
-    #[arg(short, long)]
-    pub connection: Option<String>,
-    /// The Kubernetes release, such as 1.34 [default: the newest that can run here]
-    #[arg(long)]
-    pub release: Option<String>,
-    /// The node image [default: SKERRY_NODE_IMAGE, else the release's]
-    #[arg(long)]
-    pub image: Option<String>,
-    /// A node pool: name=web,count=2,cores=1,memory=2Gi,label=KEY=VALUE,taint=KEY=VALUE:EFFECT; may be repeated.
-    /// Managed services also take storage, storageType, machineType, mode, minCount and maxCount
-    #[arg(long = "pool", value_name = "SETTINGS")]
-    pub pools: Vec<String>,
-    /// How long the create may take in all, such as 15m
-    #[arg(long, value_name = "DURATION")]
-    pub timeout: Option<String>,
-    /// On gridscale: the pods' range, such as 10.244.0.0/16
-    #[arg(long, value_name = "RANGE")]
-    pub cluster_cidr: Option<String>,
-    /// On AKS: the region, such as westeurope
-    #[arg(long)]
-    pub location: Option<String>,
-    /// On AKS: the resource group, which is made if it is absent
-    #[arg(long, value_name = "NAME")]
-    pub resource_group: Option<String>,
-}
-
-#[derive(Args)]
 pub struct Kubeconfig {
     pub name: String,
     /// Print the path of the cluster's own file instead
@@ -288,6 +296,9 @@ pub struct Delete {
     /// If its engine or service does not answer, drop the record and the keys anyway
     #[arg(long)]
     pub forget: bool,
+    /// Delete the ready pool of that name, with its unclaimed members
+    #[arg(long, conflicts_with = "forget")]
+    pub ready_pool: bool,
 }
 
 #[derive(Args)]

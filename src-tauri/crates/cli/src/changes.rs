@@ -100,6 +100,9 @@ pub async fn carry_out(
             counted(plan.actions.len(), "change"),
             took(operation)
         ),
+        None if !plan.actions.is_empty() => {
+            format!("Saved the ready pool {}. It fills in the background.", plan.cluster)
+        }
         None => nothing_to_do(&plan),
     };
     let pointing = match switch || plan.actions.iter().any(|action| action.change == Change::Create) {

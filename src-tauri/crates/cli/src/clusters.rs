@@ -7,7 +7,7 @@ use skerry_core::labels::label_texts;
 use skerry_core::observed::NodeUsage;
 use skerry_core::quantity::{Cores, Memory};
 use skerry_core::text::{listed, printable};
-use skerry_engine::{ClusterView, Engine, Status, word};
+use skerry_engine::{ClusterView, Engine, Status, time_left, word};
 
 use crate::output::{Output, age, or_dash, say, table};
 
@@ -18,7 +18,10 @@ pub async fn list(engine: &Engine, output: Output) -> Result<()> {
         true => vec!["No clusters. Make one with `skerry create`.".into()],
         false => {
             let billed = if clusters.iter().any(|cluster| cluster.billing.is_some()) { "BILLED" } else { "" };
-            table(["NAME", "STATUS", "RUNS ON", "RELEASE", "NODES", "AGE", billed], clusters.iter().map(row))
+            table(
+                ["NAME", "STATUS", "RUNS ON", "RELEASE", "NODES", "AGE", "TIME LEFT", billed],
+                clusters.iter().map(row),
+            )
         }
     });
     for outage in &overview.outages {
@@ -37,7 +40,7 @@ fn explanation(error: &skerry_core::Error) -> String {
     printable(&error.explanation())
 }
 
-fn row(cluster: &ClusterView) -> [String; 7] {
+fn row(cluster: &ClusterView) -> [String; 8] {
     [
         printable(&cluster.name),
         standing(cluster),
@@ -45,8 +48,16 @@ fn row(cluster: &ClusterView) -> [String; 7] {
         or_dash(cluster.release),
         format!("{}/{}", cluster.ready_nodes, cluster.node_count),
         or_dash(cluster.created_at.as_deref().map(age)),
+        lifetime(cluster),
         cluster.billing.as_deref().map(printable).unwrap_or_default(),
     ]
+}
+
+fn lifetime(cluster: &ClusterView) -> String {
+    cluster
+        .expires_at
+        .as_deref()
+        .map_or_else(|| if cluster.is_of_run { "its run" } else { "kept" }.into(), time_left)
 }
 
 fn standing(cluster: &ClusterView) -> String {
@@ -74,6 +85,7 @@ pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
     output.result(&cluster, || {
         let facts = [
             ("Status", Some(standing(&cluster))),
+            ("Time left", Some(lifetime(&cluster))),
             ("Connection", Some(printable(&cluster.connection))),
             ("Billed", cluster.billing.as_deref().map(printable)),
             ("Trouble", cluster.trouble.as_ref().map(explanation)),

@@ -4,7 +4,40 @@ use skerry_core::draft::{Draft, PoolDraft};
 use skerry_core::text::{nearest, quoted};
 use skerry_core::{Error, Problem, Result};
 
-use crate::args::SpecFlags;
+#[derive(clap::Args)]
+pub struct SpecFlags {
+    /// Start from this template
+    #[arg(short, long)]
+    pub template: Option<String>,
+    /// Where it runs: docker, gridscale, aks, or one that you have added [default: docker]
+    #[arg(short, long)]
+    pub connection: Option<String>,
+    /// The Kubernetes release, such as 1.34 [default: the newest that can run here]
+    #[arg(long)]
+    pub release: Option<String>,
+    /// Delete it this long after it is ready, such as 8h [default: keep it]
+    #[arg(long, value_name = "DURATION")]
+    pub ttl: Option<String>,
+    /// The node image [default: SKERRY_NODE_IMAGE, else the release's]
+    #[arg(long)]
+    pub image: Option<String>,
+    /// A node pool: name=web,count=2,cores=1,memory=2Gi,label=KEY=VALUE,taint=KEY=VALUE:EFFECT; may be repeated.
+    /// Managed services also take storage, storageType, machineType, mode, minCount and maxCount
+    #[arg(long = "pool", value_name = "SETTINGS")]
+    pub pools: Vec<String>,
+    /// How long the create may take in all, such as 15m
+    #[arg(long, value_name = "DURATION")]
+    pub timeout: Option<String>,
+    /// On gridscale: the pods' range, such as 10.244.0.0/16
+    #[arg(long, value_name = "RANGE")]
+    pub cluster_cidr: Option<String>,
+    /// On AKS: the region, such as westeurope
+    #[arg(long)]
+    pub location: Option<String>,
+    /// On AKS: the resource group, which is made if it is absent
+    #[arg(long, value_name = "NAME")]
+    pub resource_group: Option<String>,
+}
 
 const POOL_KEYS: [&str; 12] = [
     "name",
@@ -26,6 +59,7 @@ impl SpecFlags {
     pub fn apply_to(&self, mut draft: Draft) -> Result<Draft> {
         let fields = [
             (&mut draft.release, &self.release),
+            (&mut draft.ttl, &self.ttl),
             (&mut draft.image, &self.image),
             (&mut draft.create_timeout, &self.timeout),
             (&mut draft.connection, &self.connection),

@@ -28,7 +28,7 @@ pub async fn follow(
     let mut signals = Signals::catch();
     let (plan, running) = tokio::select! {
         started = engine.start(request, approval, Origin::Cli) => started?,
-        () = signals.next() => return Err(Error::new(Code::Cancelled, "Cancelled. Nothing was changed.")),
+        _ = signals.next() => return Err(Error::new(Code::Cancelled, "Cancelled. Nothing was changed.")),
     };
     let Some(running) = running else { return Ok((plan, None)) };
     announce(&plan);
@@ -40,11 +40,11 @@ async fn watch(engine: &Engine, running: Running, mut signals: Signals) -> Resul
     let id = running.id;
     let mut display = Display::new();
     let mut outcome = std::pin::pin!(running.outcome());
-    let mut was_signalled = false;
+    let (mut was_signalled, mut is_first_look) = (false, true);
     let outcome = loop {
         tokio::select! {
             outcome = &mut outcome => break outcome,
-            () = signals.next() => {
+            _ = signals.next() => {
                 if std::mem::replace(&mut was_signalled, true) {
                     break Err(Error::new(Code::Cancelled, "Left in mid-operation.").remedy("`skerry list` shows what remains."));
                 }
@@ -55,6 +55,10 @@ async fn watch(engine: &Engine, running: Running, mut signals: Signals) -> Resul
             () = tokio::time::sleep(REFRESH) => {}
         }
         engine.operation(id).iter().for_each(|operation| display.update(operation));
+        // From here on, a lifetime or a run's cluster is looked after even if this process is killed.
+        if std::mem::take(&mut is_first_look) {
+            engine.wake_keeper().ok();
+        }
     };
     let operation = engine.operation(id);
     operation.iter().for_each(|operation| display.update(operation));

@@ -10,17 +10,21 @@ mod follow;
 mod history;
 mod host;
 mod lifecycle;
+mod lifetime;
 mod output;
+mod ready_pools;
+mod run;
 mod settings;
 mod signals;
 mod spec_text;
 mod templates;
 
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::Parser;
 use skerry_core::{Code, Result};
-use skerry_engine::{Engine, Request};
+use skerry_engine::{Engine, Extension, Request};
 
 use args::{Cli, Command};
 use output::Output;
@@ -28,7 +32,16 @@ use output::Output;
 pub async fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = Output(cli.output);
-    run(cli.command, output).await.unwrap_or_else(|error| {
+    let opened = OnceLock::new();
+    // kubectl runs the one, in an environment that may know neither Docker nor a service.
+    let wakes_keeper = !matches!(cli.command, Command::Credential { .. } | Command::Keeper { .. });
+    let outcome = run(cli.command, output, || opened.get_or_init(Engine::open).clone()).await;
+    if let Some(Ok(engine)) = opened.get().filter(|_| wakes_keeper)
+        && let Err(error) = engine.wake_keeper()
+    {
+        output::say(&format!("Nothing will expire clusters or fill ready pools. {}", error.explanation()));
+    }
+    outcome.unwrap_or_else(|error| {
         output.failure(&error);
         ExitCode::from(match error.code {
             Code::Invalid => 2,
@@ -38,10 +51,21 @@ pub async fn main() -> ExitCode {
     })
 }
 
-async fn run(command: Command, output: Output) -> Result<ExitCode> {
-    let engine = Engine::open;
+async fn run(command: Command, output: Output, engine: impl Fn() -> Result<Engine>) -> Result<ExitCode> {
     match command {
         Command::Create(arguments) => lifecycle::create(&engine()?, arguments, output).await?,
+        Command::Extend { name, duration, from_now } => {
+            let extension = if from_now { Extension::FromNow(duration) } else { Extension::By(duration) };
+            lifetime::extend(&engine()?, &name, &extension, output)?
+        }
+        Command::Keep { name } => lifetime::extend(&engine()?, &name, &Extension::Forever, output)?,
+        Command::Keeper { home } => lifetime::keep(home).await?,
+        Command::ReadyPool { command } => ready_pools::run(&engine()?, command, output).await?,
+        Command::Claim(arguments) => ready_pools::claim(&engine()?, arguments, output).await?,
+        Command::Run(arguments) => return run::run(&engine()?, arguments, output).await,
+        Command::Delete(arguments) if arguments.ready_pool => {
+            ready_pools::delete(&engine()?, arguments, output).await?
+        }
         Command::Delete(arguments) => lifecycle::delete(&engine()?, arguments, output).await?,
         Command::Cancel { name } => lifecycle::cancel(&engine()?, &name, output).await?,
         Command::Plan(file) => changes::plan(&engine()?, &file.file, output).await?,
@@ -58,7 +82,7 @@ async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Start(power) => {
             changes::switch(&engine()?, &Request::Start { name: power.name }, output).await?
         }
-        Command::Spec { name } => spec_text::print(&engine()?, &name, output)?,
+        Command::Spec { name, ready_pool } => spec_text::print(&engine()?, &name, ready_pool, output)?,
         Command::Schema => spec_text::print_schema(),
         Command::Top { name } => clusters::top(&engine()?, &name, output).await?,
         Command::List => clusters::list(&engine()?, output).await?,

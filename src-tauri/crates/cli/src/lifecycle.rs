@@ -6,7 +6,7 @@ use console::style;
 use serde_json::json;
 use skerry_core::file::Source;
 use skerry_core::text::counted;
-use skerry_core::{Code, Result};
+use skerry_core::{Code, Error, Result};
 use skerry_engine::{Approval, Engine, OperationStatus, Request, word};
 
 use crate::args::{Create, Delete};
@@ -18,6 +18,10 @@ pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Resul
     let file = arguments.file.as_deref().map(SpecText::read).transpose()?;
     let fresh = engine.new_draft(arguments.spec.template.as_deref())?;
     let mut source = file.as_ref().map_or_else(|| Ok(Source::from(fresh.clone())), SpecText::parse)?;
+    if source.draft.stock.is_some() {
+        return Err(Error::new(Code::Invalid, "This file describes a ready pool, not a cluster.")
+            .remedy("Use `skerry apply -f`."));
+    }
     let stated = Some(source.draft.name.clone()).filter(|name| !name.is_empty());
     source.draft = arguments.spec.apply_to(source.draft)?;
     source.draft.name = arguments.name.or(stated).unwrap_or(fresh.name);
@@ -41,7 +45,11 @@ pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Resul
             counted(cluster.node_count, "node"),
             seconds(operation.and_then(|operation| operation.duration_ms).unwrap_or_default()),
         );
-        [vec![headline], pointing].concat()
+        [headline]
+            .into_iter()
+            .chain(cluster.expires_at.as_deref().map(crate::lifetime::farewell))
+            .chain(pointing)
+            .collect()
     });
     Ok(())
 }

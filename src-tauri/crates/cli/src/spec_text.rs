@@ -56,12 +56,20 @@ impl SpecText {
     }
 }
 
-pub fn print(engine: &Engine, name: &str, output: Output) -> Result<()> {
-    let cluster = engine.spec(name)?;
+pub fn print(engine: &Engine, name: &str, is_pool: bool, output: Output) -> Result<()> {
+    let (kind, draft, spec, cluster) = if is_pool {
+        let pool = engine.ready_pool(name)?;
+        let spec = json!({"size": pool.size, "maxSize": pool.max_size, "cluster": pool.member.spec});
+        (file::POOL_KIND, pool.draft(), spec, pool.member)
+    } else {
+        let cluster = engine.spec(name)?;
+        (file::KIND, Draft::from(&cluster), json!(cluster.spec), cluster)
+    };
     let metadata = json!({"name": cluster.name, "labels": cluster.labels});
-    let mut document = json!({"apiVersion": file::API_VERSION, "kind": file::KIND, "metadata": metadata, "spec": cluster.spec});
+    let mut document =
+        json!({"apiVersion": file::API_VERSION, "kind": kind, "metadata": metadata, "spec": spec});
     drop_nulls(&mut document);
-    output.result(&document, || vec![file::write(&Draft::from(&cluster)).trim_end().into()]);
+    output.result(&document, || vec![file::write(&draft).trim_end().into()]);
     Ok(())
 }
 

@@ -43,6 +43,8 @@ pub struct Detected {
     pub name: String,
     /// Such as `the environment`.
     pub origin: String,
+    /// Whether another process, with another environment, would find something else.
+    pub needs_environment: bool,
     pub settings: Result<Settings>,
 }
 

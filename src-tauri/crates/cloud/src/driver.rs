@@ -87,7 +87,7 @@ impl<S: Service> Driver<S> {
             Change::ConfigurePool { pool } => format!("Configure {pool}"),
             Change::Configure { .. } | Change::Adopt { .. } | Change::Disown => "Update the labels".into(),
             Change::Settle => format!("Wait for {}", S::TITLE),
-            Change::Forget | Change::Record | Change::MarkControlPlane => return None,
+            Change::Forget | Change::Record | Change::Restock | Change::MarkControlPlane => return None,
         })
     }
 

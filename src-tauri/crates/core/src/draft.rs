@@ -8,6 +8,7 @@ use specta::Type;
 use crate::error::{Fault, Problem};
 use crate::labels::{Labels, Taint, is_reserved, label_texts, parse_label};
 use crate::names::{check_cluster_name, check_pool_name};
+use crate::ready_pool::StockDraft;
 use crate::spec::{
     AksOptions, AksPoolOptions, Cluster, DockerOptions, GridscaleOptions, NodePool, Spec, Timeouts,
 };
@@ -21,6 +22,7 @@ pub struct Draft {
     pub labels: Vec<String>,
     pub connection: String,
     pub release: String,
+    pub ttl: String,
     pub image: String,
     pub create_timeout: String,
     pub update_timeout: String,
@@ -30,6 +32,8 @@ pub struct Draft {
     pub location: String,
     pub resource_group: String,
     pub node_pools: Vec<PoolDraft>,
+    /// Present if this is a ready pool, whose members get the rest.
+    pub stock: Option<StockDraft>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
@@ -63,6 +67,7 @@ impl Draft {
         let spec = Spec {
             connection: stated(&self.connection).map(String::from),
             release: reader.optional("spec.release", &self.release),
+            ttl: reader.optional("spec.ttl", &self.ttl),
             timeouts: Timeouts {
                 create: reader.optional("spec.timeouts.create", &self.create_timeout),
                 update: reader.optional("spec.timeouts.update", &self.update_timeout),
@@ -112,6 +117,8 @@ impl From<&Cluster> for Draft {
             labels: label_texts(labels),
             connection: written(&spec.connection),
             release: written(&spec.release),
+            ttl: written(&spec.ttl),
+            stock: None,
             image: written(&spec.docker.image),
             create_timeout: written(&spec.timeouts.create),
             drain_timeout: written(&spec.timeouts.drain),

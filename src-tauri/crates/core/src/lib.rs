@@ -14,6 +14,7 @@ pub mod plan;
 pub mod progress;
 pub mod provider;
 pub mod quantity;
+pub mod ready_pool;
 pub mod release;
 pub mod spec;
 pub mod text;

@@ -28,6 +28,11 @@ pub fn check_pool_name(name: &str) -> Result<(), Fault> {
     check("pool", name, LONGEST_POOL_NAME)
 }
 
+/// Its members' names are five longer.
+pub fn check_ready_pool_name(name: &str) -> Result<(), Fault> {
+    check("ready pool", name, LONGEST_CLUSTER_NAME - 5)
+}
+
 pub fn check_connection_name(name: &str) -> Result<(), Fault> {
     check("connection", name, LONGEST_CLUSTER_NAME)
 }

@@ -8,7 +8,7 @@ use futures::stream::BoxStream;
 use crate::capabilities::{Capabilities, Place};
 use crate::diagnosis::{Demand, Diagnosis};
 use crate::error::{Problem, Result};
-use crate::observed::{Inspection, NodeUsage, Stranger, Survey};
+use crate::observed::{Inspection, NodeUsage, Observed, Stranger, Survey};
 use crate::plan::Change;
 use crate::progress::Progress;
 use crate::release::Release;
@@ -73,6 +73,19 @@ pub trait Provider: Send + Sync {
 
     /// Finds this home's clusters. Those in `known` are also asked how they are.
     async fn survey(&self, known: &[Target]) -> Result<Survey>;
+
+    /// What a survey would say of one cluster, but quicker.
+    async fn observe(&self, target: &Target) -> Result<Option<Observed>> {
+        Ok(self
+            .survey(std::slice::from_ref(target))
+            .await?
+            .clusters
+            .into_iter()
+            .find(|it| it.id == target.id))
+    }
+
+    /// Writes into the spec what this process's environment adds to it, for another process to build from.
+    fn pin(&self, _: &mut Spec) {}
 
     /// Looks closely at a cluster that was last given the spec `recorded`, to plan its way to the target's.
     async fn inspect(&self, target: &Target, recorded: &Spec) -> Result<Inspection>;

@@ -22,6 +22,8 @@ pub struct Cluster {
 pub struct Spec {
     pub connection: Option<String>,
     pub release: Option<Release>,
+    /// How long it lives once it is ready. Absent: it is kept.
+    pub ttl: Option<Span>,
     pub timeouts: Timeouts,
     pub node_pools: Vec<NodePool>,
     pub docker: DockerOptions,

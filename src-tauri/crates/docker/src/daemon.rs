@@ -63,7 +63,7 @@ impl Daemon {
         Err(first_failure.unwrap_or_else(nothing_found))
     }
 
-    async fn connect_to(endpoint: &Endpoint) -> Result<Self> {
+    pub async fn connect_to(endpoint: &Endpoint) -> Result<Self> {
         endpoint.require_local()?;
         let greeting = async {
             let unreachable = |error| unreachable(endpoint, &error);

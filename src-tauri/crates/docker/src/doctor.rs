@@ -29,8 +29,8 @@ struct Readings {
     free_disk: u64,
 }
 
-pub async fn diagnose(demand: Demand) -> Diagnosis {
-    let daemon = match Daemon::connect().await {
+pub async fn diagnose(daemon: skerry_core::Result<Daemon>, demand: Demand) -> Diagnosis {
+    let daemon = match daemon {
         Ok(daemon) => daemon,
         Err(error) => {
             return Diagnosis { findings: vec![Finding::failed("engine", error)], ..Diagnosis::default() };

@@ -43,7 +43,7 @@ use skerry_core::Result;
 use skerry_core::capabilities::{Capabilities, Host, ImageOffer, NodeSize, Place, ReleaseOffer};
 use skerry_core::diagnosis::{Demand, Diagnosis};
 use skerry_core::fields::{Field, Offer, PoolField};
-use skerry_core::observed::{Inspection, NodeUsage, Survey};
+use skerry_core::observed::{Inspection, NodeUsage, Observed, Survey};
 use skerry_core::plan::Change;
 use skerry_core::progress::Progress;
 use skerry_core::provider::{Interior, Kubeconfig, Provider, Target, Vetting};
@@ -58,15 +58,23 @@ use crate::inventory::Owner;
 /// Below this, the kubelet and the system pods leave no room for anything else.
 const SMALLEST_NODE: NodeSize = NodeSize { cores: Cores(250), memory: Memory(256 * MIB) };
 
-/// Finds the engine anew for each job, and so follows a change of the Docker context.
+/// Unless it is given an endpoint, it finds the engine anew for each job, and so follows a change of the Docker context.
 pub struct DockerProvider {
     home: String,
+    endpoint: Option<String>,
 }
 
 impl DockerProvider {
     /// `home` is the id that labels this home's resources.
-    pub fn new(home: impl Into<String>) -> Self {
-        Self { home: home.into() }
+    pub fn new(home: impl Into<String>, endpoint: Option<String>) -> Self {
+        Self { home: home.into(), endpoint }
+    }
+
+    async fn daemon(&self) -> Result<Daemon> {
+        match self.endpoint.clone() {
+            Some(address) => Daemon::connect_to(&endpoint::Endpoint { address, chosen_by: None }).await,
+            None => Daemon::connect().await,
+        }
     }
 
     fn owner(&self, target: &Target) -> Owner {
@@ -81,11 +89,11 @@ impl Provider for DockerProvider {
     }
 
     async fn place(&self) -> Result<Place> {
-        Ok(Daemon::connect().await?.facts.place())
+        Ok(self.daemon().await?.facts.place())
     }
 
     async fn capabilities(&self, _: &Spec, _: Option<&Inspection>) -> Result<Capabilities> {
-        let daemon = Daemon::connect().await?;
+        let daemon = self.daemon().await?;
         let facts = &daemon.facts;
         let local = images::local(&daemon).await?;
         let pinned = catalog::PINNED.iter().map(|pinned| pinned.release);
@@ -115,12 +123,12 @@ impl Provider for DockerProvider {
     }
 
     async fn diagnose(&self, demand: Demand) -> Diagnosis {
-        doctor::diagnose(demand).await
+        doctor::diagnose(self.daemon().await, demand).await
     }
 
     async fn vet(&self, target: &Target, existing: Option<&Inspection>) -> Result<Vetting> {
         network::ranges()?;
-        let (daemon, owner) = (Daemon::connect().await?, self.owner(target));
+        let (daemon, owner) = (self.daemon().await?, self.owner(target));
         let (mut vetting, clash) = tokio::try_join!(
             image_choice::vet(&daemon, &target.cluster.spec, existing),
             name_clash::find(&daemon, &owner, target)
@@ -130,15 +138,31 @@ impl Provider for DockerProvider {
     }
 
     async fn survey(&self, known: &[Target]) -> Result<Survey> {
-        survey::run(&Daemon::connect().await?, &self.home, known).await
+        survey::run(&self.daemon().await?, &self.home, known).await
+    }
+
+    async fn observe(&self, target: &Target) -> Result<Option<Observed>> {
+        match survey::if_sound(target).await {
+            Some(observed) => Ok(Some(observed)),
+            None => Ok(self
+                .survey(std::slice::from_ref(target))
+                .await?
+                .clusters
+                .into_iter()
+                .find(|it| it.id == target.id)),
+        }
+    }
+
+    fn pin(&self, spec: &mut Spec) {
+        spec.docker.image = image_choice::named(spec);
     }
 
     async fn inspect(&self, target: &Target, recorded: &Spec) -> Result<Inspection> {
-        inspect::run(&Daemon::connect().await?, self.owner(target), target, recorded).await
+        inspect::run(&self.daemon().await?, self.owner(target), target, recorded).await
     }
 
     async fn usage(&self, target: &Target) -> Result<Vec<NodeUsage>> {
-        inspect::usage(&Daemon::connect().await?, self.owner(target), target).await
+        inspect::usage(&self.daemon().await?, self.owner(target), target).await
     }
 
     async fn changes(&self) -> Result<BoxStream<'static, ()>> {
@@ -146,10 +170,8 @@ impl Provider for DockerProvider {
             ["create", "start", "die", "destroy", "pause", "unpause", "update"].map(String::from).into();
         let ours = vec![format!("{}={}", layout::label::HOME, self.home)];
         let filters = Some(HashMap::from([("event".into(), events), ("label".into(), ours)]));
-        let events = Daemon::connect()
-            .await?
-            .docker
-            .events(Some(EventsOptions { filters, ..EventsOptions::default() }));
+        let events =
+            self.daemon().await?.docker.events(Some(EventsOptions { filters, ..EventsOptions::default() }));
         Ok(events.take_while(|event| std::future::ready(event.is_ok())).map(drop).boxed())
     }
 
@@ -163,11 +185,11 @@ impl Provider for DockerProvider {
     }
 
     async fn prepare(&self, target: &Target, progress: &dyn Progress) -> Result<()> {
-        image_choice::obtain(&Daemon::connect().await?, &target.cluster.spec, progress).await.map(drop)
+        image_choice::obtain(&self.daemon().await?, &target.cluster.spec, progress).await.map(drop)
     }
 
     async fn perform(&self, target: &Target, changes: &[Change], progress: &dyn Progress) -> Result<()> {
-        let (daemon, owner) = (Daemon::connect().await?, self.owner(target));
+        let (daemon, owner) = (self.daemon().await?, self.owner(target));
         match changes {
             [Change::Create] => create::run(&daemon, owner, target, progress).await,
             [Change::Delete] => teardown::run(&daemon, &owner, progress).await,
@@ -177,7 +199,7 @@ impl Provider for DockerProvider {
     }
 
     async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String> {
-        match Daemon::connect().await {
+        match self.daemon().await {
             Ok(daemon) => logs::collect(&daemon, &self.owner(target), progress).await,
             Err(_) => Vec::new(),
         }

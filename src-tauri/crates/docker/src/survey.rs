@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bollard::models::ContainerInspectResponse;
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Node as KubeNode, Pod};
 use kube::api::ListParams;
@@ -50,6 +50,36 @@ pub async fn run(daemon: &Daemon, home: &str, known: &[Target]) -> Result<Survey
         observe(daemon, id, holdings, target)
     });
     Ok(Survey { place: daemon.facts.place(), clusters: join_all(clusters).await })
+}
+
+/// Asks the cluster alone, since greeting the engine takes longer than all of this. A node counts as Ready for a
+/// while after it has died, so each kubelet has to answer too.
+pub async fn if_sound(target: &Target) -> Option<Observed> {
+    let client = api::connect(&Blueprint::load(&target.folder).ok()?).ok()?;
+    let seats = layout::seats(&target.cluster);
+    let paths: Vec<_> =
+        seats.iter().map(|seat| format!("/api/v1/nodes/{}/proxy/healthz", seat.name)).collect();
+    let asking = async {
+        tokio::join!(
+            Report::ask(&client),
+            try_join_all(paths.iter().map(|path| api::get_text(&client, path)))
+        )
+    };
+    let (Some(report), Ok(_)) = tokio::time::timeout(ANSWER_LIMIT, asking).await.ok()? else { return None };
+    let ready = |seat: layout::Seat| {
+        report.node(&seat.name).filter(|node| readiness::is_ready(node, Timestamp::UNIX_EPOCH))?;
+        Some(Node { name: seat.name, pool: seat.pool, state: NodeState::Ready, address: None })
+    };
+    let nodes = seats.into_iter().map(ready).collect::<Option<_>>()?;
+    let (id, name) = (target.id.clone(), target.cluster.name.clone());
+    report.dns_runs(Timestamp::UNIX_EPOCH).then(|| Observed {
+        id,
+        name,
+        nodes,
+        api_answers: true,
+        dns_ready: true,
+        ..Observed::default()
+    })
 }
 
 async fn observe(daemon: &Daemon, id: String, holdings: Holdings, target: Option<&Target>) -> Observed {

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use skerry_core::names::check_cluster_name;
 use skerry_core::plan::{Change, Plan};
+use skerry_core::progress::Progress;
 use skerry_core::{Code, Error, Result};
 use tokio::task::JoinHandle;
 
-use crate::lock::ClusterLock;
+use crate::lock::Lock;
 use crate::operation::{OperationKind, Origin, Step, word};
 use crate::recorder::Recorder;
-use crate::store::{NewOperation, Phase, Record};
+use crate::store::{NewOperation, Phase, Record, Tenure};
 use crate::{Approval, Engine, Request};
 
 /// A reader that looks for interrupted work holds a free lock for an instant.
@@ -62,6 +63,11 @@ impl Engine {
         approval: &Approval,
         origin: Origin,
     ) -> Result<(Plan, Option<Running>)> {
+        if let Some(source) = request.ready_pool() {
+            let (plan, pool) = self.plan_ready_pool(source).await?;
+            approval.check(&plan)?;
+            return self.store.save_ready_pool(&pool).map(|()| (plan, None));
+        }
         // A name that is not valid must not become a lock's path; planning refuses it.
         let lock = match check_cluster_name(request.name()) {
             Ok(()) => Some(self.lock(request.name()).await?),
@@ -77,12 +83,23 @@ impl Engine {
             self.store.dismiss_interrupted(request.name())?;
             return Ok((job.plan, None));
         }
+        if let Some(replaced) =
+            job.previous.as_ref().filter(|it| it.id != job.record.id && it.phase == Phase::Made)
+        {
+            let Tenure { run, membership, .. } = self.store.tenure(&replaced.id)?;
+            self.store.change_tenure(&job.record.id, |blank| {
+                *blank = Tenure { run, membership, ..Tenure::default() }
+            })?;
+        }
+        if let Request::Provision(_, tenure) = request {
+            self.store.change_tenure(&job.record.id, |blank| *blank = (**tenure).clone())?;
+        }
         Ok((job.plan.clone(), Some(self.launch(job, approval.switch_context, origin, lock)?)))
     }
 
-    async fn lock(&self, name: &str) -> Result<ClusterLock> {
+    async fn lock(&self, name: &str) -> Result<Lock> {
         for _ in 0..LOCK_ATTEMPTS {
-            if let Some(lock) = ClusterLock::try_take(&self.home, name)? {
+            if let Some(lock) = Lock::try_take(&self.home, name)? {
                 self.mark_interrupted(name, &lock)?;
                 return Ok(lock);
             }
@@ -106,7 +123,7 @@ impl Engine {
         Error::new(Code::Busy, format!("{name} is busy: another {work} is under way.")).remedy(remedy)
     }
 
-    fn launch(&self, job: Job, switch: bool, origin: Origin, lock: Option<ClusterLock>) -> Result<Running> {
+    fn launch(&self, job: Job, switch: bool, origin: Origin, lock: Option<Lock>) -> Result<Running> {
         let mut steps = Vec::new();
         for stage in job.stages().into_iter().filter(|stage| *stage != [Change::Forget]) {
             let record = job.previous.as_ref().filter(|_| stage == [Change::Delete]).unwrap_or(&job.record);
@@ -141,8 +158,15 @@ impl Engine {
                 engine.settle_exports(name, &recorder).await;
             }
             if outcome.is_ok() {
-                engine.hand_over(name, job.kind == OperationKind::Create, switch, &recorder).await;
+                let is_users_own = engine
+                    .store
+                    .tenure(&job.record.id)
+                    .is_ok_and(|it| it.run.is_none() && it.membership.is_none());
+                let notice =
+                    engine.hand_over(name, job.kind == OperationKind::Create && is_users_own, switch).await;
+                notice.iter().for_each(|notice| recorder.notice(notice));
             }
+            let outcome = outcome.and(engine.follow_ttl(name, crate::clock()));
             engine.sweep_exports(name, &recorder).await;
             let recorded = recorder.end(&outcome);
             drop(lock);

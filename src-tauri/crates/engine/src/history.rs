@@ -4,7 +4,7 @@ use skerry_core::draft::Draft;
 use skerry_core::{Code, Error, Result};
 
 use crate::Engine;
-use crate::lock::ClusterLock;
+use crate::lock::Lock;
 use crate::operation::{LogEntry, Operation, OperationKind, OperationStatus, StepStatus, word};
 use crate::store::HistoryQuery;
 
@@ -60,14 +60,14 @@ impl Engine {
     /// An operation whose lock is free has lost its process.
     pub fn find_interrupted(&self) -> Result<()> {
         for operation in self.store.running_operations()? {
-            if let Some(lock) = ClusterLock::try_take(&self.home, &operation.cluster)? {
+            if let Some(lock) = Lock::try_take(&self.home, &operation.cluster)? {
                 self.mark_interrupted(&operation.cluster, &lock)?;
             }
         }
         Ok(())
     }
 
-    pub(crate) fn mark_interrupted(&self, cluster: &str, _held: &ClusterLock) -> Result<()> {
+    pub(crate) fn mark_interrupted(&self, cluster: &str, _held: &Lock) -> Result<()> {
         for mut operation in
             self.store.running_operations()?.into_iter().filter(|operation| operation.cluster == cluster)
         {

@@ -2,17 +2,23 @@
 
 mod access;
 mod adoption;
+mod claims;
 mod connections;
 mod execution;
 mod history;
 mod home;
+mod keeper;
+mod lifetime;
 mod lock;
+mod login;
 mod operation;
 mod overview;
 mod planning;
+mod ready_pools;
 mod recorder;
 mod request;
 mod resume;
+mod runs;
 mod settings;
 mod sight;
 mod specs;
@@ -38,12 +44,17 @@ pub use access::{
     Access, AccessFeed, ExportState, ExportView, Exported, Guide, InPlace, Selection, Shell, Snippet, Tool,
     ToolKind, ToolOffer, Validity, tools,
 };
+pub use claims::{Claim, Claimed};
 pub use connections::{Connection, ConnectionDraft, ProviderOffer, providers};
 pub use execution::Running;
 pub use home::{HOME_VARIABLE, Home};
+pub use keeper::{Keeper, Notice, Role};
+pub use lifetime::{Extension, time_left};
 pub use operation::{LogEntry, Operation, OperationKind, OperationStatus, Origin, Step, StepStatus, word};
 pub use overview::{ClusterView, Overview};
+pub use ready_pools::{MemberState, ReadyPoolView};
 pub use request::{Approval, Request};
+pub use runs::Lease;
 pub use settings::{Choice, Setting};
 pub use specs::{Review, read_spec, read_spec_file, write_spec_file};
 pub use status::Status;
@@ -58,6 +69,8 @@ pub struct Engine {
     home: Arc<Home>,
     store: Arc<Store>,
     providers: Arc<connections::Providers>,
+    /// Instead of the one that this process's environment names.
+    docker_endpoint: Option<String>,
 }
 
 impl Engine {
@@ -68,7 +81,7 @@ impl Engine {
     pub fn open_at(root: PathBuf) -> Result<Self> {
         let (home, _setting_up) = Home::open(root)?;
         let store = Store::open(&home)?;
-        Ok(Self { home: home.into(), store: store.into(), providers: Arc::default() })
+        Ok(Self { home: home.into(), store: store.into(), providers: Arc::default(), docker_endpoint: None })
     }
 
     pub fn home(&self) -> &Home {
@@ -79,6 +92,11 @@ impl Engine {
     pub async fn capabilities(&self, draft: &Draft) -> Result<Capabilities> {
         let spec = draft.read().0.spec;
         self.provider(&spec)?.capabilities(&spec, None).await
+    }
+
+    /// The keeper serves clusters and pools that were made under another `DOCKER_HOST` or context than its own.
+    fn at(&self, endpoint: &str) -> Self {
+        Self { docker_endpoint: Some(endpoint.to_owned()).filter(|it| !it.is_empty()), ..self.clone() }
     }
 
     fn target(&self, id: &str, cluster: &Cluster) -> Target {
@@ -101,7 +119,7 @@ impl Engine {
 
 /// Checks the default connection. It needs no home, so it also works when that is what is broken.
 pub async fn diagnose(demand: Demand) -> Diagnosis {
-    skerry_core::provider::Provider::diagnose(&DockerProvider::new(""), demand).await
+    skerry_core::provider::Provider::diagnose(&DockerProvider::new("", None), demand).await
 }
 
 fn now() -> String {
@@ -112,4 +130,21 @@ fn now() -> String {
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let broke = |panic| Err(Error::new(Code::Interrupted, format!("Skerry broke down: {panic}.")));
     tokio::task::spawn_blocking(work).await.unwrap_or_else(broke)
+}
+
+/// In seconds since 1970.
+pub fn clock() -> i64 {
+    jiff::Timestamp::now().as_second()
+}
+
+/// The window's own program is another one, beside it.
+fn command_line_program() -> Result<String> {
+    let name = format!("skerry{}", std::env::consts::EXE_SUFFIX);
+    let is_window = |own: &PathBuf| own.file_stem().is_some_and(|stem| stem == "skerry-desktop");
+    let own =
+        std::env::current_exe().ok().map(|own| if is_window(&own) { own.with_file_name(&name) } else { own });
+    let found = own.filter(|path| path.is_file()).or_else(|| which::which(&name).ok());
+    found.and_then(|path| path.to_str().map(String::from)).ok_or_else(|| {
+        Error::new(Code::NotFound, "The skerry command is not installed.").remedy("Put it on your PATH.")
+    })
 }

@@ -1,4 +1,5 @@
-//! The right to change a cluster: an OS file lock, which a crash frees.
+//! An OS file lock, which a crash frees. Under a cluster's name it is the right to change that; a name with a
+//! dot stands for a process that lives.
 
 use std::fs::{File, TryLockError};
 use std::path::PathBuf;
@@ -7,16 +8,29 @@ use skerry_core::{Error, Result};
 
 use crate::home::{Home, make_private_folder};
 
-pub struct ClusterLock {
+pub struct Lock {
     path: PathBuf,
     _file: same_file::Handle,
 }
 
-impl ClusterLock {
+impl Lock {
     /// `None` if someone else holds it.
     pub fn try_take(home: &Home, cluster: &str) -> Result<Option<Self>> {
         let path = home.lock_file(cluster);
         make_private_folder(path.parent().unwrap_or(&home.root))?;
+        Self::try_take_file(path)
+    }
+
+    /// For a lock whose name is new. A look at whether it is held takes it for an instant.
+    pub fn take_new(home: &Home, name: &str) -> Result<Self> {
+        loop {
+            if let Some(lock) = Self::try_take(home, name)? {
+                return Ok(lock);
+            }
+        }
+    }
+
+    pub fn try_take_file(path: PathBuf) -> Result<Option<Self>> {
         let failed = |error| Error::file("lock", &path, error);
         loop {
             let file = File::create(&path).map_err(failed)?;
@@ -34,7 +48,7 @@ impl ClusterLock {
     }
 }
 
-impl Drop for ClusterLock {
+impl Drop for Lock {
     fn drop(&mut self) {
         // Windows keeps the name of a removed file blocked while it is open. A file that stays does no harm.
         if cfg!(unix) {
@@ -56,7 +70,7 @@ mod tests {
         let (holders, turns) = (AtomicU32::new(0), AtomicU32::new(0));
         let contend = || {
             while turns.load(SeqCst) < 500 {
-                let Some(_lock) = ClusterLock::try_take(&home, "demo").unwrap() else { continue };
+                let Some(_lock) = Lock::try_take(&home, "demo").unwrap() else { continue };
                 assert_eq!(holders.fetch_add(1, SeqCst), 0);
                 std::thread::yield_now();
                 turns.fetch_add(1, SeqCst);

@@ -37,6 +37,7 @@ pub enum OperationKind {
     Delete,
     Adopt,
     Disown,
+    Claim,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -45,6 +46,8 @@ pub enum Origin {
     Cli,
     Window,
     Tray,
+    /// Expiry, ready pools, and what a killed `skerry run` left.
+    Keeper,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]

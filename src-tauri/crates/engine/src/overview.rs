@@ -13,11 +13,12 @@ use skerry_core::{Error, Result};
 use specta::Type;
 
 use crate::Engine;
-use crate::operation::{Operation, OperationStatus};
+use crate::operation::{Operation, OperationStatus, Origin};
 use crate::planning::require_place;
+use crate::ready_pools::{self, ReadyPoolView};
 use crate::sight::{GLANCE, LONG_LOOK, Sight, silence};
 use crate::status::{self, Status};
-use crate::store::{Phase, Record, Snapshot, Template};
+use crate::store::{Phase, Record, Snapshot, Template, Tenure};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -26,11 +27,13 @@ pub struct Overview {
     /// Creates that failed and left nothing behind, until they are dismissed or tried again.
     pub failed_creates: Vec<Operation>,
     pub templates: Vec<Template>,
+    /// Their unclaimed members are not among the clusters.
+    pub ready_pools: Vec<ReadyPoolView>,
     /// Why a connection does not answer.
     pub outages: Vec<Error>,
     /// Grows whenever an operation ends.
     pub ended_operations: u32,
-    /// The last successful creates, oldest first.
+    /// The last creates and claims, oldest first.
     pub create_times_ms: Vec<u32>,
 }
 
@@ -65,6 +68,13 @@ pub struct ClusterView {
     /// The path of its own kubeconfig.
     pub kubeconfig: Option<String>,
     pub created_at: Option<String>,
+    /// Absent if it is kept.
+    pub expires_at: Option<String>,
+    /// From when the lifetime was last set until it expires.
+    pub lifetime_seconds: Option<u32>,
+    pub claimed_from: Option<String>,
+    /// Whether it goes when its `skerry run` ends.
+    pub is_of_run: bool,
     /// The running operation, or else the last one.
     pub operation: Option<Operation>,
 }
@@ -110,7 +120,11 @@ impl Engine {
         let mut clusters: Vec<_> = snapshot
             .records
             .iter()
-            .map(|record| self.recorded(record, sight, latest(&record.cluster.name)))
+            .map(|record| (record, snapshot.tenures.get(&record.id).cloned().unwrap_or_default()))
+            .filter(|(_, tenure)| tenure.stocked_in().is_none())
+            .map(|(record, tenure)| {
+                with_tenure(self.recorded(record, sight, latest(&record.cluster.name)), tenure)
+            })
             .collect();
         // Two connections may lead to one account.
         let mut listed: BTreeSet<_> = snapshot.records.iter().chain(since).map(|record| &record.id).collect();
@@ -138,12 +152,14 @@ impl Engine {
         clusters.sort_by(|one, other| one.name.cmp(&other.name));
         let left_nothing = |operation: &&Operation| {
             operation.status == OperationStatus::Failed
+                && operation.origin != Origin::Keeper
                 && clusters.iter().all(|cluster| cluster.name != operation.cluster)
         };
         Overview {
             failed_creates: snapshot.latest.iter().filter(left_nothing).cloned().collect(),
             clusters,
             templates: snapshot.templates.clone(),
+            ready_pools: snapshot.stocks.iter().map(|stock| ready_pools::view(snapshot, stock)).collect(),
             outages,
             ended_operations: snapshot.ended,
             create_times_ms: snapshot.create_times_ms.clone(),
@@ -226,6 +242,10 @@ impl Engine {
             context: provider.map(|provider| provider.context_name(name)).unwrap_or_default(),
             kubeconfig: kubeconfig.map(|path| path.display().to_string()),
             created_at: None,
+            expires_at: None,
+            lifetime_seconds: None,
+            claimed_from: None,
+            is_of_run: false,
             operation: None,
         }
     }
@@ -236,5 +256,23 @@ pub(crate) fn name_of_unrecorded(observed: &Observed, records: &[Record]) -> Str
     match records.iter().any(|record| record.cluster.name == observed.name) {
         true => skerry_core::names::slug(&format!("{:.30}-{:.6}", observed.name, observed.id), 40),
         false => observed.name.clone(),
+    }
+}
+
+fn with_tenure(view: ClusterView, tenure: Tenure) -> ClusterView {
+    let overdue = tenure.setback.filter(|_| !view.status.is_at_work()).map(|setback| Error {
+        message: format!(
+            "It is due for deletion, which has failed and is being retried. {}",
+            setback.error.message
+        ),
+        ..setback.error
+    });
+    ClusterView {
+        expires_at: tenure.expiry.and_then(|expiry| expiry.end()),
+        lifetime_seconds: tenure.expiry.and_then(|expiry| (expiry.at - expiry.since).try_into().ok()),
+        claimed_from: tenure.membership.map(|membership| membership.pool),
+        is_of_run: tenure.run.is_some(),
+        trouble: overdue.or(view.trouble),
+        ..view
     }
 }

@@ -4,11 +4,20 @@ use skerry_core::file::Source;
 use skerry_core::plan::Plan;
 use skerry_core::{Code, Error, Result};
 
+use crate::store::Tenure;
+
 #[derive(Clone, Debug)]
 pub enum Request {
     /// Refused if the name is taken.
     Create(Source),
-    /// Creates the cluster, or brings it to the spec.
+    /// A create for a ready pool or a run.
+    Provision(Source, Box<Tenure>),
+    /// Deletes the cluster if it is still the one with that id, and still doomed.
+    Collect {
+        name: String,
+        id: String,
+    },
+    /// Creates the cluster or ready pool, or brings it to the spec.
     Apply(Source),
     Scale {
         name: String,
@@ -50,13 +59,23 @@ pub struct Approval {
 }
 
 impl Request {
+    pub(crate) fn ready_pool(&self) -> Option<&Source> {
+        match self {
+            Self::Create(source) | Self::Apply(source) if source.draft.stock.is_some() => Some(source),
+            _ => None,
+        }
+    }
+
     pub fn name(&self) -> &str {
         match self {
-            Self::Create(source) | Self::Apply(source) => source.draft.name.trim(),
+            Self::Create(source) | Self::Provision(source, _) | Self::Apply(source) => {
+                source.draft.name.trim()
+            }
             Self::Scale { name, .. }
             | Self::Start { name }
             | Self::Stop { name }
             | Self::Adopt { name, .. }
+            | Self::Collect { name, .. }
             | Self::Disown { name }
             | Self::Delete { name, .. } => name,
         }

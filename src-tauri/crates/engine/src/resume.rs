@@ -29,7 +29,7 @@ impl Engine {
                 )
                 .remedy("There is nothing to resume."));
             }
-            OperationKind::Adopt => Request::Apply(self.draft(&name)?.into()),
+            OperationKind::Adopt | OperationKind::Claim => Request::Apply(self.draft(&name)?.into()),
             OperationKind::Create | OperationKind::Update => {
                 Request::Apply(self.draft_of_operation(operation.id)?.into())
             }
@@ -92,6 +92,7 @@ fn interrupted(cluster: &ClusterView) -> Option<&Operation> {
         .as_ref()
         .filter(|_| cluster.is_managed && cluster.status == Status::Interrupted)
         .filter(was_wanted)
+        .filter(|operation| operation.origin != Origin::Keeper && !cluster.is_of_run)
 }
 
 fn was_approved(action: &Action, operation: &Operation) -> bool {

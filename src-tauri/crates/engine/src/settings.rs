@@ -26,16 +26,41 @@ pub(crate) const NEW_CLUSTERS: &str = "new-clusters";
 pub(crate) const SEPARATE: &str = "separate";
 pub(crate) const USE: &str = "use";
 
-const DEFAULTS: [Setting; 1] = [Setting {
-    name: NEW_CLUSTERS,
-    title: "When a cluster is created",
-    value: SEPARATE,
-    choices: &[
-        Choice { value: SEPARATE, meaning: "Leave my kubeconfig alone" },
-        Choice { value: "merge", meaning: "Add it to my kubeconfig" },
-        Choice { value: USE, meaning: "Add it to my kubeconfig, and switch kubectl to it" },
-    ],
-}];
+pub(crate) const PROPOSED_TTL: &str = "proposed-ttl";
+const START_AT_LOGIN: &str = "start-at-login";
+
+const DEFAULTS: [Setting; 3] = [
+    Setting {
+        name: NEW_CLUSTERS,
+        title: "When a cluster is created",
+        value: SEPARATE,
+        choices: &[
+            Choice { value: SEPARATE, meaning: "Leave my kubeconfig alone" },
+            Choice { value: "merge", meaning: "Add it to my kubeconfig" },
+            Choice { value: USE, meaning: "Add it to my kubeconfig, and switch kubectl to it" },
+        ],
+    },
+    Setting {
+        name: PROPOSED_TTL,
+        title: "Lifetime proposed for quick and remote clusters",
+        value: "8h",
+        choices: &[
+            Choice { value: "8h", meaning: "8 hours" },
+            Choice { value: "2h", meaning: "2 hours" },
+            Choice { value: "3d", meaning: "3 days" },
+            Choice { value: "none", meaning: "None: keep them" },
+        ],
+    },
+    Setting {
+        name: START_AT_LOGIN,
+        title: "After a restart, look after lifetimes and ready pools",
+        value: "off",
+        choices: &[
+            Choice { value: "off", meaning: "Once I use Skerry again" },
+            Choice { value: "on", meaning: "From login on, in the background" },
+        ],
+    },
+];
 
 impl Setting {
     fn choice(&self, value: &str) -> Option<&'static str> {
@@ -67,6 +92,9 @@ impl Engine {
                 listed(setting.choices.iter().map(|choice| choice.value))
             ))
         })?;
+        if name == START_AT_LOGIN {
+            self.set_start_at_login(value == "on")?;
+        }
         self.store.save_setting(name, value)
     }
 }

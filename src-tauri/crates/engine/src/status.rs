@@ -83,7 +83,7 @@ pub(crate) fn judge(
 
 fn at_work(kind: OperationKind) -> Status {
     match kind {
-        OperationKind::Create => Status::Creating,
+        OperationKind::Create | OperationKind::Claim => Status::Creating,
         OperationKind::Update | OperationKind::Adopt | OperationKind::Disown => Status::Updating,
         OperationKind::Start => Status::Starting,
         OperationKind::Stop => Status::Stopping,

@@ -52,7 +52,12 @@ fn detect() -> Vec<Detected> {
     let is_complete = environment.contains_key("userId") && environment.contains_key("token");
     let mut projects = match file.as_deref().map(projects) {
         Some(Err(error)) if !is_complete => {
-            return vec![Detected { name: KIND.name.into(), origin: in_file, settings: Err(error) }];
+            return vec![Detected {
+                name: KIND.name.into(),
+                origin: in_file,
+                needs_environment: false,
+                settings: Err(error),
+            }];
         }
         read => read.and_then(Result::ok).unwrap_or_default(),
     };
@@ -65,14 +70,20 @@ fn detect() -> Vec<Detected> {
         true => "the environment".into(),
         false => in_file.clone(),
     };
+    let needs_environment = !environment.is_empty() || chosen.is_some();
     let exists = usual.is_some() || environment.keys().any(|key| key != "url");
     let settings = Ok(usual.into_iter().flatten().chain(environment).collect());
     let others = projects.into_iter().map(|(name, settings)| Detected {
         name: slug(&format!("{}-{name}", KIND.name), LONGEST_CLUSTER_NAME),
         origin: in_file.clone(),
+        needs_environment: false,
         settings: Ok(settings),
     });
-    exists.then(|| Detected { name: KIND.name.into(), origin, settings }).into_iter().chain(others).collect()
+    exists
+        .then(|| Detected { name: KIND.name.into(), origin, needs_environment, settings })
+        .into_iter()
+        .chain(others)
+        .collect()
 }
 
 fn projects(path: &Path) -> Result<Vec<(String, Settings)>> {

@@ -11,6 +11,7 @@
   import ClusterStatus from "../clusters/ClusterStatus.svelte";
   import ClusterTrouble from "../clusters/ClusterTrouble.svelte";
   import NextAction from "../clusters/NextAction.svelte";
+  import TimeLeft from "../clusters/TimeLeft.svelte";
   import OperationList from "../history/OperationList.svelte";
   import { Editor } from "./editor.svelte";
   import OverviewTab from "./OverviewTab.svelte";
@@ -39,6 +40,7 @@
   {#if cluster}
     <ClusterStatus {cluster} />
     <span class="muted grow clip">{[cluster.runsOn, cluster.release, cluster.billing && "billed"].filter(Boolean).join(" · ")}</span>
+    {#if cluster.expiresAt}<TimeLeft {cluster} />{/if}
     <NextAction {cluster}>
       {#if cluster.status === "ready" && cluster.canStop}
         <button class="button" onclick={() => setRunning(name, false)}>Stop</button>

@@ -12,6 +12,8 @@
       Connection: cluster.isManaged && cluster.connection,
       Billed: cluster.billing,
       Created: cluster.createdAt && dateAndTime(cluster.createdAt),
+      Expires: cluster.expiresAt && dateAndTime(cluster.expiresAt),
+      "Claimed from": cluster.claimedFrom,
       Labels: labelTexts(cluster.labels).join(", "),
       Context: cluster.context,
       Kubeconfig: cluster.kubeconfig,

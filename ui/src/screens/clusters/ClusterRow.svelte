@@ -3,13 +3,13 @@
   import Steps from "../../components/Steps.svelte";
   import { app } from "../../lib/app.svelte";
   import type { ClusterView } from "../../lib/bindings";
-  import { slowNow } from "../../lib/clock";
-  import { ago, labelTexts } from "../../lib/format";
+  import { labelTexts } from "../../lib/format";
   import { copyKubeconfig, kubeconfigItems, lifeItems, runningOperation } from "./actions";
   import ClusterStatus from "./ClusterStatus.svelte";
   import ClusterTrouble from "./ClusterTrouble.svelte";
   import NextAction from "./NextAction.svelte";
   import NodeSquares from "./NodeSquares.svelte";
+  import TimeLeft from "./TimeLeft.svelte";
 
   const { cluster }: { cluster: ClusterView } = $props();
 
@@ -36,9 +36,9 @@
     </button>
     <ClusterStatus {cluster} />
     <span class="optional clip" title={cluster.connection}>{cluster.runsOn}</span>
-    <span>{cluster.release ?? "–"}</span>
+    <span class="optional">{cluster.release ?? "–"}</span>
     <NodeSquares {cluster} />
-    <span class="muted optional">{cluster.createdAt ? ago(cluster.createdAt, slowNow()) : "–"}</span>
+    <TimeLeft {cluster} />
     <span class="row actions">
       <NextAction {cluster}>
         {#if cluster.status === "ready"}

@@ -3,6 +3,8 @@
   import Trouble from "../../components/Trouble.svelte";
   import { app } from "../../lib/app.svelte";
   import type { Overview } from "../../lib/bindings";
+  import { claim } from "../ready-pools/actions";
+  import ReadyPoolCard from "../ready-pools/ReadyPoolCard.svelte";
   import { openSpec } from "./actions";
   import ClusterRow from "./ClusterRow.svelte";
   import CreateTimes from "./CreateTimes.svelte";
@@ -12,11 +14,18 @@
 
   const FEWEST_TIMES_WORTH_A_CHART = 3;
   const outage = $derived(overview.outages[0]);
+  const stocked = $derived(overview.readyPools.filter(({ ready }) => ready > 0));
 </script>
 
 <header class="screen-head">
   <h1 class="grow">Clusters</h1>
   <button class="button" onclick={openSpec}>Open spec…</button>
+  {#if stocked.length > 0}
+    {const only = $derived(stocked.length === 1 ? stocked[0] : undefined)}
+    <button class="button" onclick={() => (only ? claim(only.name) : (app.route = { screen: "ready-pools" }))}>
+      Claim a ready one · {stocked.reduce((sum, { ready }) => sum + ready, 0)}
+    </button>
+  {/if}
   <button class="button primary" onclick={() => app.newCluster()}>New cluster</button>
 </header>
 
@@ -27,9 +36,9 @@
       <span>Name</span>
       <span>Status</span>
       <span class="optional">Runs on</span>
-      <span>Release</span>
+      <span class="optional">Release</span>
       <span>Nodes</span>
-      <span class="optional">Created</span>
+      <span>Time left</span>
     </li>
     {#each overview.clusters as cluster (cluster.id)}<ClusterRow {cluster} />{/each}
     {#each overview.failedCreates as operation (operation.id)}<FailedRow {operation} />{/each}
@@ -44,14 +53,23 @@
   </Blank>
 {/if}
 
-{#if overview.createTimesMs.length >= FEWEST_TIMES_WORTH_A_CHART}
-  <CreateTimes timesMs={overview.createTimesMs} />
-{/if}
+<div class="summaries">
+  {#each overview.readyPools as pool (pool.name)}<ReadyPoolCard {pool} />{/each}
+  {#if overview.createTimesMs.length >= FEWEST_TIMES_WORTH_A_CHART}
+    <CreateTimes timesMs={overview.createTimesMs} />
+  {/if}
+</div>
 
 <style>
+  .summaries {
+    display: grid;
+    grid-template-columns: repeat(auto-fill, minmax(330px, 1fr));
+    gap: 16px;
+  }
+
   .list :global(.columns) {
     display: grid;
-    grid-template-columns: minmax(0, 1.6fr) minmax(125px, 1.1fr) 0.7fr 0.6fr 112px 0.8fr 140px;
+    grid-template-columns: minmax(0, 1.6fr) minmax(125px, 1.1fr) 0.7fr 0.6fr 112px minmax(84px, 0.8fr) 140px;
     align-items: center;
     gap: 12px;
     min-height: 58px;
@@ -73,7 +91,7 @@
 
   @media (max-width: 1040px) {
     .list :global(.columns) {
-      grid-template-columns: minmax(0, 1fr) 125px 60px 112px 140px;
+      grid-template-columns: minmax(0, 1fr) 125px 112px 84px 140px;
     }
 
     .list :global(.optional) {

@@ -20,10 +20,6 @@
 </section>
 
 <style>
-  section {
-    max-width: 500px;
-  }
-
   .bars {
     display: grid;
     grid-template-columns: repeat(20, 1fr);

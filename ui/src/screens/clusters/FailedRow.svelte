@@ -27,9 +27,9 @@
     <strong class="clip">{operation.cluster}</strong>
     <StatusWord status="failed" />
     <span class="muted optional">–</span>
-    <span class="muted">–</span>
+    <span class="muted optional">–</span>
     <span class="muted">none</span>
-    <span class="muted optional">{ago(operation.startedAt, slowNow())}</span>
+    <span class="muted small">{ago(operation.startedAt, slowNow())}</span>
     <span class="row actions">
       <button class="button" onclick={() => retry(operation)}>Retry</button>
       <Menu label="More for {operation.cluster}" {items} />

@@ -44,6 +44,10 @@ export function askToDelete(name: string): void {
   app.question = { about: "delete", name };
 }
 
+export function askForLifetime(name: string): void {
+  app.question = { about: "lifetime", name };
+}
+
 function askToDisown(name: string): void {
   const text = "It keeps running, and is still billed. Skerry takes its labels off, and withdraws its kubeconfig.";
   app.question = { about: "confirm", verb: "Disown", name, text, act: () => commands.disown(name) };
@@ -67,6 +71,7 @@ export function lifeItems(cluster: ClusterView): MenuItem[] {
     if (path) toast(`Saved ${path}.`);
   };
   return [
+    ...(cluster.kubeconfig ? [{ label: "Lifetime…", run: () => askForLifetime(name) }] : []),
     ...(runs && cluster.canStop ? [{ label: "Stop", run: () => setRunning(name, false) }] : []),
     ...(runs && cluster.hasTerraform ? [{ label: "Save as Terraform…", run: () => attempt(saveTerraform) }] : []),
     ...(cluster.isManaged && cluster.kubeconfig ? [{ label: "Disown…", run: () => askToDisown(name) }] : []),
@@ -93,7 +98,9 @@ export async function openSpec(): Promise<void> {
     if (text === null) return;
     const draft = await commands.readSpec(text);
     const name = draft.name.trim();
-    if (app.overview?.clusters.some((cluster) => cluster.name === name && cluster.kubeconfig)) {
+    if (draft.stock) {
+      app.question = { about: "ready-pool", draft };
+    } else if (app.overview?.clusters.some((cluster) => cluster.name === name && cluster.kubeconfig)) {
       app.route = { screen: "cluster", name, edit: { text } };
     } else {
       app.question = { about: "create", draft: { ...draft, name: name || (await commands.newDraft(null)).name } };

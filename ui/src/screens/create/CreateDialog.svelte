@@ -41,7 +41,7 @@
   });
 
   async function useTemplate(name: string): Promise<void> {
-    const template = await commands.newDraft(name);
+    const template = await commands.quickDraft(name);
     draft = { ...template, name: draft.name, labels: draft.labels, connection: template.connection || draft.connection };
   }
 </script>

@@ -27,6 +27,7 @@
 
   function connect(name: string): void {
     [draft.connection, draft.image] = [name === local ? "" : name, ""];
+    if (draft.connection) draft.ttl ||= app.proposedTtl;
   }
 
   // One list holds releases and images, since an image brings its own release.
@@ -44,7 +45,7 @@
 </script>
 
 <div class="stack tight">
-  <div class={["identity", { three: connections.length > 1 }]}>
+  <div class={["identity first", { wide: connections.length > 1 }]}>
     <Field label="Name">
       <input
         name="cluster-name"
@@ -75,6 +76,9 @@
           </optgroup>
         {/if}
       </select>
+    </Field>
+    <Field label="Delete after">
+      <input name="ttl" bind:value={draft.ttl} placeholder="never" aria-invalid={problemsAt(problems, "spec.ttl").length > 0} />
     </Field>
   </div>
   <Problems problems={problems.filter((problem) => !problem.field.startsWith("spec.nodePools"))} />
@@ -111,8 +115,12 @@
     gap: 12px;
   }
 
-  .three {
-    grid-template-columns: minmax(0, 3fr) minmax(0, 2fr) minmax(0, 4fr);
+  .first {
+    grid-template-columns: minmax(0, 3fr) minmax(0, 4fr) 90px;
+  }
+
+  .first.wide {
+    grid-template-columns: minmax(0, 5fr) minmax(0, 4fr) minmax(0, 8fr) 80px;
   }
 
   summary {

@@ -18,6 +18,7 @@ pub const MOST_BYTES: usize = 1 << 20;
 const LIMIT: Weight = Weight { values: 20_000, bytes: MOST_BYTES };
 pub const API_VERSION: &str = "skerry.dev/v1";
 pub const KIND: &str = "Cluster";
+pub const POOL_KIND: &str = "ReadyPool";
 /// The JSON Schema with which editors complete and check a spec file.
 pub const SCHEMA: &str = include_str!("../../cluster.schema.json");
 
@@ -60,7 +61,7 @@ impl Source {
             return Err(refuse(Problem::on_line(
                 second.line,
                 "A second spec starts here.",
-                "Give each cluster a file of its own.",
+                "Give each cluster and ready pool a file of its own.",
             )));
         }
         let empty = || {
@@ -97,6 +98,11 @@ impl Source {
     /// Gives each of the error's problems the line of its field, or of the nearest section around it.
     pub fn locate(&self, mut error: Error) -> Error {
         for problem in error.problems.iter_mut().filter(|problem| problem.line.is_none()) {
+            if let Some(inner) = problem.field.strip_prefix("spec.").filter(|_| self.draft.stock.is_some())
+                && !["size", "maxSize"].contains(&inner)
+            {
+                problem.field = format!("spec.cluster.{inner}");
+            }
             let field = problem.field.as_str();
             let outward = field.rmatch_indices(['.', '[']).map(|(end, _)| &field[..end]);
             problem.line = std::iter::once(field)

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::{API_VERSION, KIND, Source};
+use super::{API_VERSION, KIND, POOL_KIND, Source};
 use crate::draft::{Draft, PoolDraft};
 use crate::error::Problem;
+use crate::ready_pool::StockDraft;
 use crate::text::{nearest, quoted};
 use crate::yaml::{Entry, Node, Value};
 
 /// The fields of each section, under the name that the schema gives it.
-pub const SECTIONS: [(&str, &[&str]); 9] = [
+pub const SECTIONS: [(&str, &[&str]); 10] = [
     ("", &["apiVersion", "kind", "metadata", "spec"]),
     ("metadata", &["name", "labels"]),
-    ("spec", &["connection", "release", "timeouts", "nodePools", "docker", "gridscale", "aks"]),
+    ("spec", &["connection", "release", "ttl", "timeouts", "nodePools", "docker", "gridscale", "aks"]),
+    ("readyPool", &["size", "maxSize", "cluster"]),
     ("timeouts", &["create", "update", "delete", "drain"]),
     ("docker", &["image"]),
     ("gridscale", &["clusterCidr"]),
@@ -52,7 +54,7 @@ const SYNONYMS: [(&str, &str); 12] = [
 ];
 
 /// Fields of the format that this version cannot honour.
-const UNSUPPORTED: [(&str, &[&str]); 2] = [("spec", &["ttl", "addons"]), ("docker", &["ports", "mounts"])];
+const UNSUPPORTED: [(&str, &[&str]); 2] = [("spec", &["addons"]), ("docker", &["ports", "mounts"])];
 
 /// A value, if the file has it, and the path to it.
 struct Field<'a> {
@@ -96,8 +98,9 @@ pub fn document(root: &Node) -> Result<Source, Problem> {
         _ => None,
     };
     let mut reader = Reader::default();
-    for (key, expected) in [("apiVersion", API_VERSION), ("kind", KIND)] {
-        let remedy = format!("A spec starts with `apiVersion: {API_VERSION}` and `kind: {KIND}`.");
+    let kind = header("kind").and_then(|(text, _)| nearest(text, [POOL_KIND])).unwrap_or(KIND);
+    for (key, expected) in [("apiVersion", API_VERSION), ("kind", kind)] {
+        let remedy = format!("A spec starts with `apiVersion: {API_VERSION}` and `kind: {kind}`.");
         match header(key) {
             Some((text, _)) if text == expected => {}
             Some((text, line)) if text.starts_with("kind.x-k8s.io/") => {
@@ -119,16 +122,18 @@ pub fn document(root: &Node) -> Result<Source, Problem> {
             }
         }
     }
-    let draft = reader.cluster(root);
+    let draft = reader.cluster(root, kind == POOL_KIND);
     Ok(Source { draft, problems: reader.problems, lines: reader.lines })
 }
 
 impl Reader {
-    fn cluster(&mut self, root: &Node) -> Draft {
+    fn cluster(&mut self, root: &Node, is_pool: bool) -> Draft {
         self.lines.insert(String::new(), root.line);
         let root = self.section(Field { path: String::new(), node: Some(root) }, "");
         let metadata = self.section(root.field("metadata"), "metadata");
-        let spec = self.section(root.field("spec"), "spec");
+        let pool = is_pool.then(|| self.section(root.field("spec"), "readyPool"));
+        let spec = self
+            .section(pool.as_ref().map_or_else(|| root.field("spec"), |pool| pool.field("cluster")), "spec");
         let timeouts = self.section(spec.field("timeouts"), "timeouts");
         let docker = self.section(spec.field("docker"), "docker");
         let gridscale = self.section(spec.field("gridscale"), "gridscale");
@@ -138,6 +143,11 @@ impl Reader {
             labels: self.labels(metadata.field("labels")),
             connection: self.text(spec.field("connection")),
             release: self.text(spec.field("release")),
+            ttl: self.text(spec.field("ttl")),
+            stock: pool.map(|pool| StockDraft {
+                size: self.text(pool.field("size")),
+                max_size: self.text(pool.field("maxSize")),
+            }),
             image: self.text(docker.field("image")),
             create_timeout: self.text(timeouts.field("create")),
             update_timeout: self.text(timeouts.field("update")),
@@ -256,6 +266,8 @@ fn unknown_field(section: &str, key: &str, line: u32) -> Problem {
     let home = SECTIONS.iter().find(|(_, fields)| fields.contains(&key)).map(|(name, _)| match *name {
         "" => "at the top level".into(),
         "pool" => "in an entry of spec.nodePools".into(),
+        "readyPool" => "under the spec of a ReadyPool".into(),
+        "spec" if section == "readyPool" => "under spec.cluster".into(),
         "aksPool" => "under aks, in an entry of spec.nodePools".into(),
         "timeouts" | "docker" | "gridscale" | "aks" => format!("under spec.{name}"),
         _ => format!("under {name}"),

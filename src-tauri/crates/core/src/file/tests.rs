@@ -47,7 +47,7 @@ fn every_problem_has_its_line_and_what_was_probably_meant() {
 spec:
   version: 1.34
   image: x
-  ttl: 8h
+  addons: []
   nodePools:
     - name: web
       memroy: 2Gi
@@ -59,7 +59,7 @@ spec:
     let expected = [
         "6: There is no field “version” here. Did you mean release?",
         "7: There is no field “image” here. It belongs under spec.docker.",
-        "8: This version of Skerry cannot honour ttl.",
+        "8: This version of Skerry cannot honour addons.",
         "11: There is no field “memroy” here. Did you mean memory?",
         "12: “many” is not a number of nodes.",
         "13: “count” appears twice.",
@@ -109,6 +109,7 @@ fn what_is_written_reads_back_the_same() {
         "metadata: {name: '123', labels: {a: 'null', b: '', example.com/c: 1e3}}
 spec:
   release: 1.30
+  ttl: 1d
   timeouts: {create: 90m, update: 1h, delete: 5m, drain: 10s}
   gridscale: {clusterCidr: 10.1.0.0/16}
   aks: {location: westeurope, resourceGroup: 'no'}
@@ -133,4 +134,13 @@ fn the_schema_has_exactly_the_fields_that_are_read() {
             definition["properties"].as_object().unwrap().keys().map(String::as_str).collect();
         assert_eq!(described, fields.iter().copied().collect());
     }
+}
+
+#[test]
+fn a_ready_pool_reads_back_and_its_problems_are_located() {
+    let text = "apiVersion: skerry.dev/v1\nkind: ReadyPool\nmetadata:\n  name: ci\nspec:\n  size: 2\n  cluster:\n    ttl: soon\n";
+    let source = Source::parse(text).unwrap();
+    assert_eq!(write(&source.draft), text);
+    let located = source.locate(Error::invalid(source.read().1)).problems.remove(0);
+    assert_eq!((located.field.as_str(), located.line), ("spec.cluster.ttl", Some(8)));
 }

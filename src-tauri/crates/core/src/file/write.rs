@@ -1,6 +1,6 @@
 //! Writes a draft as the YAML that a person would.
 
-use super::{API_VERSION, KIND};
+use super::{API_VERSION, KIND, POOL_KIND};
 use crate::draft::{Draft, PoolDraft};
 
 pub fn text(draft: &Draft) -> String {
@@ -15,14 +15,27 @@ pub fn text(draft: &Draft) -> String {
     let spec = [
         field("connection", &draft.connection),
         field("release", &draft.release),
+        field("ttl", &draft.ttl),
         section("timeouts", timeouts.concat()),
         section("nodePools", draft.node_pools.iter().flat_map(pool).collect()),
         section("docker", field("image", &draft.image)),
         section("gridscale", field("clusterCidr", &draft.cluster_cidr)),
         section("aks", aks.concat()),
     ];
-    let header = vec![format!("apiVersion: {API_VERSION}"), format!("kind: {KIND}")];
-    [header, section("metadata", metadata), section("spec", spec.concat())].concat().join("\n") + "\n"
+    let (kind, spec) = match &draft.stock {
+        Some(stock) => (
+            POOL_KIND,
+            [
+                number("size", &stock.size),
+                number("maxSize", &stock.max_size),
+                section("cluster", spec.concat()),
+            ]
+            .concat(),
+        ),
+        None => (KIND, spec.concat()),
+    };
+    let header = vec![format!("apiVersion: {API_VERSION}"), format!("kind: {kind}")];
+    [header, section("metadata", metadata), section("spec", spec)].concat().join("\n") + "\n"
 }
 
 fn pool(pool: &PoolDraft) -> Vec<String> {

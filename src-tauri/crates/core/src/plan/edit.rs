@@ -111,6 +111,7 @@ impl Situation<'_> {
             details.clear();
         }
         let but_for_count = |pool: &NodePool| NodePool { count: 0, ..pool.clone() };
+        details.extend(super::lifetime_change(old.ttl, new.ttl, "this change"));
         details.extend((old.timeouts != new.timeouts).then(|| "~ timeouts".into()));
         let is_upgrading = others.iter().any(|action| action.change == Change::Upgrade);
         details.extend((old.docker != new.docker && !is_upgrading).then(|| "~ docker.image".into()));
@@ -173,7 +174,7 @@ pub fn spec_after_failure(old: &Spec, new: &Spec, found: &Inspection) -> Spec {
         return if standing.spec.node_pools.is_empty() {
             old.clone()
         } else {
-            Spec { connection, timeouts, ..standing.spec.clone() }
+            Spec { connection, timeouts, ttl: old.ttl, ..standing.spec.clone() }
         };
     }
     let mut spec = old.clone();

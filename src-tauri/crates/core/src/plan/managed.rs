@@ -38,6 +38,7 @@ pub fn creation(cluster: &Cluster) -> Action {
         .with(spec.release.map(|release| format!("Kubernetes {release} on {}", spec.connection())))
         .with(places.map(|field| format!("{} {}", field.key(), field.text(&draft))))
         .with(spec.node_pools.iter().map(pool))
+        .with(spec.ttl.map(|ttl| format!("Deleted {ttl} after it is ready")))
 }
 
 pub fn adoption(name: &str, handle: &str) -> Action {

@@ -10,6 +10,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use specta::Type;
 
+use crate::quantity::Span;
 use crate::release::Release;
 use crate::spec::Cluster;
 use crate::text::{counted, listed};
@@ -93,6 +94,8 @@ pub enum Change {
     },
     /// Takes those labels off, and drops the record.
     Disown,
+    /// Stores a ready pool, for the keeper to fill.
+    Restock,
     /// Only the stored spec changes.
     Record,
 }
@@ -148,6 +151,17 @@ pub fn creation(cluster: &Cluster, release: Option<Release>) -> Action {
     Action::new(format!("Create {}", cluster.name), Impact::InPlace, Change::Create)
         .with(release)
         .with([nodes])
+        .with(cluster.spec.ttl.map(|ttl| format!("Deleted {ttl} after it is ready")))
+}
+
+/// A line for an action's details. `start` is what a new lifetime runs from.
+pub fn lifetime_change(old: Option<Span>, new: Option<Span>, start: &str) -> Option<String> {
+    match (old, new) {
+        (None, Some(new)) => Some(format!("+ ttl: deleted {new} after {start}")),
+        (Some(old), Some(new)) if old != new => Some(format!("~ ttl {old} → deleted {new} after {start}")),
+        (Some(old), None) => Some(format!("- ttl {old}: kept")),
+        _ => None,
+    }
 }
 
 pub fn deletion(name: &str) -> Action {

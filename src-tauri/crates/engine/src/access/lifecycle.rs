@@ -27,14 +27,15 @@ impl Engine {
     }
 
     /// For a cluster that is ready. `switch` is the user's wish for this once; their setting applies to new ones.
-    pub(crate) async fn hand_over(&self, name: &str, is_new: bool, switch: bool, progress: &dyn Progress) {
+    /// Returns what went wrong.
+    pub(crate) async fn hand_over(&self, name: &str, is_new: bool, switch: bool) -> Option<String> {
         let setting = self.setting(settings::NEW_CLUSTERS).ok().filter(|_| is_new);
         let standing = setting.map_or(settings::SEPARATE, |setting| setting.value);
-        if (switch || standing != settings::SEPARATE)
-            && let Err(error) = self.merge(name, switch || standing == settings::USE).await
-        {
-            progress.notice(&format!("{name} was not added to your kubeconfig. {}", error.explanation()));
+        if !switch && standing == settings::SEPARATE {
+            return None;
         }
+        let error = self.merge(name, switch || standing == settings::USE).await.err()?;
+        Some(format!("{name} was not added to your kubeconfig. {}", error.explanation()))
     }
 
     /// Refreshes the cluster's exports, or withdraws them if it is gone.

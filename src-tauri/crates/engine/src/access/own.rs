@@ -51,6 +51,7 @@ impl Engine {
     }
 
     pub(super) fn with_kubeconfig(&self, name: &str) -> Result<Record> {
+        self.refuse_unclaimed(name)?;
         match self.store.record(name)?.ok_or_else(|| self.no_such_cluster(name))? {
             record if record.phase == Phase::Made => Ok(record),
             _ => Err(Error::new(Code::Busy, format!("{name} has no kubeconfig, because it is not ready."))

@@ -10,10 +10,10 @@ use specta::Type;
 
 use crate::sight::silence;
 use crate::store::{Phase, Record};
-use crate::{Engine, HOME_VARIABLE, blocking, home};
+use crate::{Engine, HOME_VARIABLE, blocking, clock, home};
 
 const RENEWAL_MARGIN_SECONDS: i64 = 24 * 3600;
-const RETRY_SECONDS: i64 = 600;
+const RETRY_SECONDS: i64 = 3600;
 /// A tool is waiting, and the old keys still work.
 const SHORT_PATIENCE: std::time::Duration = std::time::Duration::from_secs(8);
 
@@ -26,7 +26,7 @@ struct Issued {
 
 impl Issued {
     fn is_due(&self) -> bool {
-        self.renew_at.is_some_and(|time| time <= now())
+        self.renew_at.is_some_and(|time| time <= clock())
     }
 
     fn expiry(&self) -> Option<String> {
@@ -96,7 +96,7 @@ impl Engine {
             // While the service is away, what has not expired will do.
             self.reissue(record).await.or_else(|error| {
                 match self.issued(&record.cluster.name).and_then(|it| it.kubeconfig.expires) {
-                    Some(end) if end > now() => Ok(()),
+                    Some(end) if end > clock() => Ok(()),
                     _ => Err(error),
                 }
             })?;
@@ -119,7 +119,7 @@ impl Engine {
         else {
             return Ok(());
         };
-        let left = last.kubeconfig.expires.map(|end| end - now());
+        let left = last.kubeconfig.expires.map(|end| end - clock());
         let fetching = self.fetch(record, false);
         let outcome = match left.is_some_and(|left| left > 0) {
             true => tokio::time::timeout(SHORT_PATIENCE, fetching)
@@ -129,7 +129,7 @@ impl Engine {
         };
         let (Err(error), Some(left)) = (outcome, left) else { return Ok(()) };
         if left > 0 {
-            let postponed = Issued { renew_at: Some(now() + RETRY_SECONDS.min(left / 2)), ..last };
+            let postponed = Issued { renew_at: Some(clock() + RETRY_SECONDS.min(left / 2)), ..last };
             home::write_private(&self.issued_file(name), &serde_json::json!(postponed).to_string())?;
         }
         let state = if left > 0 { "expires soon" } else { "has expired" };
@@ -141,12 +141,12 @@ impl Engine {
             (self.provider(&record.cluster.spec)?, self.target_of(record), &record.cluster.name);
         let mut kubeconfig = provider.kubeconfig(&target).await?;
         let Some(managed) = provider.managed() else { return Ok(kubeconfig) };
-        if is_forced || kubeconfig.expires.is_some_and(|end| end - now() <= RENEWAL_MARGIN_SECONDS) {
+        if is_forced || kubeconfig.expires.is_some_and(|end| end - clock() <= RENEWAL_MARGIN_SECONDS) {
             managed.renew(&target).await?;
             kubeconfig = provider.kubeconfig(&target).await?;
         }
         Credentials::read(&kubeconfig.text, name)?;
-        let renew_at = kubeconfig.expires.map(|end| end - RENEWAL_MARGIN_SECONDS.min((end - now()) / 2));
+        let renew_at = kubeconfig.expires.map(|end| end - RENEWAL_MARGIN_SECONDS.min((end - clock()) / 2));
         let issued = Issued { kubeconfig, renew_at };
         home::write_private(&self.issued_file(name), &serde_json::json!(issued).to_string())?;
         Ok(issued.kubeconfig)
@@ -159,14 +159,21 @@ impl Engine {
         self.spread(record).await
     }
 
-    /// For a timer. Returns why some could not be renewed.
-    pub async fn renew_due(&self) -> Result<Vec<Error>> {
-        let expires =
-            |record: &Record| self.issued(&record.cluster.name).is_some_and(|it| it.renew_at.is_some());
-        let records =
-            self.store.records()?.into_iter().filter(|record| record.phase == Phase::Made).filter(expires);
-        let outcomes = futures::future::join_all(records.map(|record| self.refresh_exports(record))).await;
-        Ok(outcomes.into_iter().filter_map(Result::err).collect())
+    /// For a timer. Returns the clusters whose kubeconfigs were due and could not be renewed.
+    pub(crate) async fn renew_due(&self) -> Result<Vec<String>> {
+        let mut failed = Vec::new();
+        for record in self.store.records()?.into_iter().filter(|record| record.phase == Phase::Made) {
+            let name = record.cluster.name.clone();
+            let Some(issued) = self.issued(&name).filter(|issued| issued.renew_at.is_some()) else {
+                continue;
+            };
+            // Once it has expired, the user has been told often enough.
+            let is_news = issued.is_due() && issued.kubeconfig.expires > Some(clock());
+            if self.refresh_exports(record).await.is_err() && is_news {
+                failed.push(name);
+            }
+        }
+        Ok(failed)
     }
 
     /// Has the cluster's kubeconfigs run `skerry credential` instead of holding keys, or hold them again.
@@ -178,7 +185,7 @@ impl Engine {
                 .remedy("Use it as it is."));
         }
         match is_on {
-            true => home::write_private(&path, &command_line_program()?)?,
+            true => home::write_private(&path, &crate::command_line_program()?)?,
             false => drop(std::fs::remove_file(&path)),
         }
         let connection =
@@ -201,18 +208,4 @@ impl Engine {
         self.freshen(&record).await?;
         Ok(self.keys(&record).await?.exec_credential(self.issued(name).and_then(|issued| issued.expiry())))
     }
-}
-
-/// The window's own program is another one, beside it.
-fn command_line_program() -> Result<String> {
-    let name = format!("skerry{}", std::env::consts::EXE_SUFFIX);
-    let beside =
-        std::env::current_exe().ok().map(|own| own.with_file_name(&name)).filter(|path| path.is_file());
-    beside.or_else(|| which::which(&name).ok()).and_then(|path| path.to_str().map(String::from)).ok_or_else(
-        || Error::new(Code::NotFound, "The skerry command is not installed.").remedy("Put it on your PATH."),
-    )
-}
-
-fn now() -> i64 {
-    jiff::Timestamp::now().as_second()
 }

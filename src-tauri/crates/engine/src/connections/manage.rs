@@ -86,7 +86,7 @@ impl Engine {
             source: match &definition.source {
                 Source::Saved { vault: Some(vault), .. } => vault.describe(&self.home, &name),
                 Source::Saved { vault: None, .. } => "the provider's own login".into(),
-                Source::PickedUp { from } => from.clone(),
+                Source::PickedUp { from, .. } => from.clone(),
             },
             is_saved: matches!(definition.source, Source::Saved { .. }),
             is_managed: true,
@@ -156,7 +156,7 @@ impl Engine {
         let definitions = self.definitions()?;
         let vault = match definitions.iter().find(|it| it.name == name).map(|it| &it.source) {
             Some(Source::Saved { vault, .. }) => *vault,
-            Some(Source::PickedUp { from }) => {
+            Some(Source::PickedUp { from, .. }) => {
                 return refuse(format!("{name} comes from {from}."), "Remove it there.");
             }
             None if name == DEFAULT_CONNECTION => {

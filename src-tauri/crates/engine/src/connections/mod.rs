@@ -36,7 +36,7 @@ struct Definition {
 #[derive(Clone, PartialEq)]
 enum Source {
     Saved { vault: Option<Vault>, at: String },
-    PickedUp { from: String },
+    PickedUp { from: String, needs_environment: bool },
 }
 
 /// A provider is kept while its definition lasts, because it holds tokens and the state of a rate limit.
@@ -65,13 +65,29 @@ impl Engine {
         Ok(definitions.into_values().collect())
     }
 
+    /// The keeper is another process, and may start long after this shell has gone.
+    pub(crate) fn hidden_from_keeper(&self, spec: &Spec, field: &str) -> Option<Problem> {
+        let name = spec.connection();
+        let definition = self.definitions().ok()?.into_iter().find(|it| it.name == name)?;
+        matches!(definition.source, Source::PickedUp { needs_environment: true, .. }).then(|| {
+            let message = format!(
+                "The credentials of {name} are only in the environment, so Skerry could not use them later."
+            );
+            Problem::new(
+                field,
+                message,
+                format!("Save them first: `skerry connection add {name}`, or on the Connections screen."),
+            )
+        })
+    }
+
     pub(crate) fn provider(&self, spec: &Spec) -> Result<Arc<dyn Provider>> {
         self.provider_named(spec.connection())
     }
 
     pub(crate) fn provider_named(&self, name: &str) -> Result<Arc<dyn Provider>> {
         if name == DEFAULT_CONNECTION {
-            return Ok(Arc::new(DockerProvider::new(&self.home.id)));
+            return Ok(Arc::new(DockerProvider::new(&self.home.id, self.docker_endpoint.clone())));
         }
         let definitions = self.definitions()?;
         let definition =
@@ -122,7 +138,7 @@ fn picked_up() -> impl Iterator<Item = Definition> {
             name: found.name,
             provider: kind.name.into(),
             settings: found.settings,
-            source: Source::PickedUp { from: found.origin },
+            source: Source::PickedUp { from: found.origin, needs_environment: found.needs_environment },
         })
     })
 }

@@ -86,9 +86,13 @@ impl Engine {
                 .map(|it| it.release),
         );
 
-        let Vetting { release, problems, warnings: more, completed } =
+        let Vetting { release, mut problems, warnings: more, completed } =
             provider.vet(&self.target(&id, &cluster), existing).await?;
         warnings.extend(more);
+        if cluster.spec.ttl.is_some() && provider.managed().is_some() {
+            problems.extend(self.hidden_from_keeper(&cluster.spec, "spec.ttl"));
+            warnings.push("Its expiry needs this computer awake and online. Until then it is billed.".into());
+        }
         cluster.spec = completed.unwrap_or(cluster.spec);
         let problems = [validate::problems(&cluster, &capabilities, provider.title()), problems].concat();
         Ok((Checked { cluster, capabilities, release, found, warnings }, problems))

@@ -70,6 +70,15 @@ impl Engine {
         Ok(Job { kind: OperationKind::Delete, plan, record, previous: None })
     }
 
+    pub(super) async fn plan_collect(&self, name: &str, id: &str) -> Result<Job> {
+        match self.store.record(name)?.is_some_and(|record| record.id == id)
+            && self.store.tenure(id)?.is_doomed
+        {
+            true => self.plan_delete(name, false).await,
+            false => Err(Error::new(Code::NotFound, format!("{name} is no longer due for deletion."))),
+        }
+    }
+
     /// Stands in for the record of a cluster that has lost its own.
     async fn unrecorded(&self, name: &str) -> Result<Option<Record>> {
         let records = self.store.records()?;

@@ -2,6 +2,7 @@
 
 mod check;
 mod life;
+mod ready_pool;
 
 use skerry_core::capabilities::{Capabilities, Place};
 use skerry_core::diagnosis::Demand;
@@ -23,6 +24,9 @@ use crate::{Engine, Request, home};
 
 impl Engine {
     pub async fn plan(&self, request: &Request) -> Result<Plan> {
+        if let Some(source) = request.ready_pool() {
+            return Ok(self.plan_ready_pool(source).await?.0);
+        }
         if !matches!(request, Request::Create(_)) && self.is_at_work(request.name()) {
             return Err(self.busy(request.name()));
         }
@@ -30,8 +34,14 @@ impl Engine {
     }
 
     pub(crate) async fn prepare(&self, request: &Request) -> Result<Job> {
+        if !matches!(request, Request::Delete { .. } | Request::Collect { .. }) {
+            self.refuse_unclaimed(request.name())?;
+        }
         match request {
-            Request::Create(source) => self.plan_create(source).await.map_err(|error| source.locate(error)),
+            Request::Collect { name, id } => self.plan_collect(name, id).await,
+            Request::Create(source) | Request::Provision(source, _) => {
+                self.plan_create(source).await.map_err(|error| source.locate(error))
+            }
             Request::Apply(source) => self.plan_apply(source).await.map_err(|error| source.locate(error)),
             Request::Scale { name, pool, count } => {
                 self.plan_apply(&self.scaled(name, pool, count).await?.into()).await

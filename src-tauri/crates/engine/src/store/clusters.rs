@@ -73,6 +73,9 @@ impl Store {
     }
 
     pub fn remove_record(&self, id: &str) -> Result<()> {
-        self.write(|connection| connection.execute("DELETE FROM clusters WHERE id = ?", [id]).map(drop))
+        self.write(|connection| {
+            connection.execute("DELETE FROM tenures WHERE cluster_id = ?", [id])?;
+            connection.execute("DELETE FROM clusters WHERE id = ?", [id]).map(drop)
+        })
     }
 }

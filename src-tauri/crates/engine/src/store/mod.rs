@@ -4,8 +4,10 @@ mod clusters;
 mod connections;
 mod exports;
 mod operations;
+mod ready_pools;
 mod settings;
 mod templates;
+mod tenures;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -22,15 +24,18 @@ pub use clusters::{Phase, Record};
 pub use connections::SavedConnection;
 pub use exports::{Export, Memory};
 pub use operations::{HistoryQuery, NewOperation, Snapshot};
+pub use ready_pools::Stock;
 pub use templates::Template;
+pub use tenures::{Expiry, Membership, Setback, Tenure};
 
 use crate::home::Home;
 
 /// Append only: a released migration never changes.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     include_str!("migrations/01-initial.sql"),
     include_str!("migrations/02-exports.sql"),
     include_str!("migrations/03-connections.sql"),
+    include_str!("migrations/04-keeper.sql"),
 ];
 const BUSY_LIMIT: Duration = Duration::from_secs(10);
 
@@ -53,6 +58,13 @@ impl Store {
         let migrations = Migrations::new(MIGRATIONS.map(M::up).into());
         migrations.to_latest(&mut connection).map_err(|error| Error::file("update", &path, error))?;
         Ok(Self { connection: Mutex::new(connection), path, change_signal: home.change_signal() })
+    }
+
+    pub fn is_of_newer_format(&self) -> bool {
+        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        connection
+            .query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))
+            .is_ok_and(|it| it as usize > MIGRATIONS.len())
     }
 
     fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {

@@ -1,12 +1,14 @@
 //! History, and the progress and cancelling of what runs now.
 
+use std::collections::BTreeMap;
+
 use rusqlite::{Connection, Row, params};
 use serde::Deserialize;
 use skerry_core::spec::Cluster;
 use skerry_core::{Error, Result};
 use specta::Type;
 
-use super::{Record, Store, Template, all, json_column, to_json, word_column};
+use super::{Record, Stock, Store, Template, Tenure, all, json_column, to_json, word_column};
 use crate::operation::{LogEntry, Operation, OperationKind, OperationStatus, Origin, Step, word};
 
 pub struct NewOperation<'a> {
@@ -31,10 +33,27 @@ pub struct Snapshot {
     /// The last operation on each name that has a record or is at work, and each failed create still on show.
     pub latest: Vec<Operation>,
     pub templates: Vec<Template>,
+    /// By the id of their cluster.
+    pub tenures: BTreeMap<String, Tenure>,
+    pub stocks: Vec<Stock>,
     /// How many operations have ended, ever.
     pub ended: u32,
-    /// The durations of the last successful creates, oldest first.
+    /// The durations of the last creates and claims that a user waited for, oldest first.
     pub create_times_ms: Vec<u32>,
+}
+
+impl Snapshot {
+    pub fn with_tenures(&self) -> impl Iterator<Item = (&Record, &Tenure)> {
+        self.records.iter().filter_map(|record| Some((record, self.tenures.get(&record.id)?)))
+    }
+
+    pub fn running(&self) -> impl Iterator<Item = &Operation> {
+        self.latest.iter().filter(|operation| operation.status == OperationStatus::Running)
+    }
+
+    pub fn is_at_work(&self, record: &Record) -> bool {
+        self.running().any(|operation| operation.cluster == record.cluster.name)
+    }
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Operation> {
@@ -62,13 +81,15 @@ fn from_row(row: &Row) -> rusqlite::Result<Operation> {
 fn snapshot(connection: &Connection) -> rusqlite::Result<Snapshot> {
     let latest = "SELECT * FROM operations WHERE id IN (SELECT max(id) FROM operations GROUP BY cluster)
         AND (cluster IN (SELECT name FROM clusters) OR status = 'running'
-            OR (kind IN ('create', 'update') AND status = 'failed' AND NOT dismissed))";
+            OR (kind IN ('create', 'update') AND status = 'failed' AND NOT dismissed AND origin != 'keeper'))";
     let times = "SELECT duration_ms FROM (SELECT id, duration_ms FROM operations
-        WHERE kind = 'create' AND status = 'succeeded' ORDER BY id DESC LIMIT 20) ORDER BY id";
+        WHERE kind IN ('create', 'claim') AND origin != 'keeper' AND status = 'succeeded' ORDER BY id DESC LIMIT 20) ORDER BY id";
     Ok(Snapshot {
         records: super::clusters::records(connection)?,
         latest: all(connection, latest, [], from_row)?,
         templates: super::templates::templates(connection)?,
+        tenures: super::tenures::tenures(connection)?,
+        stocks: super::ready_pools::stocks(connection)?,
         ended: ended(connection)?,
         create_times_ms: all(connection, times, [], |row| row.get(0))?,
     })

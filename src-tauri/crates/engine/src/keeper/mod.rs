@@ -1,0 +1,163 @@
+//! The background loop: expiry, ready pools, and the clusters of runs that were killed.
+
+mod expiry;
+mod office;
+mod stocking;
+
+use std::collections::HashMap;
+
+use skerry_core::{Code, Result};
+use tokio::task::JoinHandle;
+
+pub use office::Role;
+
+use crate::store::{Record, Setback, Snapshot, Tenure};
+use crate::{Approval, Engine, Origin, Request};
+
+const RENEWAL_SECONDS: i64 = 300;
+
+/// For a desktop notification. It holds no text but Skerry's own and clusters' names.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    pub title: String,
+    pub body: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Chore {
+    /// By the cluster's id.
+    Delete(String),
+    Build,
+    CheckHealth,
+    Renew,
+}
+
+pub struct Keeper {
+    engine: Engine,
+    chores: HashMap<Chore, JoinHandle<Vec<Notice>>>,
+    /// When each recurring one last began.
+    began: HashMap<Chore, i64>,
+}
+
+impl Keeper {
+    pub fn new(engine: Engine) -> Self {
+        Self { engine, chores: HashMap::new(), began: HashMap::new() }
+    }
+
+    /// Starts what is due at `now`, in seconds since 1970, and waits for none of it.
+    pub async fn tick(&mut self, now: i64) -> Result<Vec<Notice>> {
+        let mut notices = Vec::new();
+        for (_, ended) in self.chores.extract_if(|_, chore| chore.is_finished()).collect::<Vec<_>>() {
+            notices.extend(ended.await.unwrap_or_default());
+        }
+        self.engine.find_interrupted()?;
+        let snapshot = self.engine.store.snapshot()?;
+        notices.extend(expiry::review(&self.engine, &snapshot, now)?);
+        self.tend_pools(&snapshot, now)?;
+
+        let snapshot = self.engine.store.snapshot()?;
+        let is_due =
+            |tenure: &Tenure| tenure.is_doomed && tenure.setback.as_ref().is_none_or(|it| it.retry_at <= now);
+        for (record, tenure) in
+            snapshot.with_tenures().filter(|(record, it)| is_due(it) && !snapshot.is_at_work(record))
+        {
+            // The run is deleting it itself.
+            if !tenure
+                .run
+                .as_ref()
+                .is_some_and(|run| tenure.expiry.is_none_or(|it| it.at > now) && self.engine.is_held(run))
+            {
+                self.begin(
+                    Chore::Delete(record.id.clone()),
+                    collect(self.engine.at(&record.place.endpoint), record.clone(), tenure.clone(), now),
+                );
+            }
+        }
+        if self.is_time_for(Chore::Renew, RENEWAL_SECONDS, now) {
+            self.begin(Chore::Renew, renew(self.engine.clone()));
+        }
+        Ok(notices)
+    }
+
+    /// Waits for all that has been started.
+    pub async fn settle(&mut self) -> Vec<Notice> {
+        let outcomes = futures::future::join_all(self.chores.drain().map(|(_, chore)| chore)).await;
+        outcomes.into_iter().flatten().flatten().collect()
+    }
+
+    fn begin(&mut self, chore: Chore, work: impl Future<Output = Vec<Notice>> + Send + 'static) {
+        self.chores.entry(chore).or_insert_with(|| tokio::spawn(work));
+    }
+
+    /// A clock that has been set back does not put it off.
+    fn is_time_for(&mut self, chore: Chore, interval: i64, now: i64) -> bool {
+        let is_time = self.began.get(&chore).is_none_or(|last| (now - last).abs() >= interval);
+        if is_time {
+            self.began.insert(chore, now);
+        }
+        is_time
+    }
+}
+
+fn has_work(snapshot: &Snapshot) -> bool {
+    let is_kept_track_of = |tenure: &Tenure| {
+        tenure.is_doomed || tenure.expiry.is_some() || tenure.run.is_some() || tenure.stocked_in().is_some()
+    };
+    let is_unstarted =
+        |record: &Record| record.cluster.spec.ttl != snapshot.tenures.get(&record.id).and_then(|it| it.ttl);
+    !snapshot.stocks.is_empty()
+        || snapshot.with_tenures().any(|(_, it)| is_kept_track_of(it))
+        || snapshot.records.iter().any(is_unstarted)
+}
+
+async fn carry_out(engine: &Engine, request: Request) -> Result<()> {
+    match engine.start(&request, &Approval::OF_DELETION, Origin::Keeper).await?.1 {
+        Some(running) => running.outcome().await,
+        None => Ok(()),
+    }
+}
+
+async fn collect(
+    engine: Engine,
+    Record { id, cluster, .. }: Record,
+    tenure: Tenure,
+    now: i64,
+) -> Vec<Notice> {
+    let name = cluster.name;
+    let (title, body) =
+        match carry_out(&engine, Request::Collect { name: name.clone(), id: id.clone() }).await {
+            Ok(()) => (
+                format!("{name} has expired, and was deleted"),
+                "`skerry history` says where your tools point now.",
+            ),
+            Err(error) if matches!(error.code, Code::Busy | Code::NotFound) => return Vec::new(),
+            Err(error) => {
+                let setback = Setback::after(tenure.setback.as_ref(), error, now);
+                engine
+                    .store
+                    .change_tenure(&id, |tenure| tenure.setback = Some(setback).filter(|_| tenure.is_doomed))
+                    .ok();
+                if tenure.setback.is_some() {
+                    return Vec::new();
+                }
+                (
+                    format!("{name} has expired, but could not be deleted"),
+                    "Skerry keeps trying. The list of clusters says why.",
+                )
+            }
+        };
+    tenure
+        .expiry
+        .filter(|_| tenure.run.is_none())
+        .map(|_| Notice { title, body: body.into() })
+        .into_iter()
+        .collect()
+}
+
+async fn renew(engine: Engine) -> Vec<Notice> {
+    let notice = |name| Notice {
+        title: format!("The kubeconfig of {name} could not be renewed"),
+        body: format!("`skerry kubeconfig {name} --renew` says why."),
+    };
+    engine.renew_due().await.into_iter().flatten().map(notice).collect()
+}

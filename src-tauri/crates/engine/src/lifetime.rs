@@ -1,0 +1,102 @@
+//! When a cluster expires. The keeper does the deleting.
+
+use serde::Deserialize;
+use skerry_core::quantity::Span;
+use skerry_core::{Code, Error, Result};
+use specta::Type;
+
+use crate::lock::Lock;
+use crate::store::{Expiry, Record};
+use crate::{Engine, OperationKind, clock};
+
+#[derive(Clone, Debug, Deserialize, Type)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extension {
+    /// Adds to the time that is left.
+    By(String),
+    /// Also for a cluster that is kept.
+    FromNow(String),
+    Forever,
+}
+
+impl Engine {
+    /// Starts the lifetime that the cluster's spec states, if that is not the one last acted on. For a create that
+    /// was cut short too, since its remains may be billed.
+    pub(crate) fn follow_ttl(&self, name: &str, now: i64) -> Result<()> {
+        let Some(Record { id, cluster, .. }) = self.store.record(name)? else {
+            return Ok(());
+        };
+        let (ttl, tenure) = (cluster.spec.ttl, self.store.tenure(&id)?);
+        if tenure.ttl == ttl || tenure.stocked_in().is_some() {
+            return Ok(());
+        }
+        self.store.change_tenure(&id, |tenure| {
+            if std::mem::replace(&mut tenure.ttl, ttl) != ttl {
+                tenure.live_for(ttl, now);
+            }
+        })
+    }
+
+    /// Leaves the spec alone, so applying it again changes nothing. Returns the new end, in RFC 3339.
+    pub fn extend(&self, name: &str, extension: &Extension) -> Result<Option<String>> {
+        self.refuse_unclaimed(name)?;
+        let record = self.made(name)?;
+        let span = match extension {
+            Extension::By(text) | Extension::FromNow(text) => {
+                let span =
+                    text.parse::<Span>().map_err(|fault| Error::invalid(vec![fault.at("duration")]))?;
+                self.hidden_from_keeper(&record.cluster.spec, "duration")
+                    .map_or(Ok(Some(span)), |it| Err(Error::invalid(vec![it])))?
+            }
+            Extension::Forever => None,
+        };
+        // A deletion that has been planned goes ahead. Any other operation holds it up, which leaves time for this.
+        let lock = Lock::try_take(&self.home, name)?;
+        let is_safe = lock.is_some()
+            || self
+                .store
+                .running_operations()?
+                .iter()
+                .any(|it| it.cluster == name && it.kind != OperationKind::Delete);
+        let now = clock();
+        self.store.change_tenure(&record.id, |tenure| {
+            let left = match (extension, tenure.expiry) {
+                _ if tenure.is_doomed && !is_safe => {
+                    return Err(Error::new(Code::Busy, format!("{name} is being deleted."))
+                        .remedy("Create it again."));
+                }
+                (Extension::By(_), Some(expiry)) => (expiry.at - now).try_into().unwrap_or(0),
+                (Extension::By(text), None) => {
+                    return Err(Error::new(
+                        Code::Invalid,
+                        format!("{name} is kept, so it has no lifetime to extend."),
+                    )
+                    .remedy(format!("To give it one, run `skerry extend {name} {text} --from-now`.")));
+                }
+                _ => 0,
+            };
+            // The user wants it for longer than its run.
+            tenure.run = None;
+            tenure.live_for(span.map(|Span(seconds)| Span(seconds.saturating_add(left))), now);
+            Ok(tenure.expiry.and_then(Expiry::end))
+        })?
+    }
+}
+
+impl Expiry {
+    pub(crate) fn end(self) -> Option<String> {
+        Some(jiff::Timestamp::from_second(self.at).ok()?.to_string())
+    }
+}
+
+/// Such as `5 h 12 min`, rounded up to the minute.
+pub fn time_left(end: &str) -> String {
+    let seconds = end.parse::<jiff::Timestamp>().map_or(0, |end| end.as_second() - clock());
+    match u64::try_from(seconds).unwrap_or(0).div_ceil(60) {
+        0 => "none".into(),
+        minutes @ ..60 => format!("{minutes} min"),
+        minutes @ ..2880 if minutes.is_multiple_of(60) => format!("{} h", minutes / 60),
+        minutes @ ..2880 => format!("{} h {} min", minutes / 60, minutes % 60),
+        minutes => format!("{} days", minutes / 1440),
+    }
+}

@@ -1,0 +1,41 @@
+//! Plans a ready pool: its members' spec passes every check that a cluster's does.
+
+use skerry_core::Result;
+use skerry_core::file::Source;
+use skerry_core::plan::Plan;
+use skerry_core::ready_pool::ReadyPool;
+use skerry_core::spec::Cluster;
+use skerry_core::text::counted;
+
+use crate::Engine;
+use crate::ready_pools::member_name;
+
+impl Engine {
+    pub(crate) async fn plan_ready_pool(&self, source: &Source) -> Result<(Plan, ReadyPool)> {
+        let (member, mut problems) = source.read();
+        let mut pool =
+            ReadyPool::read(member, &source.draft.stock.clone().unwrap_or_default(), &mut problems);
+        if let Ok(provider) = self.provider(&pool.member.spec) {
+            provider.pin(&mut pool.member.spec);
+        }
+        problems.extend(self.hidden_from_keeper(&pool.member.spec, "spec.connection"));
+        let sample = Cluster { name: member_name(pool.name()), ..pool.member.clone() };
+        let checked = self.check(sample, problems, None).await.map_err(|error| source.locate(error))?;
+        pool.endpoint = checked.capabilities.place.endpoint;
+
+        let old =
+            self.store.stocks()?.into_iter().map(|stock| stock.pool).find(|old| old.name() == pool.name());
+        let mut plan = Plan::new(&pool.member, &(&old, &pool), pool.actions(old.as_ref()));
+        plan.warnings = checked.warnings;
+        let provider = self.provider(&pool.member.spec)?;
+        plan.billing = provider.managed().map(|managed| {
+            let each = managed.billing(&checked.cluster.spec, false);
+            format!(
+                "{} bills {}, claimed or not, each of {each}.",
+                provider.title(),
+                counted(pool.size, "cluster")
+            )
+        });
+        Ok((plan, pool))
+    }
+}

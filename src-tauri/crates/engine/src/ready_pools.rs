@@ -1,0 +1,197 @@
+//! Ready pools as users see and remove them. The keeper fills them.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use skerry_core::draft::Draft;
+use skerry_core::quantity::Span;
+use skerry_core::ready_pool::ReadyPool;
+use skerry_core::spec::Spec;
+use skerry_core::text::{listed, quoted};
+use skerry_core::{Code, Error, Result};
+use specta::Type;
+
+use crate::store::{Phase, Record, Snapshot, Stock};
+use crate::{Engine, home};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadyPoolView {
+    pub name: String,
+    pub size: u32,
+    pub max_size: Option<u32>,
+    pub spec: Spec,
+    /// How many can be claimed now.
+    pub ready: u32,
+    pub members: Vec<Member>,
+    /// Why it is not being filled.
+    pub trouble: Option<Error>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+pub struct Member {
+    pub name: String,
+    pub state: MemberState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Type)]
+#[serde(rename_all = "lowercase")]
+pub enum MemberState {
+    Ready,
+    Building,
+    /// Made from an earlier spec. It is never handed over.
+    Stale,
+    Leaving,
+    Claimed,
+}
+
+pub(crate) fn member_name(pool: &str) -> String {
+    format!("{pool:.35}-{:.4}", home::new_id())
+}
+
+/// Oldest first.
+pub(crate) fn members<'a>(snapshot: &'a Snapshot, pool: &ReadyPool) -> Vec<(&'a Record, MemberState)> {
+    let member = |(record, tenure): (&'a Record, &crate::store::Tenure)| {
+        let membership = tenure.membership.as_ref().filter(|membership| membership.pool == pool.name())?;
+        let state = match (record.phase, snapshot.is_at_work(record)) {
+            _ if membership.is_claimed => MemberState::Claimed,
+            _ if tenure.is_doomed => MemberState::Leaving,
+            (Phase::Deleting, _) | (Phase::Creating, false) => MemberState::Leaving,
+            _ if !pool.makes(&membership.spec) || pool.member.labels != record.cluster.labels => {
+                MemberState::Stale
+            }
+            (_, true) => MemberState::Building,
+            (Phase::Made, false) => MemberState::Ready,
+        };
+        Some((record, state))
+    };
+    let mut members: Vec<_> = snapshot.with_tenures().filter_map(member).collect();
+    members.sort_by_key(|(record, _)| &record.created_at);
+    members
+}
+
+pub(crate) fn view(snapshot: &Snapshot, Stock { pool, setback }: &Stock) -> ReadyPoolView {
+    let mut members: Vec<_> = members(snapshot, pool)
+        .into_iter()
+        .map(|(record, state)| Member { name: record.cluster.name.clone(), state })
+        .collect();
+    members.sort_by_key(|member| member.state);
+    let count = |state| members.iter().filter(|member| member.state == state).count() as u32;
+    let (ready, claimed) = (count(MemberState::Ready), count(MemberState::Claimed));
+    let failure = setback.as_ref().map(|setback| Error {
+        message: if setback.count > 1 {
+            format!("After {} tries: {}", setback.count, setback.error.message)
+        } else {
+            setback.error.message.clone()
+        },
+        ..setback.error.clone()
+    });
+    let stuck = snapshot
+        .tenures
+        .values()
+        .filter(|it| it.stocked_in() == Some(pool.name()))
+        .find_map(|it| it.setback.clone());
+    let stuck = stuck
+        .map(|it| Error { message: format!("A member cannot be removed. {}", it.error.message), ..it.error });
+    let limit = pool.max_size.filter(|most| ready + claimed >= *most).map(|most| {
+        Error::new(Code::Blocked, format!("It has the {most} clusters that maxSize allows."))
+            .remedy("Delete a claimed one, or raise maxSize.")
+    });
+    ReadyPoolView {
+        name: pool.name().into(),
+        size: pool.size,
+        max_size: pool.max_size,
+        spec: pool.member.spec.clone(),
+        trouble: limit.or(failure).filter(|_| ready < pool.size.max(1)).or(stuck),
+        ready,
+        members,
+    }
+}
+
+impl Engine {
+    pub fn ready_pools(&self) -> Result<Vec<ReadyPoolView>> {
+        let snapshot = self.store.snapshot()?;
+        Ok(snapshot.stocks.iter().map(|stock| view(&snapshot, stock)).collect())
+    }
+
+    pub fn ready_pool(&self, name: &str) -> Result<ReadyPool> {
+        let pools: Vec<_> = self.store.stocks()?.into_iter().map(|stock| stock.pool).collect();
+        pools.iter().find(|pool| pool.name() == name).cloned().ok_or_else(|| {
+            let remedy = match pools.is_empty() {
+                true => "Make one with `skerry ready-pool save NAME`.".into(),
+                false => format!("Choose from: {}.", listed(pools.iter().map(ReadyPool::name))),
+            };
+            Error::new(Code::NotFound, format!("There is no ready pool called {}.", quoted(name)))
+                .remedy(remedy)
+        })
+    }
+
+    /// The memory that its unclaimed members use on this computer. Takes about a second.
+    pub async fn memory_held(&self, pool: &str) -> Result<u64> {
+        let snapshot = self.store.snapshot()?;
+        let unclaimed = snapshot.with_tenures().filter(|(_, tenure)| tenure.stocked_in() == Some(pool));
+        let usages =
+            futures::future::join_all(unclaimed.map(|(record, _)| self.usage(&record.cluster.name))).await;
+        Ok(usages.into_iter().flatten().flatten().map(|node| node.memory_bytes).sum())
+    }
+
+    /// A pool that has a cluster of that spec ready now.
+    pub fn pool_for(&self, spec: &Spec) -> Option<String> {
+        let (snapshot, mut spec) = (self.store.snapshot().ok()?, spec.clone());
+        self.provider(&spec).ok()?.pin(&mut spec);
+        let stock =
+            snapshot.stocks.iter().find(|stock| stock.pool.makes(&spec) && view(&snapshot, stock).ready > 0);
+        stock.map(|stock| stock.pool.name().into())
+    }
+
+    /// A template's draft with the lifetime that is proposed for it, if it has none.
+    pub fn quick_draft(&self, template: &str) -> Result<Draft> {
+        let mut draft = self.new_draft(Some(template))?;
+        let proposal = self.setting(crate::settings::PROPOSED_TTL)?.value;
+        if draft.ttl.is_empty() && proposal.parse::<Span>().is_ok() {
+            draft.ttl = proposal.into();
+        }
+        Ok(draft)
+    }
+
+    /// The keeper then removes its unclaimed members.
+    pub fn delete_ready_pool(&self, name: &str) -> Result<()> {
+        self.ready_pool(name)?;
+        self.store.remove_ready_pool(name)
+    }
+
+    /// Returns once the keeper has removed the unclaimed members of a pool that was deleted.
+    pub async fn await_emptied(&self, pool: &str) -> Result<()> {
+        loop {
+            let snapshot = self.store.snapshot()?;
+            let unclaimed: Vec<_> =
+                snapshot.with_tenures().filter(|(_, tenure)| tenure.stocked_in() == Some(pool)).collect();
+            if let Some(setback) = unclaimed.iter().find_map(|(_, tenure)| tenure.setback.clone()) {
+                return Err(setback
+                    .error
+                    .remedy("The pool is deleted, and Skerry keeps trying to remove its members."));
+            } else if unclaimed.is_empty()
+                && snapshot
+                    .running()
+                    .all(|it| it.origin != crate::Origin::Keeper || !it.cluster.starts_with(pool))
+            {
+                return Ok(());
+            }
+            self.wake_keeper()?;
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+    }
+
+    /// A member that anyone has used could not be handed over as fresh.
+    pub(crate) fn refuse_unclaimed(&self, name: &str) -> Result<()> {
+        let Some(record) = self.store.record(name)? else { return Ok(()) };
+        match self.store.tenure(&record.id)?.stocked_in() {
+            Some(pool) => Err(Error::new(
+                Code::Blocked,
+                format!("{name} is an unclaimed member of the ready pool {pool}."),
+            )
+            .remedy(format!("Run `skerry claim {pool}`."))),
+            None => Ok(()),
+        }
+    }
+}

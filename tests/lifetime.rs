@@ -1,0 +1,137 @@
+//! Expiry: by a clock that the test sets, and once for real.
+
+use serde_json::json;
+
+use crate::simulators::gridscale::Gridscale;
+use crate::simulators::{Fault, Simulator};
+use crate::support::bus::Desktop;
+use crate::support::keeper::ClockedKeeper;
+use crate::support::window::Window;
+use crate::support::{Home, OWN_KUBECONFIG, assert_mentions, until};
+
+const NOTHING: [&str; 0] = [];
+
+fn start() -> (Simulator<Gridscale>, Home, ClockedKeeper) {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    let keeper = ClockedKeeper::of(&home);
+    (service, home, keeper)
+}
+
+fn end(home: &Home) -> i64 {
+    home.json("show shop")["expiresAt"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_second()
+}
+
+#[test]
+fn a_cluster_is_warned_of_extended_and_deleted_on_time() {
+    let (service, home, mut keeper) = start();
+    home.apply("shop", "connection: gridscale, ttl: 1h");
+    home.run("create kept -c gridscale").ok();
+    assert_mentions(&home.run("list").ok(), &["1 h", "kept"]);
+    let first = end(&home);
+    assert_eq!(keeper.at(first - 601), NOTHING);
+    assert_eq!(keeper.at(first - 600), ["shop will be deleted in 10 minutes"]);
+    assert_eq!(keeper.at(first - 599), NOTHING);
+
+    home.run("extend shop 2h").ok();
+    home.run("extend kept 2h").fails_with(&["--from-now"]);
+    home.run("apply -f spec.yaml --yes").ok();
+    assert_eq!((end(&home), home.planned()), (first + 7200, vec![]));
+    assert_eq!(keeper.at(first), NOTHING);
+    assert_eq!(keeper.at(first + 6600).len(), 1);
+    assert_eq!(keeper.at(first + 7199), NOTHING);
+    assert_eq!(keeper.at(first + 7200), ["shop has expired, and was deleted"]);
+    assert_eq!((service.names(), &home.last_operation()["origin"]), (vec!["kept".into()], &json!("keeper")));
+}
+
+#[test]
+fn after_sleep_an_overdue_cluster_gets_a_warning_and_five_minutes() {
+    let (service, home, mut keeper) = start();
+    home.run("create shop -c gridscale --ttl 1h").ok();
+    let morning = end(&home) + 30_000;
+    assert_eq!(keeper.at(morning), ["shop will be deleted in 5 minutes"]);
+    assert_eq!((keeper.at(morning + 299), service.names().len()), (vec![], 1));
+    keeper.at(morning + 300);
+    assert_eq!(service.names(), NOTHING);
+}
+
+#[test]
+fn only_the_cluster_that_was_given_the_lifetime_is_deleted() {
+    let (service, home, mut keeper) = start();
+    home.run("create shop -c gridscale --ttl 1m").ok();
+    home.run("delete shop --yes").ok();
+    home.run("create shop -c gridscale").ok();
+    home.run("create spared -c gridscale --ttl 1m").ok();
+    home.run("keep spared").ok();
+    home.apply("edited", "connection: gridscale, ttl: 1m");
+    assert_eq!(home.apply("edited", "connection: gridscale"), ["Update the spec (in-place)"]);
+    assert!([60, 70, 400, 99_999].into_iter().all(|seconds| keeper.after(seconds).is_empty()));
+    assert_eq!(service.names().len(), 3);
+}
+
+#[test]
+fn a_deletion_that_fails_is_shown_and_retried() {
+    let (service, home, mut keeper) = start();
+    home.run("create shop -c gridscale --ttl 1m").ok();
+    let end = end(&home);
+    (0..2).for_each(|_| service.inject("DELETE", Fault::status(403)));
+    assert_eq!(keeper.at(end), ["shop has expired, but could not be deleted"]);
+    assert_mentions(&home.run("list").stderr, &["due for deletion", "does not allow that"]);
+    let deletes = [9, 10, 29, 30].map(|later| (keeper.at(end + later), service.requests("DELETE").len()).1);
+    assert_eq!((deletes, service.names()), ([1, 2, 2, 3], vec![]));
+}
+
+#[test]
+fn a_remote_lifetime_needs_credentials_that_are_saved() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.user();
+    home.write_spec("shop", "connection: gridscale, ttl: 1h");
+    home.run("plan -f spec.yaml").fails_with(&["only in the environment", "skerry connection add gridscale"]);
+    home.run("connection add gridscale").ok();
+    assert_mentions(
+        &home.run("plan -f spec.yaml").ok(),
+        &["Deleted 1h after it is ready", "needs this computer awake"],
+    );
+}
+
+#[test]
+fn a_cluster_expires_with_every_front_end_closed() {
+    let (home, desktop) = (Home::new(), Desktop::start());
+    home.write(".kube/config", OWN_KUBECONFIG);
+    home.run("create brief --ttl 1h").ok();
+    home.run("kubeconfig brief --merge").ok();
+    until("a keeper", || home.keeper().is_some());
+
+    // The app, and the keeper after it, know of no engine but the one in the cluster's record.
+    let (engine, home) =
+        (crate::support::provided("DOCKER_HOST"), home.with("DOCKER_HOST", "unix:///nowhere"));
+    let window = Window::open(&home);
+    until("the keeper to yield", || home.keeper().is_none());
+    window.click("1 h");
+    window.fill("duration", "90m");
+    window.photograph("lifetime");
+    window.click("Extend");
+    window.see(&["2 h 30 min"]);
+    home.run("extend brief 10s --from-now").ok();
+    desktop.click("Quit");
+
+    until("the keeper to take over", || home.keeper().is_some());
+    desktop.await_told("brief has expired, and was deleted");
+    until("the keeper to end", || home.keeper().is_none());
+    assert_eq!(home.read(".kube/config"), OWN_KUBECONFIG);
+    home.with("DOCKER_HOST", &engine).assert_nothing_left();
+}
+
+#[test]
+fn the_login_item_starts_the_keeper_of_its_own_home() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    home.run("settings start-at-login on").ok();
+    let office = ClockedKeeper::of(&home);
+    home.run("create shop -c gridscale --ttl 3s").ok();
+    drop(office);
+    home.script("env -u SKERRY_HOME gio launch .config/autostart/*.desktop >/dev/null 2>&1");
+    until("the expiry", || service.names().is_empty());
+    home.run("settings start-at-login off").ok();
+    assert_eq!(home.script("ls .config/autostart"), "");
+}

@@ -1,0 +1,163 @@
+//! Ready pools. Their rules are tried on gridscale's simulator, where a member costs no time.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::simulators::gridscale::Gridscale;
+use crate::simulators::{Fault, Simulator};
+use crate::support::bus::Desktop;
+use crate::support::keeper::ClockedKeeper;
+use crate::support::window::Window;
+use crate::support::{Home, Outcome, assert_mentions, until};
+
+fn apply(home: &Home, spec: &str) {
+    home.write(
+        "spec.yaml",
+        format!("apiVersion: skerry.dev/v1\nkind: ReadyPool\nmetadata: {{name: ci}}\nspec: {{{spec}}}"),
+    );
+    home.run("apply -f spec.yaml --yes").ok();
+    assert_eq!(home.planned(), [""; 0]);
+}
+
+/// Reads the store, since listing a pool measures its memory.
+fn members(home: &Home) -> Vec<(String, String)> {
+    let pools = skerry_engine::Engine::open_at(home.state()).unwrap().ready_pools().unwrap();
+    pools
+        .iter()
+        .flat_map(|pool| &pool.members)
+        .map(|member| (skerry_engine::word(member.state), member.name.clone()))
+        .collect()
+}
+
+fn states(home: &Home) -> String {
+    members(home).into_iter().map(|(state, _)| state).collect::<Vec<_>>().join(" ")
+}
+
+fn claimed(claim: std::process::Child) -> String {
+    let result: Value = serde_json::from_str(&Outcome::from(claim.wait_with_output().unwrap()).ok()).unwrap();
+    result["name"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_pool_fills_one_at_a_time_and_replaces_its_members_one_by_one() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    let mut keeper = ClockedKeeper::of(&home);
+    let mut steps = |count| (0..count).map(|_| (keeper.after(0), states(&home)).1).collect::<Vec<_>>();
+    apply(&home, "size: 2, maxSize: 3, cluster: {connection: gridscale, ttl: 1h}");
+    assert_eq!(steps(3), ["ready", "ready ready", "ready ready"]);
+    assert_eq!(home.json("list"), json!([]));
+    home.run(&format!("kubeconfig {}", members(&home)[0].1))
+        .fails_with(&["unclaimed member", "skerry claim ci"]);
+
+    apply(&home, "size: 2, maxSize: 3, cluster: {connection: gridscale, ttl: 1h, release: 1.31}");
+    home.run("claim ci --timeout 0").fails_with(&["had no cluster ready"]);
+    assert_eq!(steps(4), ["stale", "ready stale", "ready", "ready ready"]);
+
+    let first = home.json("claim ci");
+    home.run("claim ci").ok();
+    assert_eq!(steps(2), ["ready claimed claimed"; 2]);
+    assert_mentions(&home.run("ready-pool list").stderr, &["the 3 clusters that maxSize allows"]);
+    let listed = home.json(&format!("show {}", first["name"].as_str().unwrap()));
+    assert_eq!(
+        json!([listed["release"], listed["lifetimeSeconds"], listed["kubeconfig"]]),
+        json!(["1.31", 3600, first["kubeconfig"]])
+    );
+    assert_eq!(
+        home.script("skerry spec ci --ready-pool | skerry plan -f -"),
+        "ci matches its spec. There is nothing to do.\nwarning: Its expiry needs this computer awake and online. Until then it is billed."
+    );
+
+    drop(keeper);
+    home.run("delete ci --ready-pool --yes").ok();
+    assert_eq!((service.names().len(), home.json("list").as_array().unwrap().len()), (2, 2));
+}
+
+#[test]
+fn failures_back_off_and_say_why_and_a_sick_member_is_never_handed_over() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    let mut keeper = ClockedKeeper::of(&home);
+    home.run("ready-pool save ci --size 21 --max-size 0 --ttl soon --yes").fails_with(&[
+        "size cannot be “21”",
+        "maxSize cannot be",
+        "not a length of time",
+    ]);
+    apply(&home, "cluster: {connection: gridscale}");
+    (0..2).for_each(|_| service.inject("POST", Fault::status(416)));
+    let posts = [0, 9, 15, 34].map(|seconds| (keeper.after(seconds), service.requests("POST").len()).1);
+    assert_eq!(posts, [1, 1, 2, 2]);
+    home.run("claim ci --timeout 0").fails_with(&["After 2 tries", "reached a limit"]);
+    assert_eq!(home.json("list"), json!([]));
+
+    keeper.after(60);
+    let sick = members(&home).remove(0).1;
+    service.state().world.services.clear();
+    home.run("claim ci --timeout 0").fails_with(&["had no cluster ready"]);
+    (0..3).for_each(|round| drop(keeper.after(200 + round)));
+    assert_ne!(home.json("claim ci")["name"], sick);
+}
+
+#[test]
+fn claimers_never_share_a_cluster_and_are_served_in_order() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    apply(&home, "size: 3, maxSize: 6, cluster: {connection: gridscale}");
+    until("a full pool", || states(&home) == "ready ready ready");
+    let claims: Vec<_> = (0..6).map(|_| home.spawn("claim ci -o json")).collect();
+    let names: BTreeSet<_> = claims.into_iter().map(claimed).collect();
+    assert_eq!(names.len(), 6);
+
+    let waiting = || {
+        home.state()
+            .join("locks")
+            .read_dir()
+            .unwrap()
+            .flatten()
+            .filter(|it| it.file_name().to_string_lossy().starts_with("claim."))
+            .count()
+    };
+    let queue =
+        |place| (home.spawn("claim ci -o json"), until("a claimer to queue", || waiting() == place)).0;
+    let [mut killed, first, mut second] = [1, 2, 3].map(queue);
+    killed.kill().and(killed.wait()).unwrap();
+    home.run(&format!("delete {} --yes", names.first().unwrap())).ok();
+    assert!(!names.contains(&claimed(first)));
+    assert!(second.try_wait().unwrap().is_none());
+    home.run(&format!("delete {} --yes", names.last().unwrap())).ok();
+    assert!(!names.contains(&claimed(second)));
+}
+
+#[test]
+fn a_pool_on_docker_is_made_in_the_window_heals_and_serves_the_tray() {
+    let (home, desktop) = (Home::new(), Desktop::start());
+    let window = Window::open(&home);
+    window.click("Ready pools");
+    window.click("New ready pool");
+    window.fill("max-size", "1");
+    window.see(&["Create the ready pool default", "1 in all"]);
+    window.photograph("ready-pool-dialog");
+    window.click("Save");
+    window.see(&["1 ready", "GiB held"]);
+    window.photograph("ready-pools");
+
+    let sick = members(&home).remove(0).1;
+    home.script(&format!("docker kill {sick}-control-plane"));
+    until("a successor", || members(&home).iter().any(|(state, name)| state == "ready" && *name != sick));
+    window.click("Clusters");
+    desktop.click("Create: Single node (ready now, for 8h)");
+    until("the claim", || states(&home) == "claimed");
+    let name = members(&home).remove(0).1;
+    assert_eq!(home.in_cluster(&name, "kubectl get nodes --no-headers | awk '{print $2}'"), "Ready");
+    window.see(&[&name, "8 h", "1 claimed"]);
+    window.photograph("claimed");
+
+    window.click("Ready pools");
+    window.click("More for default");
+    window.click("Delete…");
+    window.click("Delete");
+    window.see(&["No ready pools"]);
+    home.run(&format!("delete {name} --yes")).ok();
+    home.assert_nothing_left();
+}

@@ -1,0 +1,62 @@
+//! `skerry run`.
+
+use serde_json::json;
+
+use crate::simulators::Simulator;
+use crate::simulators::gridscale::Gridscale;
+use crate::support::{Background, Home, Outcome, assert_mentions, shell, until};
+
+fn running(home: &Home, flags: &str, script: &str) -> std::process::Command {
+    let mut command = home.skerry(&format!("run {flags} -- bash -c"));
+    command.arg(script);
+    command
+}
+
+#[test]
+fn a_command_gets_a_real_cluster_and_its_exit_code_is_passed_on() {
+    let home = Home::new();
+    home.run("settings new-clusters use").ok();
+    home.write_spec("e2e", "");
+    let script = r#"kubectl get node "$KIND_CLUSTER_NAME-control-plane" -o name | cut -c 1-9; exit 7"#;
+    let outcome = Outcome::of(&mut running(&home, "--from absent -f spec.yaml", script));
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (Some(7), "node/e2e-\n"), "{}", outcome.stderr);
+    assert_eq!(home.read(".kube/config"), "");
+    assert_eq!(home.run("run -- no-such-program").code, Some(127));
+    home.assert_nothing_left();
+}
+
+#[test]
+fn signals_reach_the_command_and_even_a_killed_run_leaves_nothing() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    for (flags, signal, code) in
+        [("-c gridscale", "TERM", Some(3)), ("-c gridscale", "KILL", None), ("--from ci", "KILL", None)]
+    {
+        if flags == "--from ci" {
+            home.run("ready-pool save ci -c gridscale --size 0 --yes").ok();
+        }
+        home.write("started", "");
+        let script =
+            "trap 'exit 3' TERM; echo yes >started; while kill -0 $PPID 2>/dev/null; do sleep 0.1; done";
+        let mut run = Background::start(running(&home, flags, script).stderr(std::process::Stdio::null()));
+        until("the command", || !home.read("started").is_empty());
+        assert_eq!(home.json("list")[0]["isOfRun"], true);
+        shell(&format!("kill -{signal} {}", run.0.id()));
+        assert_eq!(run.0.wait().unwrap().code(), code);
+        until("the cluster to go", || service.names().is_empty());
+        until("its record to go", || home.json("list") == json!([]));
+    }
+}
+
+#[test]
+fn keep_on_failure_keeps_only_after_a_failure() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    Outcome::of(&mut running(&home, "-c gridscale --keep-on-failure", "true")).ok();
+    let failed = Outcome::of(&mut running(&home, "-c gridscale --keep-on-failure", "kill -KILL $$"));
+    assert_eq!(failed.code, Some(137));
+    until("the keeper to end", || home.keeper().is_none());
+    let [kept] = service.names().try_into().unwrap();
+    assert_mentions(&failed.stderr, &[&format!("skerry env {kept}")]);
+    assert_eq!(home.status(&kept), "ready");
+}

@@ -1,0 +1,37 @@
+//! A keeper whose clock a test sets. It holds the office, so that no other starts.
+
+use std::fs::File;
+
+use skerry_engine::{Engine, Keeper, clock};
+
+use super::Home;
+
+pub struct ClockedKeeper {
+    keeper: Keeper,
+    runtime: tokio::runtime::Runtime,
+    start: i64,
+    _office: File,
+}
+
+impl ClockedKeeper {
+    pub fn of(home: &Home) -> Self {
+        let keeper = Keeper::new(Engine::open_at(home.state()).unwrap());
+        let office = File::create(home.state().join("keeper.lock")).unwrap();
+        office.lock().unwrap();
+        Self { keeper, runtime: tokio::runtime::Runtime::new().unwrap(), start: clock(), _office: office }
+    }
+
+    /// Does all that is due at that time, and returns the titles of the notifications.
+    pub fn at(&mut self, now: i64) -> Vec<String> {
+        let keeper = &mut self.keeper;
+        let notices = self
+            .runtime
+            .block_on(async { [keeper.tick(now).await.unwrap(), keeper.settle().await].concat() });
+        notices.into_iter().map(|notice| notice.title).collect()
+    }
+
+    /// The same, so many seconds after it started.
+    pub fn after(&mut self, seconds: i64) -> Vec<String> {
+        self.at(self.start + seconds)
+    }
+}

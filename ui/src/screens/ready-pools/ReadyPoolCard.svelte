@@ -1,0 +1,78 @@
+<script lang="ts">
+  import Menu from "../../components/Menu.svelte";
+  import Trouble from "../../components/Trouble.svelte";
+  import { commands, type MemberState, type ReadyPoolView } from "../../lib/bindings";
+  import { slowNow } from "../../lib/clock";
+  import { counted, gibibytes } from "../../lib/format";
+  import { Query } from "../../lib/query.svelte";
+  import { askToDelete, claim, edit } from "./actions";
+
+  const { pool, isDetailed = false }: { pool: ReadyPoolView; isDetailed?: boolean } = $props();
+
+  const WORDS: Record<MemberState, string> = {
+    ready: "ready",
+    building: "on its way",
+    stale: "to be replaced",
+    leaving: "leaving",
+    claimed: "claimed",
+  };
+  const { name, size, maxSize, spec, ready, members, trouble } = $derived(pool);
+  const memory = new Query(() => [ready, slowNow()], () => commands.memoryHeld(name));
+  const summary = $derived(
+    Object.entries(WORDS)
+      .map(([state, word]) => [members.filter((member) => member.state === state).length, word] as const)
+      .filter(([count, word]) => count > 0 || word === WORDS.ready)
+      .map(([count, word]) => `${count} ${word}`)
+      .join(", "),
+  );
+  const terms = $derived([
+    `Keeps ${counted(size, "cluster")}${maxSize ? `, ${maxSize} at most in all` : ""}`,
+    spec.connection,
+    spec.release,
+    ...spec.nodePools.map((nodes) => `${counted(nodes.count, "node")} in ${nodes.name}`),
+    spec.ttl ? `deleted ${spec.ttl} after the claim` : "kept once claimed",
+  ]);
+  const items = $derived([
+    { label: "Edit…", run: () => edit(name) },
+    { label: "Delete…", run: () => askToDelete(name), isDangerous: true },
+  ]);
+</script>
+
+<section class="card padded stack tight" aria-label="Ready pool {name}">
+  <div class="row">
+    <h2 class="grow clip">{isDetailed ? name : `Ready pool “${name}”`}</h2>
+    {#if memory.answer}<span class="muted small">{gibibytes(memory.answer)} GiB held</span>{/if}
+    {#if isDetailed}
+      <button class="button" aria-label="Claim from {name}" disabled={ready === 0} onclick={() => claim(name)}>Claim</button>
+      <Menu label="More for {name}" {items} />
+    {/if}
+  </div>
+  <p class="row">
+    <span class="squares" aria-hidden="true">
+      {#each { length: size }, index (index)}<span class={{ full: index < ready }}></span>{/each}
+    </span>
+    {summary}
+  </p>
+  {#if isDetailed}<p class="muted small">{terms.filter(Boolean).join(" · ")}</p>{/if}
+  {#if trouble}<Trouble {trouble} tone="warn" />{/if}
+</section>
+
+<style>
+  .squares {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 3px;
+  }
+
+  .squares span {
+    width: 11px;
+    height: 11px;
+    border: 1px dashed var(--accent);
+    border-radius: 3px;
+  }
+
+  .squares .full {
+    border: 0;
+    background: var(--good);
+  }
+</style>

@@ -1,0 +1,22 @@
+<script lang="ts">
+  import Blank from "../../components/Blank.svelte";
+  import type { ReadyPoolView } from "../../lib/bindings";
+  import { edit } from "./actions";
+  import ReadyPoolCard from "./ReadyPoolCard.svelte";
+
+  const { pools }: { pools: ReadyPoolView[] } = $props();
+</script>
+
+<header class="screen-head">
+  <h1 class="grow">Ready pools</h1>
+  <button class="button primary" onclick={() => edit()}>New ready pool</button>
+</header>
+
+{#each pools as pool (pool.name)}
+  <ReadyPoolCard {pool} isDetailed />
+{:else}
+  <Blank
+    title="No ready pools"
+    text="A ready pool makes clusters in advance, so that you get one at once. Each holds memory while it waits."
+  />
+{/each}
