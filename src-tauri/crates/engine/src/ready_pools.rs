@@ -7,7 +7,7 @@ use skerry_core::draft::Draft;
 use skerry_core::quantity::Span;
 use skerry_core::ready_pool::ReadyPool;
 use skerry_core::spec::Spec;
-use skerry_core::text::{listed, quoted};
+use skerry_core::text::{counted, listed, quoted};
 use skerry_core::{Code, Error, Result};
 use specta::Type;
 
@@ -94,7 +94,7 @@ pub(crate) fn view(snapshot: &Snapshot, Stock { pool, setback }: &Stock) -> Read
     let stuck = stuck
         .map(|it| Error { message: format!("A member cannot be removed. {}", it.error.message), ..it.error });
     let limit = pool.max_size.filter(|most| ready + claimed >= *most).map(|most| {
-        Error::new(Code::Blocked, format!("It has the {most} clusters that maxSize allows."))
+        Error::new(Code::Blocked, format!("It has the {} that maxSize allows.", counted(most, "cluster")))
             .remedy("Delete a claimed one, or raise maxSize.")
     });
     ReadyPoolView {
