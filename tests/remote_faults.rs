@@ -93,10 +93,10 @@ fn a_refused_failed_or_late_create_says_why_and_leaves_nothing() {
 
     service.state().world.clockwork.is_held = true;
     let (deletes, create) =
-        (service.requests("DELETE").len(), home.spawn("create shop -c gridscale --timeout 2s"));
+        (service.requests("DELETE").len(), home.spawn("create shop -c gridscale --timeout 5s"));
     until("the clean-up", || service.requests("DELETE").len() > deletes);
     service.state().world.clockwork.is_held = false;
-    Outcome::from(create.wait_with_output().unwrap()).fails_with(&["Gave up after 2s"]);
+    Outcome::from(create.wait_with_output().unwrap()).fails_with(&["Gave up after 5s"]);
     assert!(service.state().world.services.is_empty());
     home.assert_nothing_left();
 }
