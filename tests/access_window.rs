@@ -56,13 +56,29 @@ fn the_access_tab_exports_and_shows_what_others_do_to_the_kubeconfig() {
     );
     window.click("Terminal: Open");
     until("the terminal", || home.read("seen") == "kind-trio\n");
+}
 
+#[test]
+fn the_settings_screen_marks_what_is_stored() {
+    let home = Home::new();
+    let window = Window::open(&home);
+    let is_marked = |meaning: &str| {
+        let marks =
+            "return [...document.querySelectorAll(':checked')].map((mark) => mark.parentNode.innerText)";
+        window.evaluate(marks).as_array().unwrap().iter().any(|mark| mark.as_str().unwrap().trim() == meaning)
+    };
     window.click("Settings");
     window.click("Add it to my kubeconfig");
+    until("the mark", || is_marked("Add it to my kubeconfig"));
+    assert_eq!(home.json("settings")[0]["value"], "merge");
     window.photograph("settings");
-    until("the setting", || home.json("settings")[0]["value"] == "merge");
     home.run("settings new-clusters separate").ok();
-    until("the choice", || window.evaluate("return document.querySelector('[type=radio]').checked") == true);
+    until("the command line's choice", || is_marked("Leave my kubeconfig alone"));
+
+    home.write(".config/autostart", "a file where the folder belongs");
+    window.click("From login on, in the background");
+    window.see(&["The login item could not be changed"]);
+    assert!(is_marked("Once I use Skerry again"));
 }
 
 #[test]

@@ -5,6 +5,12 @@
   import { commands } from "../../lib/bindings";
   import { attempt } from "../../lib/toasts.svelte";
   import ExportList from "../access/ExportList.svelte";
+
+  // The mark follows what is stored, not the click: a change can fail, or be undone before the window hears of it.
+  function choose(click: Event, name: string, value: string): void {
+    click.preventDefault();
+    void attempt(() => commands.changeSetting(name, value));
+  }
 </script>
 
 <header class="screen-head"><h1>Settings</h1></header>
@@ -16,7 +22,7 @@
       <h2>{title}</h2>
       {#each choices as choice (choice.value)}
         <label class="row">
-          <input type="radio" {name} checked={choice.value === value} onchange={() => attempt(() => commands.changeSetting(name, choice.value))} />
+          <input type="radio" {name} checked={choice.value === value} onclick={(click) => choose(click, name, choice.value)} />
           {choice.meaning}
         </label>
       {/each}
