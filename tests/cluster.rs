@@ -149,3 +149,16 @@ fn a_cluster_whose_record_is_lost_is_listed_and_waits_for_the_user() {
     home.run("delete orphan --yes").ok();
     home.assert_nothing_left();
 }
+
+#[test]
+fn nodes_link_to_their_images_cache_and_cannot_change_it() {
+    SHARED.status("trio");
+    let seen = shell(
+        "docker exec trio-web-1 sh -c 'find /var/lib/containerd -name fs -type l | grep -c . | sed s/^0$/none/
+           touch /kind/skerry/cache/*/complete 2>&1 | grep -o Read-only
+           find /kind/skerry/cache/*/outline -name \"*.key\" -o -name kubelet | grep -c . || true'",
+    );
+    let [links, touched, secrets] = seen.lines().collect::<Vec<_>>()[..] else { panic!("{seen}") };
+    assert!(links.parse::<u32>().is_ok(), "{seen}");
+    assert_eq!([touched, secrets], ["Read-only", "0"]);
+}

@@ -241,7 +241,7 @@ impl Home {
     #[track_caller]
     pub fn assert_nothing_left(&self) {
         assert_eq!(self.resources(), [""; 0]);
-        assert_eq!(shell("docker volume ls -q --filter dangling=true"), "");
+        assert_eq!(shell("docker volume ls -q --filter dangling=true | sed /^skerry-image-cache-/d"), "");
         assert_eq!(self.json("list"), serde_json::json!([]));
         for folder in ["clusters", "locks"] {
             let files: Vec<_> = self.state().join(folder).read_dir().into_iter().flatten().collect();

@@ -58,12 +58,18 @@ pub async fn get_text(client: &Client, path: &str) -> kube::Result<String> {
     client.request_text(http::Request::get(path).body(Vec::new()).map_err(kube::Error::HttpError)?).await
 }
 
+/// Waits until the server serves nodes and Skerry, which is two seconds before it has the roles for others.
+pub async fn await_answer(client: &Client) {
+    await_check(client, "/readyz/informer-sync").await
+}
+
 pub async fn await_ready(client: &Client) {
+    await_check(client, "/readyz").await
+}
+
+async fn await_check(client: &Client, path: &str) {
     // A server that has opened its port but does not serve yet leaves the request hanging.
-    while !matches!(
-        tokio::time::timeout(Duration::from_secs(5), get_text(client, "/readyz")).await,
-        Ok(Ok(_))
-    ) {
+    while !matches!(tokio::time::timeout(Duration::from_secs(5), get_text(client, path)).await, Ok(Ok(_))) {
         tokio::time::sleep(RETRY_PAUSE).await;
     }
 }

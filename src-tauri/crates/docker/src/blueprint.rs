@@ -19,6 +19,9 @@ pub struct Blueprint {
     pub mtu: u32,
     pub api_port: u16,
     pub keys: Keys,
+    /// Whether its nodes link to their image's cache.
+    #[serde(default)]
+    pub uses_cache: bool,
     /// Present until every node and the system pods have moved to `image`.
     pub upgrade: Option<Upgrade>,
 }

@@ -9,24 +9,31 @@ use skerry_core::progress::Progress;
 use skerry_core::text::counted;
 
 use crate::layout::Seat;
-use crate::readiness::{API_STEP, BOOT_LIMIT, WAIT_LIMIT};
+use crate::readiness::BOOT_LIMIT;
 use crate::shell::Shell;
 use crate::site::Site;
-use crate::{api, container, kubeadm, registration, system};
+use crate::{api, cache, container, kubeadm, registration};
 
 pub const CONTROL_PLANE_STEP: &str = "Start the control plane";
 pub const JOIN_STEP: &str = "Start kubelets";
 
 /// More at once only makes each of them, and a cancel, wait for the disk.
 const PARALLEL_BOOTS: usize = 8;
+const FIRST_BOOT_LIMIT: std::time::Duration = std::time::Duration::from_secs(600);
 
 /// Creates and starts the node's container, and waits for its boot signal.
 pub async fn node(docker: &Docker, site: &Site, seat: &Seat, progress: &dyn Progress) -> Result<Shell> {
     progress.checkpoint().await?;
+    let fills_cache =
+        site.blueprint.uses_cache && cache::version(docker, &site.blueprint.image.id).await.is_none();
     container::create(docker, site, seat).await?;
     progress.checkpoint().await?;
     container::start(docker, &seat.name).await?;
-    progress.within(BOOT_LIMIT, Shell::after_boot(docker, &seat.name)).await
+    if fills_cache {
+        progress.advance("unpacking the image, this once", None);
+    }
+    let limit = if fills_cache { FIRST_BOOT_LIMIT } else { BOOT_LIMIT };
+    progress.within(limit, Shell::after_boot(docker, &seat.name)).await
 }
 
 pub fn workers_step(count: usize) -> String {
@@ -47,35 +54,50 @@ pub async fn workers<'a, Worker, Boot: Future<Output = Result<Shell>> + Send>(
     progress.firm_step(&workers_step(workers.len()), async { results.await.into_iter().collect() }).await
 }
 
-/// Has kubeadm write the static pods, which the kubelet starts at once. A user's edits to them stay.
-pub async fn write_static_pods(control_plane: &Shell, progress: &dyn Progress) -> Result<()> {
-    let phases = [("etcd local", "etcd"), ("control-plane all", "kube-scheduler")].map(|(phase, last)| {
-        format!("test -s /etc/kubernetes/manifests/{last}.yaml || {}", kubeadm::phase(phase))
+/// Has kubeadm write static pods, each given by its phase and its name. A user's edits to them stay.
+async fn write_static_pods(control_plane: &Shell, pods: [(&str, &str); 2]) -> Result<()> {
+    let scripts = pods.map(|(phase, name)| {
+        format!("test -s /etc/kubernetes/manifests/{name}.yaml || {}", kubeadm::phase(phase))
     });
-    let writes = phases.iter().map(|script| control_plane.run("write the control plane's manifests", script));
-    progress.within(BOOT_LIMIT, try_join_all(writes)).await.map(drop)
+    let writes =
+        scripts.iter().map(|script| control_plane.run("write the control plane's manifests", script));
+    try_join_all(writes).await.map(drop)
 }
 
-/// Waits for the API server, and returns the manifests rendered meanwhile.
-pub async fn await_api(
-    client: &Client,
-    site: &Site,
-    control_plane: &Shell,
-    progress: &dyn Progress,
-) -> Result<system::Manifests> {
-    let waiting = async {
-        let manifests = system::render(site, control_plane).await?;
-        control_plane.while_running(api::await_ready(client)).await?;
-        Ok(manifests)
+/// The kubelet starts after its manifests are written: one that misses a new file looks again only 20 s later.
+pub async fn start_api(control_plane: &Shell, progress: &dyn Progress) -> Result<()> {
+    let starting = async {
+        write_static_pods(
+            control_plane,
+            [("etcd local", "etcd"), ("control-plane apiserver", "kube-apiserver")],
+        )
+        .await?;
+        control_plane.restart_kubelet().await
     };
-    progress.step(API_STEP, WAIT_LIMIT, waiting).await
+    progress.within(BOOT_LIMIT, starting).await
 }
 
 /// Registers the nodes and lets their kubelets go. Their certificates are signed already, so there is no handshake.
+///
+/// The controller manager and the scheduler start only now. Ahead of their API server, the one gives up after
+/// ten seconds and the other backs off for longer than that.
 pub async fn join(client: &Client, site: &Site, seats: &[Seat], shells: &[Shell]) -> Result<()> {
     let joins = seats.iter().zip(shells).map(|(seat, shell)| async move {
         registration::register(client, site, seat).await?;
+        if seat.is_control_plane() {
+            let controllers = [
+                ("control-plane controller-manager", "kube-controller-manager"),
+                ("control-plane scheduler", "kube-scheduler"),
+            ];
+            // Stopped, it cannot begin a pod that the restart would cut short.
+            shell.run("stop its kubelet", "systemctl stop kubelet").await?;
+            write_static_pods(shell, controllers).await?;
+        }
         shell.restart_kubelet().await
     });
-    try_join_all(joins).await.map(drop)
+    try_join_all(joins).await?;
+    match shells.first() {
+        Some(shell) => shell.while_running(api::await_ready(client)).await,
+        None => Ok(()),
+    }
 }

@@ -12,7 +12,9 @@ use bollard::models::{
 use bollard::query_parameters::{CreateContainerOptions, RemoveContainerOptions, UploadToContainerOptions};
 use skerry_core::{Code, Error, Result};
 
+use crate::cache;
 use crate::daemon::{DockerResult, has_status};
+use crate::images::NODE_ENTRYPOINT;
 use crate::layout::{self, Seat, label};
 use crate::node_files::{self, Files};
 use crate::site::Site;
@@ -128,6 +130,10 @@ fn settings(site: &Site, seat: &Seat) -> ContainerCreateBody {
         hostname: Some(seat.name.clone()),
         // The id, since a tag may have moved to another version since the cluster was made.
         image: Some(image.id.clone()),
+        entrypoint: site.blueprint.uses_cache.then(|| {
+            let seed = ["/bin/bash".into(), cache::SEED_PATH.into(), cache::path(image)];
+            seed.into_iter().chain(NODE_ENTRYPOINT.map(String::from)).collect()
+        }),
         // systemd only reports its boot to a terminal.
         tty: Some(true),
         env: Some(environment),
@@ -159,6 +165,7 @@ fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
         target: Some("/var".into()),
         volume_options: Some(MountVolumeOptions {
             labels: Some(lasting_labels(site, seat)),
+            no_copy: Some(site.blueprint.uses_cache),
             ..Default::default()
         }),
         ..Mount::default()
@@ -181,7 +188,12 @@ fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
         security_opt: Some(vec!["seccomp=unconfined".into(), "apparmor=unconfined".into()]),
         tmpfs: Some(["/tmp", "/run"].map(|path| (path.into(), String::new())).into()),
         binds: Some(binds),
-        mounts: Some(vec![volume]),
+        mounts: Some(
+            [Some(volume), site.blueprint.uses_cache.then(|| cache::mount(&site.blueprint.image))]
+                .into_iter()
+                .flatten()
+                .collect(),
+        ),
         cgroupns_mode: Some(HostConfigCgroupnsModeEnum::PRIVATE),
         userns_mode: facts.remaps_users.then(|| "host".into()),
         devices: facts.rootless.then(|| vec![fuse]),

@@ -12,7 +12,7 @@ use crate::pki::Keys;
 use crate::readiness::{self, API_STEP, DNS_STEP, NODES_STEP, WAIT_LIMIT};
 use crate::shell::Shell;
 use crate::site::Site;
-use crate::{api, boot, container, image_choice, layout, network, proxy, system};
+use crate::{api, boot, cache, container, image_choice, layout, network, proxy, system};
 
 const PREPARE_STEP: &str = "Make keys and network";
 const SYSTEM_STEP: &str = "Install system pods";
@@ -36,6 +36,7 @@ pub async fn run(daemon: &Daemon, owner: Owner, target: &Target, progress: &dyn 
             keys,
             mtu,
             api_port,
+            uses_cache: cache::is_usable(&daemon.facts),
             upgrade: None,
             subnet: network::create(daemon, &owner, mtu).await?,
         })
@@ -58,13 +59,16 @@ pub async fn run(daemon: &Daemon, owner: Owner, target: &Target, progress: &dyn 
     );
 
     let client = api::connect(&site.blueprint)?;
-    let manifests = boot::await_api(&client, &site, &control_plane, progress).await?;
-    let installing = async {
+    let waiting = async {
         tokio::try_join!(
-            boot::join(&client, &site, &seats, &shells),
-            system::bind_admins(&client),
-            manifests.install(&client)
+            system::render(&site, &control_plane),
+            control_plane.while_running(api::await_answer(&client))
         )
+    };
+    let (manifests, ()) = progress.step(API_STEP, WAIT_LIMIT, waiting).await?;
+    let installing = async {
+        boot::join(&client, &site, &seats, &shells).await?;
+        tokio::try_join!(system::bind_admins(&client), manifests.install(&client))
     };
     progress.step(SYSTEM_STEP, WAIT_LIMIT, installing).await?;
     let publishing = progress.within(WAIT_LIMIT * 2, system::publish_config(&control_plane));
@@ -88,7 +92,7 @@ async fn start_control_plane(
                 site.blueprint.api_port = network::free_api_port(daemon).await?;
             }
             Err(error) => return Err(error),
-            Ok(shell) => return boot::write_static_pods(&shell, progress).await.map(|()| shell),
+            Ok(shell) => return boot::start_api(&shell, progress).await.map(|()| shell),
         }
     }
 }

@@ -12,9 +12,9 @@ use skerry_core::text::quoted;
 use skerry_core::{Error, Result};
 
 use crate::daemon::{Daemon, DockerResult};
-use crate::{catalog, scratch};
+use crate::{cache, catalog, scratch};
 
-const NODE_ENTRYPOINT: [&str; 2] = ["/usr/local/bin/entrypoint", "/sbin/init"];
+pub const NODE_ENTRYPOINT: [&str; 2] = ["/usr/local/bin/entrypoint", "/sbin/init"];
 /// Anything smaller cannot hold Kubernetes, and is not worth a request.
 const SMALLEST_NODE_IMAGE: i64 = 200_000_000;
 
@@ -134,8 +134,10 @@ async fn read_version(daemon: &Daemon, id: &str) -> Result<String, Error> {
     if let Some(known) = versions().get(id) {
         return Ok(known.clone());
     }
-    let version =
-        scratch::read_file(daemon, id, "/kind/version").await?.unwrap_or_default().trim().to_owned();
+    let version = match cache::version(&daemon.docker, id).await {
+        Some(version) => version,
+        None => scratch::read_file(daemon, id, "/kind/version").await?.unwrap_or_default().trim().to_owned(),
+    };
     versions().insert(id.into(), version.clone());
     Ok(version)
 }

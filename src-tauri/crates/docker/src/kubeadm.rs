@@ -11,6 +11,8 @@ pub const CONFIG_PATH: &str = "/kind/kubeadm.conf";
 const PATCHES_FOLDER: &str = "/kind/skerry/patches";
 pub const KUBELET_CONFIG_PATH: &str = "/var/lib/kubelet/config.yaml";
 pub const KUBELET_SERVING_STEM: &str = "/etc/kubernetes/kubelet-serving";
+/// Without it, the controller manager and the scheduler each spend a moment on making an RSA key.
+pub const CONTROLLERS_SERVING_STEM: &str = "controllers/serving";
 const CRI_SOCKET: &str = "unix:///run/containerd/containerd.sock";
 
 pub fn config(site: &Site) -> String {
@@ -41,26 +43,29 @@ fn init(site: &Site) -> Value {
 fn cluster(site: &Site) -> Value {
     // There is one control plane, and nobody to wait for after a restart.
     let no_election = ("leader-elect", "false");
+    let (certificate, key) =
+        ("/etc/kubernetes/pki/controllers/serving.crt", "/etc/kubernetes/pki/controllers/serving.key");
     json!({
-        "apiVersion": "kubeadm.k8s.io/v1beta4",
-        "kind": "ClusterConfiguration",
-        "clusterName": site.owner.name,
-        "kubernetesVersion": site.blueprint.image.version,
-        "controlPlaneEndpoint": site.api_endpoint(),
-        "encryptionAlgorithm": "ECDSA-P256",
-        "networking": {"podSubnet": layout::POD_RANGE, "serviceSubnet": layout::SERVICE_RANGE},
-        "apiServer": {"certSANs": ["localhost", "127.0.0.1"]},
-        "controllerManager": {"extraArgs": arguments(&[
-            no_election,
-            ("enable-hostpath-provisioner", "true"),
-            // How soon a Ready node loses its not-ready taint.
-            ("node-monitor-period", "1s"),
-            // At the default rate, making each controller's account takes five seconds.
-            ("kube-api-qps", "200"),
-            ("kube-api-burst", "400"),
-        ])},
-        "scheduler": {"extraArgs": arguments(&[no_election])},
-    })
+            "apiVersion": "kubeadm.k8s.io/v1beta4",
+            "kind": "ClusterConfiguration",
+            "clusterName": site.owner.name,
+            "kubernetesVersion": site.blueprint.image.version,
+            "controlPlaneEndpoint": site.api_endpoint(),
+            "encryptionAlgorithm": "ECDSA-P256",
+            "networking": {"podSubnet": layout::POD_RANGE, "serviceSubnet": layout::SERVICE_RANGE},
+            "apiServer": {"certSANs": ["localhost", "127.0.0.1"]},
+            "controllerManager": {"extraArgs": arguments(&[
+                no_election,
+    ("tls-cert-file", certificate), ("tls-private-key-file", key),
+                ("enable-hostpath-provisioner", "true"),
+                // How soon a Ready node loses its not-ready taint.
+                ("node-monitor-period", "1s"),
+                // At the default rate, making each controller's account takes five seconds.
+                ("kube-api-qps", "200"),
+                ("kube-api-burst", "400"),
+            ])},
+            "scheduler": {"extraArgs": arguments(&[no_election,("tls-cert-file", certificate), ("tls-private-key-file", key)]), "extraVolumes": [{"name": "serving", "hostPath": "/etc/kubernetes/pki/controllers", "mountPath": "/etc/kubernetes/pki/controllers", "readOnly": true}]},
+        })
 }
 
 fn kube_proxy(site: &Site) -> Value {
@@ -73,7 +78,7 @@ fn kube_proxy(site: &Site) -> Value {
         "apiVersion": "kubeproxy.config.k8s.io/v1alpha1",
         "kind": "KubeProxyConfiguration",
         "mode": "iptables",
-        "iptables": {"minSyncPeriod": "1s"},
+        "iptables": {"minSyncPeriod": "100ms"},
         "conntrack": conntrack,
     })
 }

@@ -27,6 +27,8 @@ pub mod label {
     /// These two reserve the subnet and the port while a cluster is stopped.
     pub const SUBNET: &str = "skerry.dev/subnet";
     pub const API_PORT: &str = "skerry.dev/api-port";
+    /// The id of the image whose cache a volume is.
+    pub const CACHE_OF: &str = "skerry.dev/cache-of";
     pub const KIND_CLUSTER: &str = "io.x-k8s.kind.cluster";
     pub const KIND_ROLE: &str = "io.x-k8s.kind.role";
 }

@@ -3,6 +3,7 @@
 mod api;
 mod blueprint;
 mod boot;
+mod cache;
 mod catalog;
 mod container;
 mod create;

@@ -3,10 +3,10 @@
 use serde_json::json;
 use skerry_core::{Code, Error, Result};
 
-use crate::kubeadm;
 use crate::layout::{self, Seat};
 use crate::pki::Identity;
 use crate::site::Site;
+use crate::{cache, kubeadm};
 
 pub const CLUSTER_RESOLVER_PATH: &str = "/kind/skerry/resolv.conf";
 /// While this file exists, the kubelet does not start.
@@ -68,12 +68,13 @@ pub fn of_node(site: &Site, seat: &Seat) -> Result<Files> {
         .add("/var/lib/kubelet/kubeadm-flags.env", format!("KUBELET_KUBEADM_ARGS=\"--node-ip={address}\"\n"));
     files.add("/etc/systemd/system/kubelet.service.d/20-skerry.conf", kubelet_unit());
 
+    files.add(cache::SEED_PATH, cache::SEED_SCRIPT);
     files.add(ROUTES_PATH, routes_script(site, seat));
     files.add("/etc/cni/net.d/10-kindnet.conflist", cni_config(site, seat));
     files.add(CLUSTER_RESOLVER_PATH, format!("nameserver {}\n", layout::DNS_SERVICE));
-    match seat.is_control_plane() {
-        true => add_control_plane(&mut files, site, seat)?,
-        false => files.add(HOLD_PATH, ""),
+    files.add(HOLD_PATH, "");
+    if seat.is_control_plane() {
+        add_control_plane(&mut files, site, seat)?;
     }
     Ok(files)
 }
@@ -86,7 +87,7 @@ ConditionPathExists=!{HOLD_PATH}
 
 [Service]
 ExecStartPre=/bin/sh {ROUTES_PATH}
-ExecStartPre=/bin/sh -c 'until test -S /run/containerd/containerd.sock; do sleep 0.05; done'
+ExecStartPre=/bin/sh -c 'until test -S /run/containerd/containerd.sock; do sleep 0.02; done'
 "
     )
 }
@@ -109,6 +110,10 @@ fn add_control_plane(files: &mut Files, site: &Site, seat: &Seat) -> Result<()> 
         (
             "apiserver-kubelet-client",
             keys.cluster.client("kube-apiserver-kubelet-client", Some(crate::pki::ADMIN_GROUP))?,
+        ),
+        (
+            kubeadm::CONTROLLERS_SERVING_STEM,
+            keys.cluster.server("localhost", &["localhost".into(), "127.0.0.1".into()])?,
         ),
         ("apiserver-etcd-client", keys.etcd.client("kube-apiserver-etcd-client", None)?),
         ("front-proxy-ca", keys.front_proxy.identity.clone()),

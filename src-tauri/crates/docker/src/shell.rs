@@ -103,7 +103,7 @@ impl Shell {
         // Under cgroup v1 the boot signal comes before systemd does.
         let script = format!(
             "rm -f {HOLD_PATH}
-            until systemctl start containerd 2>/dev/null; do sleep 0.1; done
+            until systemctl start containerd 2>/dev/null; do sleep 0.05; done
             systemctl restart kubelet"
         );
         self.run("start its kubelet", &script).await.map(drop)

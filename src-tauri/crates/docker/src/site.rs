@@ -86,6 +86,7 @@ pub fn example(facts: Facts, spec: Spec) -> Site {
             subnet: "10.213.4.0/24".parse().unwrap(),
             mtu: 1400,
             api_port: 20_001,
+            uses_cache: true,
             upgrade: None,
             keys,
         },

@@ -64,8 +64,9 @@ fn adapt_dns(site: &Site, deployment: &mut Value) {
     deployment["spec"]["replicas"] = 1.into();
     let pod = &mut deployment["spec"]["template"]["spec"];
     pod["nodeSelector"][skerry_core::labels::CONTROL_PLANE_ROLE] = "".into();
-    if let Some(probe) = pod.pointer_mut("/containers/0/readinessProbe") {
-        probe["periodSeconds"] = 1.into();
+    // With no other replica to prefer, a probe would only keep the Service from leading to this one for a while.
+    if let Some(Value::Object(container)) = pod.pointer_mut("/containers/0") {
+        container.remove("readinessProbe");
     }
 }
 

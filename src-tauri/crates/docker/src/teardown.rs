@@ -11,7 +11,7 @@ use skerry_core::progress::Progress;
 
 use crate::daemon::{Daemon, DockerResult, has_status};
 use crate::inventory::{Holdings, NodeParts, Owner};
-use crate::{container, scratch};
+use crate::{cache, container, scratch};
 
 pub const STEP: &str = "Remove nodes and network";
 const LIMIT: Duration = Duration::from_secs(300);
@@ -23,7 +23,7 @@ pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Res
         loop {
             let holdings = Holdings::of(daemon, owner).await?;
             if holdings.is_empty() {
-                return scratch::sweep(docker).await;
+                return tokio::try_join!(scratch::sweep(docker), cache::sweep(docker)).map(drop);
             }
             let removals = join_all(holdings.nodes.values().map(|node| remove_node(docker, node))).await;
             if removals.into_iter().collect::<Result<Vec<_>>>()?.contains(&false) {

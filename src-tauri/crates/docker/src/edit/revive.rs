@@ -36,10 +36,7 @@ pub(super) async fn run(work: &mut Work<'_>, names: &[String], renews_system: bo
     if let [node] = control_plane {
         let waking = async {
             let shell = wake(work, node, &network).await?;
-            boot::write_static_pods(&shell, *progress).await?;
-            if node.is_running() {
-                progress.within(BOOT_LIMIT, shell.restart_kubelet()).await?;
-            }
+            boot::start_api(&shell, *progress).await?;
             Ok(shell)
         };
         shells.push(progress.firm_step(CONTROL_PLANE_STEP, waking).await?);
@@ -47,7 +44,7 @@ pub(super) async fn run(work: &mut Work<'_>, names: &[String], renews_system: bo
     let control_plane = shells.first().cloned();
     shells.extend(boot::workers(workers, *progress, |node| wake(work, node, &network)).await?);
     if let Some(shell) = &control_plane {
-        progress.step(API_STEP, WAIT_LIMIT, shell.while_running(api::await_ready(client))).await?;
+        progress.step(API_STEP, WAIT_LIMIT, shell.while_running(api::await_answer(client))).await?;
     }
 
     let seats: Vec<_> = nodes.iter().map(|node| node.seat.clone()).collect();

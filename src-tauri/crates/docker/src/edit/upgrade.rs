@@ -8,6 +8,7 @@ use skerry_core::spec::{DockerOptions, Spec};
 
 use super::{Work, revive, stop};
 use crate::blueprint::{Blueprint, Upgrade};
+use crate::cache::ORIGIN_PATH;
 use crate::daemon::DockerResult;
 use crate::images::NodeImage;
 use crate::node_files::Files;
@@ -99,9 +100,24 @@ pub(super) async fn move_out(shell: &Shell, blueprint: &Blueprint, progress: &dy
     );
     let moving = async {
         stop::end_pods(shell).await?;
+        shell.run("copy what it has from its image's cache", &leave_cache()).await?;
         shell.run_with("pack its volumes' data", &script, paths).await.map(drop)
     };
     progress.within(MOVE_LIMIT, moving).await
+}
+
+/// The next container has another image's cache, so the links into this one become copies.
+fn leave_cache() -> String {
+    format!(
+        r#"[[ -e {ORIGIN_PATH} ]] || exit 0
+        find /var/lib/containerd -maxdepth 4 -lname '/kind/skerry/cache/*' ! -name '*.part' | while read -r link; do
+          rm -rf "$link.part"
+          cp -a "$(readlink "$link")" "$link.part"
+          rm "$link"
+          mv "$link.part" "$link"
+        done
+        rm {ORIGIN_PATH}"#
+    )
 }
 
 /// Does nothing unless the container is a newcomer. The lock keeps out a run that a killed process left going.
@@ -110,7 +126,9 @@ pub(super) async fn move_in(shell: &Shell, progress: &dyn Progress) -> Result<()
         "exec 9</kind/version
         flock 9
         [[ -e {NEWCOMER_PATH} ]] || exit 0
+        if [[ ! -e {ORIGIN_PATH} ]]; then
         {IMPORT_IMAGES}
+        fi
         [[ ! -e {LUGGAGE_PATH} ]] || tar --extract --skip-old-files --absolute-names --numeric-owner --preserve-permissions --file {LUGGAGE_PATH}
         rm -f {LUGGAGE_PATH} {NEWCOMER_PATH}"
     );
