@@ -60,3 +60,14 @@ fn keep_on_failure_keeps_only_after_a_failure() {
     assert_mentions(&failed.stderr, &[&format!("skerry env {kept}")]);
     assert_eq!(home.status(&kept), "ready");
 }
+
+#[test]
+fn an_interrupt_from_another_program_reaches_a_command_in_the_foreground() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    home.write("job", "trap 'exit 4' INT; kill -INT $PPID; for _ in {1..300}; do sleep 0.1; done");
+    assert_eq!(
+        home.script("script -qec 'skerry run -c gridscale -- bash job' /dev/null >log || echo $?"),
+        "4"
+    );
+}

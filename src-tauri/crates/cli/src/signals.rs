@@ -4,15 +4,16 @@ pub use platform::Signals;
 
 #[cfg(unix)]
 mod platform {
-    use std::task::Poll;
-
     use rustix::process::{Pid, Signal};
-    use tokio::signal::unix::{self, SignalKind};
+    use signal_hook::iterator::exfiltrator::WithOrigin;
+    use signal_hook::iterator::{Handle, SignalsInfo};
+    use signal_hook::low_level::siginfo::Origin;
+    use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
     /// From its creation on, these signals no longer end the process.
-    pub struct Signals(Vec<(Signal, unix::Signal)>);
+    pub struct Signals(UnboundedReceiver<Origin>, Option<Handle>);
 
-    pub struct Caught(Signal);
+    pub struct Caught(Origin);
 
     impl Signals {
         pub fn catch() -> Self {
@@ -32,34 +33,39 @@ mod platform {
         }
 
         fn catch_all(signals: impl IntoIterator<Item = Signal>) -> Self {
-            let listen =
-                |signal: Signal| Some((signal, unix::signal(SignalKind::from_raw(signal.as_raw())).ok()?));
-            Self(signals.into_iter().filter_map(listen).collect())
+            let (sender, receiver) = unbounded_channel();
+            let listening =
+                SignalsInfo::<WithOrigin>::new(signals.into_iter().map(Signal::as_raw)).map(|mut caught| {
+                    let handle = caught.handle();
+                    std::thread::spawn(move || caught.forever().try_for_each(|origin| sender.send(origin)));
+                    handle
+                });
+            Self(receiver, listening.ok())
         }
 
         pub async fn next(&mut self) -> Caught {
-            std::future::poll_fn(|context| {
-                let caught = self
-                    .0
-                    .iter_mut()
-                    .find_map(|(signal, stream)| stream.poll_recv(context).is_ready().then_some(*signal));
-                caught.map_or(Poll::Pending, |signal| Poll::Ready(Caught(signal)))
-            })
-            .await
+            match self.0.recv().await {
+                Some(origin) => Caught(origin),
+                None => std::future::pending().await,
+            }
+        }
+    }
+
+    impl Drop for Signals {
+        fn drop(&mut self) {
+            self.1.iter().for_each(Handle::close);
         }
     }
 
     impl Caught {
-        /// A terminal sends Ctrl-C to the child too, which must not get it twice.
+        /// A terminal sends Ctrl-C to the child too, which must not get it twice. It comes from no process.
         pub fn pass_on(&self, child: u32) {
-            let foreground = std::fs::File::open("/dev/tty")
-                .ok()
-                .and_then(|terminal| rustix::termios::tcgetpgrp(terminal).ok());
-            if let Some(child) = Pid::from_raw(child.cast_signed())
-                && (![Signal::INT, Signal::QUIT].contains(&self.0)
-                    || foreground != Some(rustix::process::getpgrp()))
+            let is_from_process = self.0.process.is_some_and(|sender| sender.pid != 0);
+            if let (Some(child), Some(signal)) =
+                (Pid::from_raw(child.cast_signed()), Signal::from_named_raw(self.0.signal))
+                && (is_from_process || ![Signal::INT, Signal::QUIT].contains(&signal))
             {
-                rustix::process::kill_process(child, self.0).ok();
+                rustix::process::kill_process(child, signal).ok();
             }
         }
     }
