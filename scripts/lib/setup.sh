@@ -89,6 +89,15 @@ need_offline_image() {
   as_root scripts/build-node-image "$version" >/dev/null
 }
 
+need_kind() {
+  has kind && return
+  need_micromamba "the comparison with kind"
+  say "installing kind into $tools/kind"
+  [[ -x $tools/kind/bin/kind ]] || micromamba create -qy -p "$tools/kind" -c conda-forge kubernetes-kind >&2
+  mkdir -p "$tools/bin"
+  ln -sf "$tools/kind/bin/kind" "$tools/bin/kind"
+}
+
 # need_kubectl IMAGE: takes it from a node image, so that its version fits.
 need_kubectl() {
   has kubectl && return

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use tauri_specta::{Builder, ErrorHandlingMode, Event, collect_commands, collect_events};
 
-use crate::{access, commands, connections, editor, keeping, quit};
+use crate::{access, commands, connections, daily, editor, keeping, quit};
 
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 pub struct OverviewChanged;
@@ -72,6 +72,14 @@ pub fn builder() -> Builder<tauri::Wry> {
             connections::validity,
             connections::renew,
             connections::set_self_renewal,
+            daily::local_images,
+            daily::load_images,
+            daily::load_archive,
+            daily::choose_path,
+            daily::follow_link,
+            daily::registries,
+            daily::delete_registry,
+            daily::save_logs,
             editor::draft_of_cluster,
             editor::spec_text,
             editor::read_spec,

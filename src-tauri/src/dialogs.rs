@@ -1,4 +1,4 @@
-//! The system's file dialogs. Paths come from the user through these, never from the page.
+//! The system's file dialogs. The files that the app reads and writes are named through these, never by the page.
 
 use std::path::PathBuf;
 
@@ -16,6 +16,12 @@ pub async fn choose_spec(app: &AppHandle) -> Option<PathBuf> {
     let (chosen, choice) = oneshot::channel();
     let dialog = app.dialog().file().set_title("Open a spec").add_filter("Specs", &["yaml", "yml", "json"]);
     dialog.add_filter("All files", &["*"]).pick_file(|path| drop(chosen.send(path)));
+    outcome(choice).await
+}
+
+pub async fn choose_file(app: &AppHandle, title: &str) -> Option<PathBuf> {
+    let (chosen, choice) = oneshot::channel();
+    app.dialog().file().set_title(title).pick_file(|path| drop(chosen.send(path)));
     outcome(choice).await
 }
 

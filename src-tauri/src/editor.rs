@@ -1,6 +1,6 @@
 //! The commands behind a cluster's editor, whose form and YAML are two views of one spec.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use skerry_core::draft::Draft;
 use skerry_core::file::{self, Source};
 use skerry_core::text::quoted;
@@ -82,11 +82,29 @@ pub async fn apply_edit(app: AppHandle, name: String, edit: Edit, approval: Appr
     app.carry_out(edit.into_request(&name)?, approval, Origin::Window).await
 }
 
-/// Returns the text of the file that the user chose, if any.
+#[derive(Serialize, Type)]
+pub struct OpenedSpec {
+    pub text: String,
+    /// On how it was read.
+    pub notes: Vec<String>,
+}
+
+/// Absent unless the user chose a file. A kind config, or a spec with relative paths, is written anew,
+/// since the editor knows no folder.
 #[tauri::command]
 #[specta::specta]
-pub async fn open_spec(app: AppHandle) -> Result<Option<String>> {
-    dialogs::choose_spec(&app).await.map(|path| skerry_engine::read_spec_file(&path)).transpose()
+pub async fn open_spec(app: AppHandle) -> Result<Option<OpenedSpec>> {
+    let Some(path) = dialogs::choose_spec(&app).await else { return Ok(None) };
+    let text = skerry_engine::read_spec_file(&path)?;
+    let is_other = |source: &Source| {
+        source.is_imported || Source::parse(&text).is_ok_and(|plain| plain.draft != source.draft)
+    };
+    Ok(Some(match skerry_engine::parse_spec(&text, Some(&path), None) {
+        Ok(source) if source.problems.is_empty() && is_other(&source) => {
+            OpenedSpec { text: file::write(&source.draft), notes: source.notes }
+        }
+        _ => OpenedSpec { text, notes: Vec::new() },
+    }))
 }
 
 /// Returns where it went, or nothing if the user thought better of it.

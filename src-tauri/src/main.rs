@@ -6,6 +6,7 @@ mod access;
 mod bridge;
 mod commands;
 mod connections;
+mod daily;
 mod dialogs;
 mod editor;
 mod keeping;

@@ -71,8 +71,12 @@ impl ShellAccess for AppHandle {
                 Ok(()) => app.notify(&success(&operation), &notices.join("\n")),
                 Err(error) if error.code == Code::Cancelled => {}
                 Err(error) => {
-                    let title =
-                        format!("Could not {} {}", skerry_engine::word(operation.kind), operation.cluster);
+                    let into = if operation.kind == OperationKind::Load { " images into" } else { "" };
+                    let title = format!(
+                        "Could not {}{into} {}",
+                        skerry_engine::word(operation.kind),
+                        operation.cluster
+                    );
                     app.notify(&title, &error.message);
                 }
             }
@@ -86,6 +90,7 @@ fn success(operation: &Operation) -> String {
     let outcome = match operation.kind {
         OperationKind::Create | OperationKind::Claim | OperationKind::Start => "is ready",
         OperationKind::Update => "is up to date",
+        OperationKind::Load => "has the images",
         OperationKind::Stop => "has stopped",
         OperationKind::Delete => "was deleted",
         OperationKind::Adopt => "was adopted",

@@ -41,3 +41,14 @@ persist() {
   for _ in {1..240}; do "$@" 2>/dev/null && return; sleep 0.5; done
   "$@"
 }
+
+# server NAME [SPEC_FIELDS] [CONTAINER_FIELDS]: starts a pod that answers with its name on port 80.
+server() {
+  kubectl apply -f - >&2 <<YAML
+---
+{apiVersion: v1, kind: Pod, metadata: {name: $1, labels: {app: $1}}, spec: {terminationGracePeriodSeconds: 0,
+  containers: [{name: main, image: "$PROBE_IMAGE", command: [sh, -c, "echo $1 >/tmp/index.html; exec httpd -f -h /tmp"], ${3:-}}], ${2:-}}}
+YAML
+}
+
+fetch() { persist curl -fsS --noproxy '*' --max-time 2 "$1"; }

@@ -9,6 +9,7 @@
   import ClustersScreen from "./screens/clusters/ClustersScreen.svelte";
   import DeleteDialog from "./screens/clusters/DeleteDialog.svelte";
   import LifetimeDialog from "./screens/clusters/LifetimeDialog.svelte";
+  import LoadDialog from "./screens/clusters/LoadDialog.svelte";
   import UnreadableDialog from "./screens/clusters/UnreadableDialog.svelte";
   import AdoptDialog from "./screens/connections/AdoptDialog.svelte";
   import ConnectionDialog from "./screens/connections/ConnectionDialog.svelte";
@@ -64,7 +65,9 @@
 <!-- A one-item list, so that a closing dialog keeps its question until it is gone. -->
 {#each app.question ? [app.question] : [] as question (question)}
   {#if question.about === "create"}
-    <CreateDialog initial={question.draft} />
+    <CreateDialog initial={question.draft} notes={question.notes} />
+  {:else if question.about === "load"}
+    <LoadDialog name={question.name} />
   {:else if question.about === "delete"}
     <DeleteDialog name={question.name} />
   {:else if question.about === "lifetime"}

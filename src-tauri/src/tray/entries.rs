@@ -1,6 +1,7 @@
 //! What the tray's menu offers.
 
 use serde::{Deserialize, Serialize};
+use skerry_core::observed::Link;
 use skerry_core::quantity::Span;
 use skerry_core::spec::{DEFAULT_CONNECTION, Spec};
 use skerry_core::text::{listed, printable};
@@ -8,6 +9,7 @@ use skerry_engine::{Access, ClusterView, Overview, Status, Tool, ToolKind, ToolO
 
 /// A longer menu would run off the screen.
 const MOST_CONTEXTS: usize = 30;
+const MOST_LINKS: usize = 8;
 
 /// A click's meaning travels in its item's id, so a menu that was just replaced still does what it said.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -21,6 +23,7 @@ pub enum Click {
     Export(String, Tool),
     Unmerge(String),
     CopyPath(String),
+    Follow(String),
     Extend(String),
     Keep(String),
     Start(String),
@@ -131,18 +134,24 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
         items.extend(tools.iter().map(export));
         items.extend([item("Copy kubeconfig path", Click::CopyPath, true), Some(Entry::Line)]);
     }
+    let link = |link: &Link| Entry::Item(format!("Open {}", link.url), Click::Follow(link.url.clone()));
+    items.extend(
+        cluster.links.iter().filter(|link| link.is_for_browser()).take(MOST_LINKS).map(link).map(Some),
+    );
     items.extend([
         item("Extend by an hour", Click::Extend, cluster.expires_at.is_some()),
         item("Keep it", Click::Keep, cluster.expires_at.is_some()),
         item(
             "Start",
             Click::Start,
-            cluster.status == Status::Stopped || (cluster.status == Status::Degraded && !cluster.is_managed),
+            cluster.made_by.is_none()
+                && (cluster.status == Status::Stopped
+                    || (cluster.status == Status::Degraded && !cluster.is_managed)),
         ),
         item(
             "Stop",
             Click::Stop,
-            cluster.can_stop && matches!(cluster.status, Status::Ready | Status::Degraded),
+            cluster.can_stop && (cluster.status.is_sound() || cluster.status == Status::Degraded),
         ),
         item(
             "Cancel",
@@ -152,8 +161,12 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
         item("Delete…", Click::Delete, !cluster.status.is_at_work()),
     ]);
     let cost = if cluster.billing.is_some() { ", billed" } else { "" };
+    let maker = cluster.made_by.as_ref().map(|maker| format!(", made by {maker}")).unwrap_or_default();
     let left =
         cluster.expires_at.as_deref().map(|end| format!(" ({} left)", time_left(end))).unwrap_or_default();
-    let title = marked(&format!("{name}{left} — {}{cost}", word(cluster.status)), is_current);
+    let title = marked(
+        &format!("{name}{left} — {}{cost}{maker}", word(cluster.status).replace('-', " ")),
+        is_current,
+    );
     Entry::Group(title, items.into_iter().flatten().collect())
 }

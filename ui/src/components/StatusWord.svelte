@@ -8,6 +8,7 @@
   const { status, text }: { status: Any; text?: string } = $props();
 
   const WORKING: [Shape, string] = ["half", "accent"];
+  const WAITING: [Shape, string] = ["ring", "accent"];
   const WARNING: [Shape, string] = ["triangle", "warn"];
   const BROKEN: [Shape, string] = ["cross", "bad"];
   const LOOKS: Record<Any, [Shape, string]> = {
@@ -22,6 +23,8 @@
     stopping: WORKING,
     deleting: WORKING,
     running: WORKING,
+    "waiting-for-network": WAITING,
+    "no-network": WAITING,
     degraded: WARNING,
     "not-ready": WARNING,
     unreachable: WARNING,

@@ -11,7 +11,8 @@ export type Route =
   | { screen: "cluster"; name: string; edit?: Edit };
 
 export type Question =
-  | { about: "create"; draft: Draft }
+  | { about: "create"; draft: Draft; notes?: string[] }
+  | { about: "load"; name: string }
   | { about: "delete"; name: string }
   | { about: "lifetime"; name: string }
   | { about: "ready-pool"; draft: Draft }

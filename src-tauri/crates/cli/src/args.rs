@@ -4,6 +4,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::connections::ConnectionCommand;
 use crate::flags::SpecFlags;
+use crate::images::{LoadImage, RegistryCommand};
 use crate::ready_pools::{ClaimArguments, ReadyPoolCommand};
 use crate::run::Run;
 
@@ -38,6 +39,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   skerry create
   skerry create demo --template three-nodes
+  skerry create demo --port 8080:30080 --mount ./data:/data --registry
   skerry create demo --release 1.34 --pool name=web,count=2,cores=1,memory=2Gi")]
     Create(Create),
     /// Show what applying a spec file would do; changes nothing
@@ -75,6 +77,35 @@ pub enum Command {
         /// Of the ready pool of that name
         #[arg(long)]
         ready_pool: bool,
+    },
+    /// Print the spec for a kind config
+    #[command(after_help = "Examples:
+  skerry import kind.yaml --save skerry.yaml
+  skerry create -f kind.yaml")]
+    Import {
+        /// The config, or - for standard input
+        file: std::path::PathBuf,
+        /// Write it to a new file instead, with paths relative to that
+        #[arg(long, value_name = "FILE")]
+        save: Option<std::path::PathBuf>,
+    },
+    /// Copy local images into those of a cluster's nodes that lack them
+    #[command(after_help = "Examples:
+  skerry load-image demo shop:dev worker:dev
+  skerry load-image demo --archive images.tar")]
+    LoadImage(LoadImage),
+    /// List the local registries, or delete one
+    #[command(visible_alias = "registries")]
+    Registry {
+        #[command(subcommand)]
+        command: Option<RegistryCommand>,
+    },
+    /// Save a cluster's logs as a bundle for a bug report, without secrets
+    Logs {
+        name: String,
+        /// [default: NAME-logs-TIME.tar.gz]
+        #[arg(long, value_name = "FILE")]
+        save: Option<std::path::PathBuf>,
     },
     /// Print the JSON Schema of spec files, for editors
     Schema,
@@ -205,7 +236,7 @@ pub enum Command {
 pub struct Create {
     /// Lower-case letters, digits and hyphens; one is made up if this is left out
     pub name: Option<String>,
-    /// Start from this spec file, or - for standard input
+    /// Start from this spec file or kind config, or - for standard input
     #[arg(short, long, conflicts_with = "template")]
     pub file: Option<std::path::PathBuf>,
     #[command(flatten)]

@@ -109,14 +109,25 @@ pub async fn carry_out(
         true => crate::access::pointing(engine, &plan.cluster, switch).await?,
         false => Vec::new(),
     };
-    report(&plan, operation, [vec![line], pointing].concat(), output);
+    let publishes =
+        plan.actions.iter().any(|action| matches!(action.change, Change::Create | Change::Publish));
+    let links = match publishes && engine.spec(&plan.cluster).is_ok_and(|it| !it.spec.published().is_empty())
+    {
+        true => crate::clusters::links(&engine.cluster(&plan.cluster).await?),
+        false => Vec::new(),
+    };
+    report(&plan, operation, [vec![line], links, pointing].concat(), output);
     Ok(())
 }
 
 /// Stops or starts a cluster.
 pub async fn switch(engine: &Engine, request: &Request, output: Output) -> Result<()> {
     let (plan, operation) = follow(engine, request, &Approval::default(), |_| {}).await?;
-    let state = if matches!(request, Request::Stop { .. }) { "stopped" } else { "ready" };
+    let state = match request {
+        Request::Stop { .. } => "stopped",
+        _ if engine.spec(&plan.cluster)?.spec.docker.has_default_cni() => "ready",
+        _ => "running",
+    };
     let line = match &operation {
         Some(operation) => format!("{} is {state}, after {}.", plan.cluster, took(operation)),
         None => format!("{} is {state} already.", plan.cluster),
@@ -125,13 +136,13 @@ pub async fn switch(engine: &Engine, request: &Request, output: Output) -> Resul
     Ok(())
 }
 
-fn report(plan: &Plan, operation: Option<Operation>, lines: Vec<String>, output: Output) {
+pub fn report(plan: &Plan, operation: Option<Operation>, lines: Vec<String>, output: Output) {
     let mut result = json!(plan);
     result["operation"] = json!(operation);
     output.result(&result, || lines);
 }
 
-fn took(operation: &Operation) -> String {
+pub fn took(operation: &Operation) -> String {
     seconds(operation.duration_ms.unwrap_or_default())
 }
 

@@ -73,11 +73,17 @@ fn status(status: Status) -> String {
     match status {
         Status::Ready => text.green(),
         Status::Failed | Status::Interrupted | Status::Missing => text.red(),
-        Status::Degraded | Status::Unreachable | Status::Unrecorded => text.yellow(),
+        Status::Degraded | Status::WaitingForNetwork | Status::Unreachable | Status::Unrecorded => {
+            text.yellow()
+        }
         Status::Stopped => text.dim(),
         _ => text.cyan(),
     }
     .to_string()
+}
+
+pub fn links(cluster: &ClusterView) -> Vec<String> {
+    cluster.links.iter().map(|link| printable(&format!("{} leads to {}.", link.url, link.target))).collect()
 }
 
 pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
@@ -87,6 +93,7 @@ pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
             ("Status", Some(standing(&cluster))),
             ("Time left", Some(lifetime(&cluster))),
             ("Connection", Some(printable(&cluster.connection))),
+            ("Made by", cluster.made_by.clone()),
             ("Billed", cluster.billing.as_deref().map(printable)),
             ("Trouble", cluster.trouble.as_ref().map(explanation)),
             ("Kubernetes", cluster.version.as_deref().map(printable)),
@@ -114,7 +121,9 @@ pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
             true => table(["POOL", "NODES", "SIZE"], pools),
             false => table(["NODE", "POOL", "STATUS", "ADDRESS"], nodes),
         };
-        facts.chain([String::new()]).chain(parts).collect()
+        let links = links(&cluster);
+        let gap = (!links.is_empty()).then(String::new);
+        facts.chain([String::new()]).chain(parts).chain(gap).chain(links).collect()
     });
     Ok(())
 }

@@ -37,7 +37,46 @@ pub struct SpecFlags {
     /// On AKS: the resource group, which is made if it is absent
     #[arg(long, value_name = "NAME")]
     pub resource_group: Option<String>,
+    #[command(flatten)]
+    docker: DockerFlags,
 }
+
+/// The options under `docker` that are short enough for a command line.
+#[derive(clap::Args)]
+struct DockerFlags {
+    /// Publish a NodePort or hostPort, as [[ADDRESS:]HOST:]NODE[/PROTOCOL]; may be repeated
+    #[arg(long = "port", value_name = "PORT", help_heading = ON_DOCKER)]
+    ports: Vec<String>,
+    /// Give LoadBalancer Services an address and a link
+    #[arg(long, help_heading = ON_DOCKER)]
+    load_balancers: bool,
+    /// Mount a folder or file in every node, as SOURCE:TARGET[:ro]; may be repeated
+    #[arg(long = "mount", value_name = "MOUNT", help_heading = ON_DOCKER)]
+    mounts: Vec<String>,
+    /// Load a local image into every node, later ones too; may be repeated
+    #[arg(long = "load", value_name = "IMAGE", help_heading = ON_DOCKER)]
+    images: Vec<String>,
+    /// Pull from a local registry, which is started if need be, on port 5001 or another
+    #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = ON_DOCKER)]
+    registry: Option<String>,
+    /// Pull through a mirror, like docker.io=https://mirror.example.com; may be repeated
+    #[arg(long = "mirror", value_name = "HOST=URL", help_heading = ON_DOCKER)]
+    mirrors: Vec<String>,
+    /// Trust this CA certificate too; may be repeated
+    #[arg(long = "certificate", value_name = "FILE", help_heading = ON_DOCKER)]
+    certificates: Vec<String>,
+    /// Join this Docker network, such as kind [default: one of its own]
+    #[arg(long, value_name = "NAME", help_heading = ON_DOCKER)]
+    network: Option<String>,
+    /// default, or none to install a pod network yourself
+    #[arg(long, help_heading = ON_DOCKER)]
+    cni: Option<String>,
+    /// fast, or kubeadm for the sequence that kind uses
+    #[arg(long, value_name = "SEQUENCE", help_heading = ON_DOCKER)]
+    bootstrap: Option<String>,
+}
+
+const ON_DOCKER: &str = "On Docker";
 
 const POOL_KEYS: [&str; 12] = [
     "name",
@@ -55,7 +94,7 @@ const POOL_KEYS: [&str; 12] = [
 ];
 
 impl SpecFlags {
-    /// A flag replaces what the draft says. A pool replaces the one of its name, or else is added.
+    /// A flag replaces what the draft says, or adds to a list. A pool replaces the one of its name, or else is added.
     pub fn apply_to(&self, mut draft: Draft) -> Result<Draft> {
         let fields = [
             (&mut draft.release, &self.release),
@@ -66,11 +105,29 @@ impl SpecFlags {
             (&mut draft.cluster_cidr, &self.cluster_cidr),
             (&mut draft.location, &self.location),
             (&mut draft.resource_group, &self.resource_group),
+            (&mut draft.docker.registry, &self.docker.registry),
+            (&mut draft.docker.network, &self.docker.network),
+            (&mut draft.docker.cni, &self.docker.cni),
+            (&mut draft.docker.bootstrap, &self.docker.bootstrap),
+            (&mut draft.docker.load_balancers, &self.docker.load_balancers.then(|| "true".into())),
         ];
         for (field, flag) in fields {
             if let Some(value) = flag {
                 field.clone_from(value);
             }
+        }
+        let lists = [
+            (&mut draft.docker.ports, &self.docker.ports),
+            (&mut draft.docker.mounts, &self.docker.mounts),
+            (&mut draft.docker.images, &self.docker.images),
+            (&mut draft.docker.mirrors, &self.docker.mirrors),
+            (&mut draft.docker.certificates, &self.docker.certificates),
+        ];
+        for (list, flags) in lists {
+            list.extend_from_slice(flags);
+        }
+        if let Ok(folder) = std::env::current_dir() {
+            draft.anchor(&folder, std::env::home_dir().as_deref());
         }
         let mut problems = Vec::new();
         let pools: Vec<_> = self.pools.iter().map(|text| parse_pool(text, &mut problems)).collect();

@@ -1,4 +1,6 @@
-//! `history`.
+//! `history` and `logs`.
+
+use std::path::PathBuf;
 
 use console::style;
 use serde_json::json;
@@ -59,4 +61,14 @@ fn details(operation: &Operation, logs: &[LogEntry]) -> Vec<String> {
         lines.extend(entry.text.lines().map(printable));
     }
     lines
+}
+
+pub async fn save_logs(engine: &Engine, name: &str, file: Option<PathBuf>, output: Output) -> Result<()> {
+    let time = jiff::Zoned::now().strftime("%Y%m%d-%H%M%S");
+    let path = file.unwrap_or_else(|| format!("{name}-logs-{time}.tar.gz").into());
+    let path = std::path::absolute(&path).unwrap_or(path);
+    let notes = engine.save_logs(name, &path, false).await?;
+    let result = serde_json::json!({"path": path.display().to_string(), "notes": notes});
+    output.result(&result, || notes.iter().map(|note| printable(note)).collect());
+    Ok(())
 }

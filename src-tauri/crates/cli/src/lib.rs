@@ -9,6 +9,7 @@ mod flags;
 mod follow;
 mod history;
 mod host;
+mod images;
 mod lifecycle;
 mod lifetime;
 mod output;
@@ -83,6 +84,10 @@ async fn run(command: Command, output: Output, engine: impl Fn() -> Result<Engin
             changes::switch(&engine()?, &Request::Start { name: power.name }, output).await?
         }
         Command::Spec { name, ready_pool } => spec_text::print(&engine()?, &name, ready_pool, output)?,
+        Command::Import { file, save } => spec_text::import(&file, save.as_deref(), output)?,
+        Command::LoadImage(arguments) => images::load(&engine()?, arguments, output).await?,
+        Command::Registry { command } => images::registry(&engine()?, command, output).await?,
+        Command::Logs { name, save } => history::save_logs(&engine()?, &name, save, output).await?,
         Command::Schema => spec_text::print_schema(),
         Command::Top { name } => clusters::top(&engine()?, &name, output).await?,
         Command::List => clusters::list(&engine()?, output).await?,

@@ -7,7 +7,7 @@ use serde_json::json;
 use skerry_core::file::Source;
 use skerry_core::text::counted;
 use skerry_core::{Code, Error, Result};
-use skerry_engine::{Approval, Engine, OperationStatus, Request, word};
+use skerry_engine::{Approval, Engine, OperationStatus, Request, Status, word};
 
 use crate::args::{Create, Delete};
 use crate::follow::follow;
@@ -39,8 +39,13 @@ pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Resul
     result["currentContext"] = json!(engine.current_context());
     output.result(&result, || {
         let headline = format!(
-            "{} is ready: Kubernetes {}, {}, in {}.",
+            "{} {}: Kubernetes {}, {}, in {}.",
             style(&cluster.name).bold(),
+            if cluster.status == Status::WaitingForNetwork {
+                "is up, and waits for your pod network"
+            } else {
+                "is ready"
+            },
             or_dash(cluster.version.as_ref()),
             counted(cluster.node_count, "node"),
             seconds(operation.and_then(|operation| operation.duration_ms).unwrap_or_default()),
@@ -48,6 +53,7 @@ pub async fn create(engine: &Engine, arguments: Create, output: Output) -> Resul
         [headline]
             .into_iter()
             .chain(cluster.expires_at.as_deref().map(crate::lifetime::farewell))
+            .chain(crate::clusters::links(&cluster))
             .chain(pointing)
             .collect()
     });

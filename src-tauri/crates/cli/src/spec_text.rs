@@ -1,35 +1,46 @@
 //! Spec files on the command line: reading them, pointing into them, and printing them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use skerry_core::draft::Draft;
 use skerry_core::file::{self, Source};
-use skerry_core::{Error, Result};
+use skerry_core::spec::Cluster;
+use skerry_core::text::printable;
+use skerry_core::{Code, Error, Result};
 use skerry_engine::Engine;
 
 use crate::args::Format;
-use crate::output::Output;
+use crate::output::{Output, say};
 
 const WIDEST_EXCERPT: usize = 120;
 
 pub struct SpecText {
     name: String,
+    /// Absent for standard input.
+    path: Option<PathBuf>,
     text: String,
 }
 
 impl SpecText {
     pub fn read(path: &Path) -> Result<Self> {
         Ok(match path.to_str() {
-            Some("-") => {
-                Self { name: "<stdin>".into(), text: skerry_engine::read_spec(std::io::stdin(), path)? }
-            }
-            _ => Self { name: path.display().to_string(), text: skerry_engine::read_spec_file(path)? },
+            Some("-") => Self {
+                name: "<stdin>".into(),
+                path: None,
+                text: skerry_engine::read_spec(std::io::stdin(), path)?,
+            },
+            _ => Self {
+                name: path.display().to_string(),
+                path: Some(path.into()),
+                text: skerry_engine::read_spec_file(path)?,
+            },
         })
     }
 
     pub fn parse(&self) -> Result<Source> {
-        Source::parse(&self.text).map_err(|error| self.excerpt(error))
+        skerry_engine::parse_spec(&self.text, self.path.as_deref(), std::env::current_dir().ok().as_deref())
+            .map_err(|error| self.excerpt(error))
     }
 
     /// Sets the error's log to each problem's place, as compilers and editors write it, and its line.
@@ -65,20 +76,64 @@ pub fn print(engine: &Engine, name: &str, is_pool: bool, output: Output) -> Resu
         let cluster = engine.spec(name)?;
         (file::KIND, Draft::from(&cluster), json!(cluster.spec), cluster)
     };
-    let metadata = json!({"name": cluster.name, "labels": cluster.labels});
-    let mut document =
-        json!({"apiVersion": file::API_VERSION, "kind": kind, "metadata": metadata, "spec": spec});
-    drop_nulls(&mut document);
-    output.result(&document, || vec![file::write(&draft).trim_end().into()]);
+    output.result(&document(kind, &cluster, spec), || vec![file::write(&draft).trim_end().into()]);
     Ok(())
 }
 
-fn drop_nulls(value: &mut serde_json::Value) {
+/// It needs no engine, so what only that can tell is left to `plan`.
+pub fn import(path: &Path, destination: Option<&Path>, output: Output) -> Result<()> {
+    let file = SpecText::read(path)?;
+    let source = file.parse()?;
+    if !source.is_imported {
+        return Err(Error::new(Code::Invalid, format!("{} is a spec for Skerry already.", file.name))
+            .remedy("Use it as it is, with `skerry apply -f`."));
+    }
+    let (cluster, problems) = source.read();
+    let (warnings, of_patches) = skerry_engine::review_patches(&cluster.spec);
+    let problems = [problems, of_patches].concat();
+    if !problems.is_empty() {
+        return Err(file.excerpt(source.locate(Error::invalid(problems))));
+    }
+    for note in source.notes.iter().chain(&warnings) {
+        say(&format!("{} {}", console::style("note:").for_stderr().yellow(), printable(note)));
+    }
+    let (draft, document) = (Draft::from(&cluster), document(file::KIND, &cluster, json!(cluster.spec)));
+    let text = match destination {
+        Some(path) if path.exists() => {
+            return Err(Error::new(Code::Invalid, format!("{} exists already.", path.display()))
+                .remedy("Remove it, or save the spec under another name."));
+        }
+        Some(path) => {
+            skerry_engine::write_spec_file(path, &file::write(&skerry_engine::relative_to(draft, path)))?;
+            printable(&format!("Saved {}.", path.display()))
+        }
+        None => file::write(&draft).trim_end().into(),
+    };
+    output.result(&document, || vec![text]);
+    Ok(())
+}
+
+fn document(kind: &str, cluster: &Cluster, spec: Value) -> Value {
+    let metadata = json!({"name": cluster.name, "labels": cluster.labels});
+    let mut document =
+        json!({"apiVersion": file::API_VERSION, "kind": kind, "metadata": metadata, "spec": spec});
+    drop_unstated(&mut document, false);
+    document
+}
+
+/// Outside `docker`, lists and labels stay although they are empty.
+fn drop_unstated(value: &mut Value, is_in_docker: bool) {
     if let Some(fields) = value.as_object_mut() {
-        fields.values_mut().for_each(drop_nulls);
-        fields.retain(|key, field| !field.is_null() && (key == "labels" || *field != json!({})));
+        fields.iter_mut().for_each(|(key, field)| drop_unstated(field, is_in_docker || key == "docker"));
+        fields.retain(|key, field| match field {
+            Value::Null => false,
+            Value::Object(inner) => !inner.is_empty() || (key == "labels" && !is_in_docker),
+            Value::Array(items) => !items.is_empty() || !is_in_docker,
+            Value::Bool(is_on) => *is_on || key != "loadBalancers",
+            _ => true,
+        });
     } else if let Some(items) = value.as_array_mut() {
-        items.iter_mut().for_each(drop_nulls);
+        items.iter_mut().for_each(|item| drop_unstated(item, is_in_docker));
     }
 }
 

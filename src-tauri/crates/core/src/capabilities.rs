@@ -20,6 +20,8 @@ pub struct Capabilities {
     /// Any other field is refused.
     pub fields: Vec<Offer<Field>>,
     pub pool_fields: Vec<Offer<PoolField>>,
+    /// Whether it takes ports, mounts and the other options under `docker`.
+    pub has_docker_options: bool,
     pub max_pools: Option<u32>,
     /// Absent on a managed service.
     pub host: Option<Host>,

@@ -5,13 +5,12 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
+use crate::docker::draft::{DockerDraft, NodeDraft};
 use crate::error::{Fault, Problem};
 use crate::labels::{Labels, Taint, is_reserved, label_texts, parse_label};
 use crate::names::{check_cluster_name, check_pool_name};
 use crate::ready_pool::StockDraft;
-use crate::spec::{
-    AksOptions, AksPoolOptions, Cluster, DockerOptions, GridscaleOptions, NodePool, Spec, Timeouts,
-};
+use crate::spec::{AksOptions, AksPoolOptions, Cluster, GridscaleOptions, NodePool, Spec, Timeouts};
 use crate::text::quoted;
 
 /// An empty text stands for a field that was left out.
@@ -31,6 +30,7 @@ pub struct Draft {
     pub cluster_cidr: String,
     pub location: String,
     pub resource_group: String,
+    pub docker: DockerDraft,
     pub node_pools: Vec<PoolDraft>,
     /// Present if this is a ready pool, whose members get the rest.
     pub stock: Option<StockDraft>,
@@ -51,6 +51,7 @@ pub struct PoolDraft {
     pub max_count: String,
     pub labels: Vec<String>,
     pub taints: Vec<String>,
+    pub docker: NodeDraft,
 }
 
 pub fn pool_field(index: usize, field: &str) -> String {
@@ -74,7 +75,7 @@ impl Draft {
                 delete: reader.optional("spec.timeouts.delete", &self.delete_timeout),
                 drain: reader.optional("spec.timeouts.drain", &self.drain_timeout),
             },
-            docker: DockerOptions { image: stated(&self.image).map(String::from) },
+            docker: reader.docker(&self.image, &self.docker),
             gridscale: GridscaleOptions { cluster_cidr: stated(&self.cluster_cidr).map(String::from) },
             aks: AksOptions {
                 location: stated(&self.location).map(String::from),
@@ -87,6 +88,7 @@ impl Draft {
                 .map(|(index, pool)| reader.pool(index, pool))
                 .collect(),
         };
+        reader.problems.extend(spec.docker_conflicts());
         (Cluster { name: name.into(), labels, spec }, reader.problems)
     }
 }
@@ -106,6 +108,7 @@ impl From<&NodePool> for PoolDraft {
             max_count: written(&pool.aks.max_count),
             labels: label_texts(&pool.labels),
             taints: pool.taints.iter().map(Taint::to_string).collect(),
+            docker: (&pool.docker).into(),
         }
     }
 }
@@ -120,6 +123,7 @@ impl From<&Cluster> for Draft {
             ttl: written(&spec.ttl),
             stock: None,
             image: written(&spec.docker.image),
+            docker: (&spec.docker).into(),
             create_timeout: written(&spec.timeouts.create),
             drain_timeout: written(&spec.timeouts.drain),
             update_timeout: written(&spec.timeouts.update),
@@ -132,16 +136,16 @@ impl From<&Cluster> for Draft {
     }
 }
 
-fn stated(text: &str) -> Option<&str> {
+pub(crate) fn stated(text: &str) -> Option<&str> {
     Some(text.trim()).filter(|text| !text.is_empty())
 }
 
 /// A form's list may hold blanks, as after a trailing comma.
-fn entries(texts: &[String]) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn entries(texts: &[String]) -> impl Iterator<Item = (usize, &str)> {
     texts.iter().enumerate().filter_map(|(index, text)| Some((index, stated(text)?)))
 }
 
-fn written(value: &Option<impl ToString>) -> String {
+pub(crate) fn written(value: &Option<impl ToString>) -> String {
     value.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
@@ -158,17 +162,17 @@ fn parse_count(text: &str) -> Result<u32, Fault> {
 }
 
 #[derive(Default)]
-struct Reader {
-    problems: Vec<Problem>,
+pub(crate) struct Reader {
+    pub problems: Vec<Problem>,
     pool_names: std::collections::HashSet<String>,
 }
 
 impl Reader {
-    fn keep<T>(&mut self, field: &str, value: Result<T, Fault>) -> Option<T> {
+    pub fn keep<T>(&mut self, field: &str, value: Result<T, Fault>) -> Option<T> {
         value.map_err(|fault| self.problems.push(fault.at(field))).ok()
     }
 
-    fn optional<T: FromStr<Err = Fault>>(&mut self, field: &str, text: &str) -> Option<T> {
+    pub fn optional<T: FromStr<Err = Fault>>(&mut self, field: &str, text: &str) -> Option<T> {
         self.keep(field, stated(text)?.parse())
     }
 
@@ -188,7 +192,7 @@ impl Reader {
         }
     }
 
-    fn labels(&mut self, field: &str, texts: &[String]) -> Labels {
+    pub fn labels(&mut self, field: &str, texts: &[String]) -> Labels {
         let mut labels = Labels::new();
         for (index, text) in entries(texts) {
             let field = format!("{field}[{index}]");
@@ -240,6 +244,7 @@ impl Reader {
             },
             labels: self.labels(&field("labels"), &draft.labels),
             taints: self.taints(&field("taints"), &draft.taints),
+            docker: self.node_options(&field("docker"), &draft.docker),
         }
     }
 }

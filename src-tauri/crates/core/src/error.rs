@@ -42,6 +42,9 @@ pub struct Error {
     pub problems: Vec<Problem>,
     /// The log lines that best explain the failure.
     pub log: Vec<String>,
+    /// Whether the same spec may succeed with `docker.bootstrap: kubeadm`.
+    #[serde(default, rename = "offersKubeadm")]
+    pub offers_kubeadm: bool,
 }
 
 impl Error {
@@ -49,7 +52,14 @@ impl Error {
     pub const MOST_PROBLEMS: usize = 100;
 
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), remedy: None, problems: Vec::new(), log: Vec::new() }
+        Self {
+            code,
+            message: message.into(),
+            remedy: None,
+            problems: Vec::new(),
+            log: Vec::new(),
+            offers_kubeadm: false,
+        }
     }
 
     pub fn remedy(self, remedy: impl Into<String>) -> Self {

@@ -2,6 +2,7 @@
 
 pub mod capabilities;
 pub mod diagnosis;
+pub mod docker;
 pub mod draft;
 pub mod encoding;
 pub mod error;

@@ -29,7 +29,36 @@ pub struct Observed {
     pub nodes: Vec<Node>,
     pub api_answers: bool,
     pub dns_ready: bool,
+    /// Whether the ports that its spec publishes are open.
+    pub ports_are_open: bool,
+    pub links: Vec<Link>,
+    /// The other tool that made it, if one did.
+    pub made_by: Option<String>,
     pub managed: Option<Standing>,
+}
+
+/// A way from this computer into a cluster.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+pub struct Link {
+    /// Such as `http://127.0.0.1:8080` or `udp://127.0.0.1:53`.
+    pub url: String,
+    /// Where it leads, in words.
+    pub target: String,
+}
+
+impl Link {
+    pub fn is_for_browser(&self) -> bool {
+        self.url.starts_with("http://") || self.url.starts_with("https://")
+    }
+}
+
+/// A registry on this computer that clusters pull from.
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Registry {
+    pub port: u16,
+    pub image: String,
+    pub is_running: bool,
 }
 
 /// A cluster as a managed service tells of it: in pools, not nodes.
@@ -98,10 +127,23 @@ pub struct Node {
 pub enum NodeState {
     Ready,
     NotReady,
+    /// It lacks nothing but the pod network that the user is to install.
+    NoNetwork,
     Stopped,
     /// Its machine is gone, though its data may remain.
     #[default]
     Missing,
+}
+
+impl NodeState {
+    /// Whether it is as far as Skerry can take it.
+    pub fn is_sound(self) -> bool {
+        matches!(self, Self::Ready | Self::NoNetwork)
+    }
+
+    pub fn is_up(self) -> bool {
+        self.is_sound() || self == Self::NotReady
+    }
 }
 
 impl Observed {
@@ -120,7 +162,21 @@ pub struct Inspection {
     /// Without it, labels, taints and allocatable sizes are taken from the last spec.
     pub api_answers: bool,
     pub nodes: Vec<InspectedNode>,
+    pub surroundings: Surroundings,
+    /// What only the provider can tell of why the spec needs a new cluster.
+    pub reason_to_replace: Option<String>,
     pub managed: Option<Standing>,
+}
+
+/// What serves a cluster beside its nodes, and what they hold.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    /// In the words of `Spec::published`.
+    pub published: Vec<String>,
+    /// Whether the spec's registry runs, on the cluster's network.
+    pub has_registry: bool,
+    /// Those of the spec's images that some node lacks, or has in another version.
+    pub absent_images: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -132,6 +188,8 @@ pub struct InspectedNode {
     pub unfinished: Option<String>,
     /// Whether it still runs the image from before an upgrade.
     pub is_outdated: bool,
+    /// Whether its mounts, or the files that it was made with, differ from the spec's.
+    pub needs_rebuild: bool,
     /// What its machine enforces, and what the scheduler is told.
     pub limit: NodeSize,
     pub allocatable: NodeSize,

@@ -7,12 +7,15 @@ use futures::stream::BoxStream;
 
 use crate::capabilities::{Capabilities, Place};
 use crate::diagnosis::{Demand, Diagnosis};
-use crate::error::{Problem, Result};
+use crate::error::{Code, Error, Problem, Result};
 use crate::observed::{Inspection, NodeUsage, Observed, Stranger, Survey};
 use crate::plan::Change;
 use crate::progress::Progress;
 use crate::release::Release;
 use crate::spec::{Cluster, Spec};
+
+/// What stands in for a secret.
+pub const MASK: &str = "[masked]";
 
 /// One cluster, and what it should become.
 #[derive(Clone, Debug)]
@@ -33,6 +36,8 @@ pub struct Vetting {
     pub warnings: Vec<String>,
     /// The spec with what it leaves to the service filled in.
     pub completed: Option<Spec>,
+    /// Changes with the content of the files and images that the spec names.
+    pub basis: String,
 }
 
 /// Not `Debug`, since it holds a key.
@@ -108,6 +113,22 @@ pub trait Provider: Send + Sync {
 
     /// Hands the logs that could explain a failure to `progress`, and returns the most telling lines.
     async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String>;
+
+    /// What would help with a bug report, as files by their paths. Secrets that the provider knows of are masked.
+    async fn report(&self, _: &Target) -> Result<Vec<(String, String)>> {
+        Ok(Vec::new())
+    }
+
+    /// Those of the images and archives that some node lacks. Fails if one of them cannot be loaded.
+    async fn missing_images(
+        &self,
+        _: &Target,
+        _: &[String],
+        _: &[String],
+    ) -> Result<(Vec<String>, Vec<String>)> {
+        let message = format!("Images cannot be loaded into the nodes of {}.", self.title());
+        Err(Error::new(Code::EngineUnsupported, message).remedy("Push them to a registry."))
+    }
 
     fn context_name(&self, cluster: &str) -> String;
 

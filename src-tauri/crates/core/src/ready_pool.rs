@@ -39,6 +39,14 @@ impl ReadyPool {
             problems.retain(|problem| problem.field != "metadata.name");
             problems.push(fault.at("metadata.name"));
         }
+        problems.extend(member.spec.fixed_ports().into_iter().map(|(field, _)| {
+            let remedy = "State the node's port alone, and each member gets a free one.";
+            Problem::new(
+                field,
+                "The members of a ready pool cannot all have the same port of this computer.",
+                remedy,
+            )
+        }));
         let mut number = |field: &str, text: &str, least: u32, most: u32| {
             let text = Some(text.trim()).filter(|text| !text.is_empty())?;
             let number = text.parse().ok().filter(|number| (least..=most).contains(number));

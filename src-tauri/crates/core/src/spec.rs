@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::capabilities::NodeSize;
+use crate::docker::{DockerOptions, NodeOptions};
 use crate::labels::{Labels, Marks, Taint};
 use crate::quantity::{Cores, Memory, Span};
 use crate::release::Release;
@@ -43,11 +44,6 @@ pub struct Timeouts {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
-pub struct DockerOptions {
-    pub image: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct GridscaleOptions {
     pub cluster_cidr: Option<String>,
@@ -75,6 +71,8 @@ pub struct NodePool {
     pub taints: Vec<Taint>,
     #[serde(default)]
     pub aks: AksPoolOptions,
+    #[serde(default)]
+    pub docker: NodeOptions,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
@@ -131,8 +129,14 @@ impl Spec {
             Some(Some(pool)) => {
                 Marks { labels: pool.labels.clone(), taints: pool.taints.iter().cloned().collect() }
             }
-            None if !self.control_plane_takes_workloads() => Marks::of_reserved_control_plane(),
-            _ => Marks::default(),
+            None => {
+                let is_reserved = !self.control_plane_takes_workloads() && !self.docker.patches_taints();
+                let mut marks =
+                    if is_reserved { Marks::of_reserved_control_plane() } else { Marks::default() };
+                marks.labels.extend(self.docker.control_plane.labels.clone());
+                marks
+            }
+            Some(None) => Marks::default(),
         }
     }
 

@@ -1,7 +1,8 @@
 //! Checks a well-formed spec against what its connection can do.
 
 use crate::capabilities::Capabilities;
-use crate::draft::Draft;
+use crate::docker::draft::{DockerDraft, NodeDraft, POOL_SHAPES, SHAPES, differing};
+use crate::draft::{Draft, pool_field};
 use crate::error::Problem;
 use crate::fields::{Field, Offer, PoolField};
 use crate::spec::{Cluster, NodePool, Spec};
@@ -13,9 +14,20 @@ pub fn problems(cluster: &Cluster, capabilities: &Capabilities, provider: &str) 
     let mut problems: Vec<_> = release_problem(spec, capabilities).into_iter().collect();
     problems.extend(total_problem(spec, capabilities));
     let refusal =
-        |path, key| Problem::new(path, format!("{provider} cannot honour {key} here."), "Remove it.");
+        |path, key: &str| Problem::new(path, format!("{provider} cannot honour {key} here."), "Remove it.");
     for field in Field::ALL.into_iter().filter(|field| !field.text(&draft).is_empty()) {
         problems.extend(capabilities.offer(field).is_none().then(|| refusal(field.path(), field.key())));
+    }
+    if !capabilities.has_docker_options {
+        let stated = differing(&draft.docker, &DockerDraft::default(), SHAPES);
+        problems
+            .extend(stated.iter().map(|key| refusal(format!("spec.docker.{key}"), &format!("docker.{key}"))));
+        for (index, pool) in draft.node_pools.iter().enumerate() {
+            let stated = differing(&pool.docker, &NodeDraft::default(), POOL_SHAPES).into_iter();
+            problems.extend(
+                stated.map(|key| format!("docker.{key}")).map(|key| refusal(pool_field(index, &key), &key)),
+            );
+        }
     }
     for (index, pool) in spec.node_pools.iter().enumerate() {
         for field in PoolField::all().filter(|field| !field.text(pool).is_empty()) {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
-use crate::error::Problem;
+use crate::error::{Fault, Problem};
 use crate::text::quoted;
 
 pub const DEEPEST_NESTING: usize = 32;
@@ -88,6 +88,35 @@ pub fn parse(text: &str, limit: Weight, most: usize) -> Result<(Vec<Node>, Vec<P
         builder.take(event, span.start.line() as u32, span.byte_range().unwrap_or_default())?;
     }
     Ok((builder.documents, builder.problems))
+}
+
+/// The one document of a text within a spec, with the types that Kubernetes' reader would give its values.
+pub fn data(text: &str) -> Result<serde_json::Value, Fault> {
+    let as_fault = |problem: Problem| {
+        Fault::new(format!("In its line {}: {}", problem.line.unwrap_or(1), problem.message), problem.remedy)
+    };
+    let (mut documents, problems) = parse(text, crate::file::LIMIT, usize::MAX).map_err(as_fault)?;
+    documents.retain(|document| !matches!(*document.value, Value::Null));
+    match (problems.into_iter().next(), documents.as_slice()) {
+        (Some(problem), _) => Err(as_fault(problem)),
+        (_, [_, _, ..]) => Err(Fault::new("It holds several documents.", "Make each an entry of its own.")),
+        (_, only) => Ok(only.first().map(typed).unwrap_or_default()),
+    }
+}
+
+pub fn typed(node: &Node) -> serde_json::Value {
+    match &*node.value {
+        Value::Null => serde_json::Value::Null,
+        Value::List(items) => items.iter().map(typed).collect(),
+        Value::Map(entries) => entries.iter().map(|entry| (entry.key.clone(), typed(&entry.node))).collect(),
+        Value::Text(text) if node.form == Form::Quoted => text.as_str().into(),
+        Value::Text(text) => {
+            // A number that would lose its spelling, such as 1.30, stays text.
+            let number = text.parse::<serde_json::Number>().ok().filter(|number| number.to_string() == *text);
+            let switch = || crate::docker::draft::parse_switch(text).ok().map(Into::into);
+            number.map(Into::into).or_else(switch).unwrap_or_else(|| text.as_str().into())
+        }
+    }
 }
 
 /// Whether every YAML reader takes the text for itself without quotes.

@@ -8,7 +8,7 @@ use futures::StreamExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams, WatchParams};
 use kube::{Api, Client, Config};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use skerry_core::{Code, Error, Result};
 
 use crate::blueprint::Blueprint;
@@ -16,20 +16,32 @@ use crate::blueprint::Blueprint;
 /// How often to ask an API server that cannot be watched yet.
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
+const MANAGER: &str = "skerry";
+const RBAC: &str = "rbac.authorization.k8s.io";
+
 /// Built by hand, so that neither the user's kubeconfig nor their proxy plays a part.
 pub fn connect(blueprint: &Blueprint) -> Result<Client> {
     let unusable = |cause: &dyn std::fmt::Display| {
         Error::new(Code::Provider, format!("The cluster's keys are unusable: {cause}."))
     };
     let keys = &blueprint.keys;
-    let authority: String =
-        keys.cluster.identity.certificate.lines().filter(|line| !line.starts_with('-')).collect();
     let mut config = Config::new(blueprint.server().parse().map_err(|error| unusable(&error))?);
-    config.root_cert = Some(vec![BASE64_STANDARD.decode(authority).map_err(|error| unusable(&error))?]);
+    config.root_cert = Some(vec![
+        der(&keys.cluster.identity.certificate).ok_or_else(|| unusable(&"its certificate is damaged"))?,
+    ]);
     config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(&keys.super_admin.certificate));
     config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(&keys.super_admin.key).into());
     config.default_retry = false;
     Client::try_from(config).map_err(|error| unusable(&error))
+}
+
+fn der(pem: &str) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(pem.lines().filter(|line| !line.starts_with('-')).collect::<String>()).ok()
+}
+
+/// Of a certificate as a kubeconfig holds it.
+pub fn der_of_encoded(text: &str) -> Option<Vec<u8>> {
+    der(&String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()?)
 }
 
 pub trait KubeResult<T> {
@@ -113,11 +125,45 @@ fn locate<'a>(client: &Client, object: &'a Value) -> (Api<DynamicObject>, &'a st
 /// Creates the object or brings it up to date.
 pub async fn apply(client: &Client, object: &Value) -> Result<()> {
     let (api, name) = locate(client, object);
-    let applied = api.patch(name, &PatchParams::apply("skerry").force(), &Patch::Apply(object)).await;
+    let applied = api.patch(name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(object)).await;
     applied.map(drop).for_job(&format!("store {name}"))
 }
 
 pub async fn exists(client: &Client, object: &Value) -> Result<bool> {
     let (api, name) = locate(client, object);
     Ok(api.get_opt(name).await.for_job(&format!("look for {name}"))?.is_some())
+}
+
+/// Deletes the object if Skerry stored it.
+pub async fn withdraw(client: &Client, object: &Value) -> Result<()> {
+    let (api, name) = locate(client, object);
+    let job = format!("delete {name}");
+    let mut managers = api
+        .get_opt(name)
+        .await
+        .for_job(&job)?
+        .into_iter()
+        .flat_map(|it| it.metadata.managed_fields)
+        .flatten();
+    match managers.any(|entry| entry.manager.as_deref() == Some(MANAGER)) {
+        true => api.delete(name, &Default::default()).await.map(drop).for_job(&job),
+        false => Ok(()),
+    }
+}
+
+pub async fn bind(client: &Client, group: &str, role: &str) -> Result<()> {
+    let binding = json!({
+        "apiVersion": format!("{RBAC}/v1"),
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": group},
+        "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": role},
+        "subjects": [{"apiGroup": RBAC, "kind": "Group", "name": group}],
+    });
+    apply(client, &binding).await
+}
+
+/// Gives a group these rules, as a role of the same name.
+pub async fn grant(client: &Client, group: &str, rules: Value) -> Result<()> {
+    let role = json!({"apiVersion": format!("{RBAC}/v1"), "kind": "ClusterRole", "metadata": {"name": group}, "rules": rules});
+    tokio::try_join!(apply(client, &role), bind(client, group, group)).map(drop)
 }

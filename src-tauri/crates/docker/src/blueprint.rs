@@ -1,6 +1,8 @@
 //! What was chosen for a cluster at its creation, kept so that any node can be built again.
 
+use std::collections::BTreeMap;
 use std::io::Write;
+use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
 use ipnet::Ipv4Net;
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use skerry_core::{Error, Result};
 
 use crate::images::NodeImage;
+use crate::kubeadm::Sequence;
 use crate::pki::Keys;
 
 const FILE: &str = "docker.json";
@@ -18,6 +21,16 @@ pub struct Blueprint {
     pub subnet: Ipv4Net,
     pub mtu: u32,
     pub api_port: u16,
+    /// Absent: loopback.
+    pub api_address: Option<IpAddr>,
+    #[serde(default)]
+    pub sequence: Sequence,
+    /// By their paths, as they were last read, so that a node can be rebuilt after the file has gone.
+    #[serde(default)]
+    pub certificates: BTreeMap<String, Vec<String>>,
+    /// The host's ports that Skerry chose, by what they are for.
+    #[serde(default)]
+    pub picked_ports: BTreeMap<String, u16>,
     pub keys: Keys,
     /// Whether its nodes link to their image's cache.
     #[serde(default)]
@@ -59,6 +72,10 @@ impl Blueprint {
 
     /// The API server's address from the user's side.
     pub fn server(&self) -> String {
-        format!("https://127.0.0.1:{}", self.api_port)
+        format!("https://{}", SocketAddr::new(crate::layout::dialled(self.api_listener()), self.api_port))
+    }
+
+    pub fn api_listener(&self) -> IpAddr {
+        self.api_address.unwrap_or(skerry_core::docker::port::LOOPBACK)
     }
 }

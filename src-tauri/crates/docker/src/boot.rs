@@ -8,18 +8,21 @@ use skerry_core::Result;
 use skerry_core::progress::Progress;
 use skerry_core::text::counted;
 
+use crate::kubeadm::{self, Sequence, sequence};
 use crate::layout::Seat;
+use crate::node_files::{self, ADDRESS_PATH, Files};
 use crate::readiness::BOOT_LIMIT;
 use crate::shell::Shell;
 use crate::site::Site;
-use crate::{api, cache, container, kubeadm, registration};
+use crate::{api, cache, container, registration};
 
 pub const CONTROL_PLANE_STEP: &str = "Start the control plane";
 pub const JOIN_STEP: &str = "Start kubelets";
 
 /// More at once only makes each of them, and a cancel, wait for the disk.
 const PARALLEL_BOOTS: usize = 8;
-const FIRST_BOOT_LIMIT: std::time::Duration = std::time::Duration::from_secs(600);
+/// For a boot that may have to fill its image's cache.
+pub const FIRST_BOOT_LIMIT: std::time::Duration = std::time::Duration::from_secs(600);
 
 /// Creates and starts the node's container, and waits for its boot signal.
 pub async fn node(docker: &Docker, site: &Site, seat: &Seat, progress: &dyn Progress) -> Result<Shell> {
@@ -33,7 +36,28 @@ pub async fn node(docker: &Docker, site: &Site, seat: &Seat, progress: &dyn Prog
         progress.advance("unpacking the image, this once", None);
     }
     let limit = if fills_cache { FIRST_BOOT_LIMIT } else { BOOT_LIMIT };
-    progress.within(limit, Shell::after_boot(docker, &seat.name)).await
+    progress.within(limit, await_boot(docker, site, seat)).await
+}
+
+/// Waits for the boot signal. On a shared network the node's address is only known then, and may have moved.
+pub async fn await_boot(docker: &Docker, site: &Site, seat: &Seat) -> Result<Shell> {
+    let shell = Shell::after_boot(docker, &seat.name).await?;
+    if site.has_fixed_addresses() {
+        return Ok(shell);
+    }
+    let clearing = format!(
+        r#"[[ $(cat {ADDRESS_PATH} 2>/dev/null) != "$1" ]] || exit 0
+        cd /etc/kubernetes
+        rm -f manifests/{{etcd,kube-apiserver}}.yaml pki/{{apiserver,etcd/server,etcd/peer}}.{{crt,key}} {{controller-manager,scheduler}}.conf
+        ! grep -qs 'server: https://[0-9.]*:' kubelet.conf || rm kubelet.conf
+        echo moved"#
+    );
+    if !shell.run_with("look at its address", &clearing, &[shell.address.to_string()]).await?.is_empty() {
+        let mut files = Files::default();
+        node_files::add_addressed(&mut files, site, seat, shell.address)?;
+        container::upload(docker, &seat.name, &files).await?;
+    }
+    Ok(shell)
 }
 
 pub fn workers_step(count: usize) -> String {
@@ -65,8 +89,11 @@ async fn write_static_pods(control_plane: &Shell, pods: [(&str, &str); 2]) -> Re
 }
 
 /// The kubelet starts after its manifests are written: one that misses a new file looks again only 20 s later.
-pub async fn start_api(control_plane: &Shell, progress: &dyn Progress) -> Result<()> {
+pub async fn start_api(site: &Site, control_plane: &Shell, progress: &dyn Progress) -> Result<()> {
     let starting = async {
+        if site.blueprint.sequence == Sequence::Kubeadm {
+            sequence::restore(control_plane).await?;
+        }
         write_static_pods(
             control_plane,
             [("etcd local", "etcd"), ("control-plane apiserver", "kube-apiserver")],
@@ -77,13 +104,22 @@ pub async fn start_api(control_plane: &Shell, progress: &dyn Progress) -> Result
     progress.within(BOOT_LIMIT, starting).await
 }
 
-/// Registers the nodes and lets their kubelets go. Their certificates are signed already, so there is no handshake.
+/// Registers the nodes and lets their kubelets go. On the fast path their certificates are signed already.
 ///
 /// The controller manager and the scheduler start only now. Ahead of their API server, the one gives up after
 /// ten seconds and the other backs off for longer than that.
-pub async fn join(client: &Client, site: &Site, seats: &[Seat], shells: &[Shell]) -> Result<()> {
+pub async fn join(
+    docker: &Docker,
+    client: &Client,
+    site: &Site,
+    seats: &[Seat],
+    shells: &[Shell],
+) -> Result<()> {
     let joins = seats.iter().zip(shells).map(|(seat, shell)| async move {
-        registration::register(client, site, seat).await?;
+        let is_fast = site.blueprint.sequence == Sequence::Fast;
+        if is_fast {
+            registration::register(client, site, seat, shell.address).await?;
+        }
         if seat.is_control_plane() {
             let controllers = [
                 ("control-plane controller-manager", "kube-controller-manager"),
@@ -93,7 +129,11 @@ pub async fn join(client: &Client, site: &Site, seats: &[Seat], shells: &[Shell]
             shell.run("stop its kubelet", "systemctl stop kubelet").await?;
             write_static_pods(shell, controllers).await?;
         }
-        shell.restart_kubelet().await
+        match is_fast || seat.is_control_plane() {
+            true => shell.restart_kubelet().await?,
+            false => sequence::join(docker, site, seat, shell).await?,
+        }
+        if is_fast { Ok(()) } else { registration::adopt(client, site, seat).await }
     });
     try_join_all(joins).await?;
     match shells.first() {

@@ -1,23 +1,27 @@
 //! A node's container: its settings, and its creation and removal.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::time::{Duration, Instant};
 
 use bollard::Docker;
 use bollard::models::{
     ContainerCreateBody, DeviceMapping, EndpointIpamConfig, EndpointSettings, HostConfig,
-    HostConfigCgroupnsModeEnum, Mount, MountType, MountVolumeOptions, NetworkingConfig, PortBinding,
-    RestartPolicy, RestartPolicyNameEnum,
+    HostConfigCgroupnsModeEnum, Mount, MountBindOptions, MountType, MountVolumeOptions, NetworkingConfig,
+    PortBinding, RestartPolicy, RestartPolicyNameEnum,
 };
-use bollard::query_parameters::{CreateContainerOptions, RemoveContainerOptions, UploadToContainerOptions};
+use bollard::query_parameters::{
+    CreateContainerOptions, DownloadFromContainerOptions, RemoveContainerOptions, UploadToContainerOptions,
+};
+use futures::TryStreamExt;
 use skerry_core::{Code, Error, Result};
 
-use crate::cache;
 use crate::daemon::{DockerResult, has_status};
 use crate::images::NODE_ENTRYPOINT;
 use crate::layout::{self, Seat, label};
 use crate::node_files::{self, Files};
 use crate::site::Site;
+use crate::{cache, containerd};
 
 /// Copying the image's `/var` into the volume is slow on a busy disk.
 const CREATE_LIMIT: Duration = Duration::from_secs(600);
@@ -36,7 +40,27 @@ pub async fn create(docker: &Docker, site: &Site, seat: &Seat) -> Result<()> {
             other => break other.map(drop).to(&format!("create the node {}", seat.name))?,
         }
     }
-    upload(docker, &seat.name, &node_files::of_node(site, seat)?).await
+    let mut files = node_files::of_node(site, seat)?;
+    if let Some(address) = site.fixed_address(seat) {
+        node_files::add_addressed(&mut files, site, seat, address)?;
+    }
+    if containerd::needs_config(&site.spec.docker) {
+        let original = read_file(docker, &seat.name, containerd::CONFIG_PATH).await?;
+        let config = containerd::config(original.as_deref(), &site.spec.docker);
+        files.add(containerd::CONFIG_PATH, config.map_err(|problem| Error::invalid(vec![problem]))?);
+    }
+    upload(docker, &seat.name, &files).await
+}
+
+pub async fn read_file(docker: &Docker, container: &str, path: &str) -> Result<Option<String>> {
+    let options = DownloadFromContainerOptions { path: path.into() };
+    let chunks =
+        docker.download_from_container(container, Some(options)).map_ok(Vec::from).try_concat().await;
+    let Some(archive) = chunks.if_present().to(&format!("read {path}"))? else { return Ok(None) };
+    let mut archive = tar::Archive::new(archive.as_slice());
+    let entry = archive.entries().ok().and_then(|mut entries| entries.next()?.ok());
+    let mut text = String::new();
+    Ok(entry.and_then(|mut entry| entry.read_to_string(&mut text).ok()).map(|_| text))
 }
 
 /// The engine goes on with the request of a process that was killed. Until it is done, the name is
@@ -104,7 +128,9 @@ pub async fn force_remove(docker: &Docker, name: &str) -> Result<()> {
 /// For the volume too, which is all that `docker system prune` leaves of a stopped node.
 fn lasting_labels(site: &Site, seat: &Seat) -> HashMap<String, String> {
     let mut labels = site.owner.node_labels(seat);
-    labels.insert(label::SUBNET.into(), site.blueprint.subnet.to_string());
+    labels.extend(
+        site.has_fixed_addresses().then(|| (label::SUBNET.into(), site.blueprint.subnet.to_string())),
+    );
     labels.insert(label::API_PORT.into(), site.blueprint.api_port.to_string());
     labels
 }
@@ -122,6 +148,7 @@ fn settings(site: &Site, seat: &Seat) -> ContainerCreateBody {
         ]
         .map(|(key, value)| (key.to_owned(), value)),
     );
+    labels.extend(site.fittings(seat).map(|digest| (label::FITTINGS.into(), digest)));
     let mut environment = crate::proxy::for_nodes(site).variables;
     if seat.is_control_plane() {
         environment.push("KUBECONFIG=/etc/kubernetes/admin.conf".into());
@@ -141,20 +168,34 @@ fn settings(site: &Site, seat: &Seat) -> ContainerCreateBody {
         exposed_ports: seat.is_control_plane().then(|| vec![api_port_key()]),
         host_config: Some(host_settings(site, seat)),
         networking_config: Some(NetworkingConfig {
-            endpoints_config: Some(HashMap::from([(site.owner.network_name(), endpoint(site, seat))])),
+            endpoints_config: Some(HashMap::from([(site.network_name(), endpoint(site, seat))])),
         }),
         ..ContainerCreateBody::default()
     }
 }
 
 pub fn endpoint(site: &Site, seat: &Seat) -> EndpointSettings {
-    let address =
-        EndpointIpamConfig { ipv4_address: Some(site.address(seat).to_string()), ..Default::default() };
-    EndpointSettings { ipam_config: Some(address), ..EndpointSettings::default() }
+    let fixed = |address: std::net::Ipv4Addr| EndpointIpamConfig {
+        ipv4_address: Some(address.to_string()),
+        ..Default::default()
+    };
+    EndpointSettings { ipam_config: site.fixed_address(seat).map(fixed), ..EndpointSettings::default() }
 }
 
-fn api_port_key() -> String {
+pub fn api_port_key() -> String {
     format!("{}/tcp", layout::API_PORT)
+}
+
+fn bind_mount(mount: &skerry_core::docker::mount::Mount) -> Mount {
+    let propagation = mount.propagation.and_then(|name| name.parse().ok());
+    Mount {
+        typ: Some(MountType::BIND),
+        source: Some(mount.source.clone()),
+        target: Some(mount.target.clone()),
+        read_only: Some(mount.is_read_only),
+        bind_options: Some(MountBindOptions { propagation, ..Default::default() }),
+        ..Mount::default()
+    }
 }
 
 fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
@@ -172,13 +213,23 @@ fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
     };
     let mut binds = vec!["/lib/modules:/lib/modules:ro".to_owned()];
     binds.extend(facts.needs_device_mapper.then(|| "/dev/mapper:/dev/mapper".into()));
+    let mut mounts = vec![volume];
+    mounts.extend(site.blueprint.uses_cache.then(|| cache::mount(&site.blueprint.image)));
+    for mount in site.spec.mounts(seat.pool.as_deref()) {
+        binds.retain(|bind| !bind.starts_with(&format!("{0}:{0}", mount.target)));
+        // Only the older form can relabel, and only the newer one takes any path.
+        match mount.is_relabelled {
+            true => binds.push(mount.to_string()),
+            false => mounts.push(bind_mount(mount)),
+        }
+    }
     let fuse = DeviceMapping {
         path_on_host: Some("/dev/fuse".into()),
         path_in_container: Some("/dev/fuse".into()),
         cgroup_permissions: Some("rwm".into()),
     };
     let api = PortBinding {
-        host_ip: Some("127.0.0.1".into()),
+        host_ip: Some(site.blueprint.api_listener().to_string()),
         host_port: Some(site.blueprint.api_port.to_string()),
     };
     let pool = site.pool(seat);
@@ -188,12 +239,8 @@ fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
         security_opt: Some(vec!["seccomp=unconfined".into(), "apparmor=unconfined".into()]),
         tmpfs: Some(["/tmp", "/run"].map(|path| (path.into(), String::new())).into()),
         binds: Some(binds),
-        mounts: Some(
-            [Some(volume), site.blueprint.uses_cache.then(|| cache::mount(&site.blueprint.image))]
-                .into_iter()
-                .flatten()
-                .collect(),
-        ),
+        mounts: Some(mounts),
+        dns_search: Some(site.spec.docker.dns_search.clone()),
         cgroupns_mode: Some(HostConfigCgroupnsModeEnum::PRIVATE),
         userns_mode: facts.remaps_users.then(|| "host".into()),
         devices: facts.rootless.then(|| vec![fuse]),
@@ -203,7 +250,7 @@ fn host_settings(site: &Site, seat: &Seat) -> HostConfig {
             name: Some(RestartPolicyNameEnum::ON_FAILURE),
             maximum_retry_count: Some(1),
         }),
-        network_mode: Some(site.owner.network_name()),
+        network_mode: Some(site.network_name()),
         port_bindings: seat.is_control_plane().then(|| HashMap::from([(api_port_key(), Some(vec![api]))])),
         nano_cpus: pool.and_then(|pool| pool.cores).map(crate::sizes::nano_cpus),
         memory,

@@ -16,7 +16,7 @@ use skerry_core::text::listed;
 use skerry_core::{Code, Error, Problem, Result};
 
 use crate::catalog;
-use crate::daemon::{Daemon, reason};
+use crate::daemon::{Daemon, DockerResult, reason};
 use crate::images::{self, Lookup, NodeImage};
 
 pub const STEP: &str = "Get the node image";
@@ -136,6 +136,17 @@ async fn fetch(daemon: &Daemon, spec: &Spec, reference: &str, progress: &dyn Pro
         Lookup::Found(image) => Ok(image),
         Lookup::Unfit(fault) => Err(Error::invalid(vec![image_problem(spec, fault)])),
         Lookup::Absent => Err(not_downloaded(reference, "it vanished after the download")),
+    }
+}
+
+/// Downloads an image other than the nodes' unless it is there.
+pub async fn require(daemon: &Daemon, reference: &str, progress: &dyn Progress) -> Result<()> {
+    match daemon.docker.inspect_image(reference).await.if_present().to("inspect an image")? {
+        Some(_) => Ok(()),
+        None => pull(daemon, reference, progress).await.map_err(|error| {
+            Error { message: error.message.replace("node image", "image"), ..error }
+                .remedy("Check the name and the network. Build a local image, or pull a private one, first.")
+        }),
     }
 }
 

@@ -7,18 +7,19 @@ use k8s_openapi::api::core::v1::Node;
 use kube::ResourceExt;
 use skerry_core::Result;
 use skerry_core::labels::Marks;
-use skerry_core::observed::{InspectedNode, Inspection, NodeState, NodeUsage};
+use skerry_core::observed::{InspectedNode, Inspection, NodeState, NodeUsage, Surroundings};
 use skerry_core::provider::Target;
 use skerry_core::spec::Spec;
 
 use crate::daemon::Daemon;
 use crate::inventory::{Holdings, NodeParts, Owner};
+use crate::kubeadm::{self, Sequence};
 use crate::registration::{DRAINING_ANNOTATION, own_marks, taints_of};
 use crate::shell::Shell;
 use crate::site::Site;
 use crate::survey::{self, Report};
 use crate::workloads::Workloads;
-use crate::{api, sizes};
+use crate::{api, forwarder, load, registry, sizes};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 
@@ -30,10 +31,40 @@ pub async fn run(daemon: &Daemon, owner: Owner, target: &Target, recorded: &Spec
     Ok(Inspection {
         managed: None,
         nodes: join_all(nodes).await,
+        surroundings: surroundings(daemon, &site, &holdings).await?,
+        reason_to_replace: reason_to_replace(&site, recorded),
         api_answers: answers.is_some(),
         name: site.owner.name,
         release: site.blueprint.image.release,
         image: Some(site.blueprint.image.reference),
+    })
+}
+
+fn reason_to_replace(site: &Site, recorded: &Spec) -> Option<String> {
+    let [was, is] = [recorded, &site.spec].map(|spec| spec.docker.bootstrap.as_deref());
+    let wanted = kubeadm::review(&site.spec).sequence;
+    // A cluster that kubeadm made stays as it is when the reason for that goes.
+    let differs =
+        wanted != site.blueprint.sequence && (wanted == Sequence::Kubeadm || (is.is_some() && was != is));
+    differs.then(|| "Only a new cluster can have another bootstrap".into())
+}
+
+async fn surroundings(daemon: &Daemon, site: &Site, holdings: &Holdings) -> Result<Surroundings> {
+    let images = &site.spec.docker.images;
+    let asking = async {
+        match images.is_empty() {
+            true => Ok(Vec::new()),
+            false => load::absent(daemon, &load::running_nodes(daemon, holdings).await?, images).await,
+        }
+    };
+    // Loading passes over what a node has, so where they cannot be asked all count as absent.
+    let answer = tokio::time::timeout(ANSWER_LIMIT, asking).await.ok().and_then(Result::ok);
+    Ok(Surroundings {
+        published: forwarder::published(holdings),
+        has_registry: registry::is_connected(daemon, site).await?,
+        absent_images: answer
+            .filter(|_| holdings.nodes.values().all(NodeParts::is_running))
+            .unwrap_or_else(|| images.clone()),
     })
 }
 
@@ -63,7 +94,8 @@ async fn node(
     let mut node = InspectedNode {
         name: name.into(),
         pool: seat.pool.clone(),
-        state: survey::state(parts, booted, report),
+        state: survey::state(parts, booted, report, !recorded.docker.has_default_cni()),
+        needs_rebuild: parts.needs_rebuild(site),
         is_outdated,
         limit,
         allocatable: limit,
@@ -100,7 +132,10 @@ async fn node(
         node.unfinished
             .get_or_insert_with(|| "it is still cordoned for a removal that did not finish".into());
     }
-    if seat.is_control_plane() && booted.is_some_and(|booted| !report.dns_runs(booted)) {
+    if seat.is_control_plane()
+        && recorded.docker.has_default_cni()
+        && booted.is_some_and(|booted| !report.dns_runs(booted))
+    {
         node.unfinished.get_or_insert_with(|| "the cluster's DNS is not running".into());
     }
     node

@@ -9,7 +9,8 @@ use skerry_core::Result;
 
 use crate::blueprint::Blueprint;
 use crate::daemon::{Daemon, DockerResult};
-use crate::layout::{Seat, label};
+use crate::layout::{self, Seat, label};
+use crate::site::Site;
 
 type Labels = HashMap<String, String>;
 
@@ -49,6 +50,7 @@ impl Owner {
 pub struct Holdings {
     pub name: String,
     pub nodes: BTreeMap<u8, NodeParts>,
+    pub forwarder: Option<ContainerSummary>,
     pub networks: Vec<String>,
 }
 
@@ -72,6 +74,25 @@ impl NodeParts {
         self.container
             .as_ref()
             .is_some_and(|container| container.image_id.as_ref() != Some(&blueprint.image.id))
+    }
+
+    pub fn needs_rebuild(&self, site: &Site) -> bool {
+        self.container.is_some() && self.label(label::FITTINGS) != site.fittings(&self.seat).as_ref()
+    }
+
+    /// Absent unless it is fixed, or the container runs.
+    pub fn address(&self) -> Option<String> {
+        let fixed = self.label(label::SUBNET).and_then(|subnet| subnet.parse().ok());
+        fixed.map(|subnet| layout::node_address(subnet, self.seat.slot).to_string()).or_else(|| {
+            let container = self.container.as_ref()?;
+            let network = container.host_config.as_ref()?.network_mode.as_ref()?;
+            let endpoint = container.network_settings.as_ref()?.networks.as_ref()?.get(network)?;
+            endpoint.ip_address.clone().filter(|address| !address.is_empty())
+        })
+    }
+
+    pub async fn boot_time(&self, daemon: &Daemon) -> Option<jiff::Timestamp> {
+        crate::survey::boot_time(&self.details(daemon).await?)
     }
 
     pub fn is_on_network(&self, id: &str) -> bool {
@@ -110,7 +131,7 @@ impl Holdings {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty() && self.networks.is_empty()
+        self.nodes.is_empty() && self.forwarder.is_none() && self.networks.is_empty()
     }
 
     fn node(&mut self, labels: &Labels) -> Option<&mut NodeParts> {
@@ -119,6 +140,10 @@ impl Holdings {
             Seat { name: labels.get(label::NODE)?.clone(), pool: labels.get(label::POOL).cloned(), slot };
         Some(self.nodes.entry(slot).or_insert(NodeParts { seat, container: None, volume: None }))
     }
+}
+
+pub fn name_of(container: &ContainerSummary) -> &str {
+    container.names.iter().flatten().next().map_or("", |name| name.trim_start_matches('/'))
 }
 
 pub fn with_labels(selector: &[String]) -> Option<HashMap<String, Vec<String>>> {
@@ -149,7 +174,10 @@ async fn gather(daemon: &Daemon, selector: &[String]) -> Result<BTreeMap<String,
     let mut clusters = BTreeMap::new();
     for container in containers? {
         let labels = container.labels.clone().unwrap_or_default();
-        if let Some(node) = holder(&mut clusters, &labels).and_then(|holdings| holdings.node(&labels)) {
+        let Some(holdings) = holder(&mut clusters, &labels) else { continue };
+        if labels.contains_key(label::PUBLISHED) {
+            holdings.forwarder = Some(container);
+        } else if let Some(node) = holdings.node(&labels) {
             node.container = Some(container);
         }
     }

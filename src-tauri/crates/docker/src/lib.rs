@@ -6,25 +6,32 @@ mod boot;
 mod cache;
 mod catalog;
 mod container;
+mod containerd;
 mod create;
 mod daemon;
 mod doctor;
 mod edit;
 mod endpoint;
+mod forwarder;
+mod guests;
 mod image_choice;
 mod images;
 mod inspect;
 mod inventory;
 mod kubeadm;
 mod layout;
+mod load;
 mod logs;
 mod name_clash;
 mod network;
 mod node_files;
 mod pki;
+mod ports;
 mod proxy;
 mod readiness;
 mod registration;
+mod registry;
+mod report;
 mod scratch;
 mod shell;
 mod site;
@@ -32,6 +39,8 @@ mod sizes;
 mod survey;
 mod system;
 mod teardown;
+mod trust;
+mod vetting;
 mod workloads;
 
 use std::collections::{BTreeSet, HashMap};
@@ -40,24 +49,32 @@ use async_trait::async_trait;
 use bollard::query_parameters::EventsOptions;
 use futures::StreamExt;
 use futures::stream::BoxStream;
-use skerry_core::Result;
 use skerry_core::capabilities::{Capabilities, Host, ImageOffer, NodeSize, Place, ReleaseOffer};
 use skerry_core::diagnosis::{Demand, Diagnosis};
 use skerry_core::fields::{Field, Offer, PoolField};
-use skerry_core::observed::{Inspection, NodeUsage, Observed, Survey};
+use skerry_core::observed::{Inspection, NodeUsage, Observed, Registry, Survey};
 use skerry_core::plan::Change;
 use skerry_core::progress::Progress;
 use skerry_core::provider::{Interior, Kubeconfig, Provider, Target, Vetting};
 use skerry_core::quantity::{Cores, MIB, Memory};
+use skerry_core::{Code, Error, Problem, Result};
 
 use skerry_core::spec::Spec;
 
 use crate::blueprint::Blueprint;
 use crate::daemon::Daemon;
-use crate::inventory::Owner;
+use crate::inventory::{Holdings, Owner};
+use crate::site::Site;
 
 /// Below this, the kubelet and the system pods leave no room for anything else.
 const SMALLEST_NODE: NodeSize = NodeSize { cores: Cores(250), memory: Memory(256 * MIB) };
+
+/// The warnings and the problems that a spec's patches have on any engine.
+pub fn review_patches(spec: &Spec) -> (Vec<String>, Vec<Problem>) {
+    let mut review = kubeadm::review(spec);
+    review.problems.extend(containerd::config(None, &spec.docker).err());
+    (review.warnings, review.problems)
+}
 
 /// Unless it is given an endpoint, it finds the engine anew for each job, and so follows a change of the Docker context.
 pub struct DockerProvider {
@@ -76,6 +93,18 @@ impl DockerProvider {
             Some(address) => Daemon::connect_to(&endpoint::Endpoint { address, chosen_by: None }).await,
             None => Daemon::connect().await,
         }
+    }
+
+    pub async fn loadable_images(&self) -> Result<Vec<String>> {
+        load::candidates(&self.daemon().await?).await
+    }
+
+    pub async fn registries(&self) -> Result<Vec<Registry>> {
+        registry::list(&self.daemon().await?).await
+    }
+
+    pub async fn delete_registry(&self, port: u16) -> Result<()> {
+        registry::delete(&self.daemon().await?, port).await
     }
 
     fn owner(&self, target: &Target) -> Owner {
@@ -118,6 +147,7 @@ impl Provider for DockerProvider {
                 Offer::new(PoolField::Labels, ""),
                 Offer::new(PoolField::Taints, ""),
             ],
+            has_docker_options: true,
             max_pools: None,
             host: Some(Host { size, max_nodes: layout::MAX_NODES.into() }),
         })
@@ -135,6 +165,8 @@ impl Provider for DockerProvider {
             name_clash::find(&daemon, &owner, target)
         )?;
         vetting.problems.extend(clash);
+        let is_new = existing.is_none_or(|found| found.control_plane().is_none());
+        vetting::add(&daemon, &owner, &target.cluster.spec, is_new, &mut vetting).await?;
         Ok(vetting)
     }
 
@@ -169,7 +201,8 @@ impl Provider for DockerProvider {
     async fn changes(&self) -> Result<BoxStream<'static, ()>> {
         let events =
             ["create", "start", "die", "destroy", "pause", "unpause", "update"].map(String::from).into();
-        let ours = vec![format!("{}={}", layout::label::HOME, self.home)];
+        // kind's clusters are listed too, so a change to any node counts.
+        let ours = vec![layout::label::KIND_CLUSTER.into()];
         let filters = Some(HashMap::from([("event".into(), events), ("label".into(), ours)]));
         let events =
             self.daemon().await?.docker.events(Some(EventsOptions { filters, ..EventsOptions::default() }));
@@ -193,6 +226,9 @@ impl Provider for DockerProvider {
         let (daemon, owner) = (self.daemon().await?, self.owner(target));
         match changes {
             [Change::Create] => create::run(&daemon, owner, target, progress).await,
+            [Change::Delete] if guests::is_guest(&target.id) => {
+                guests::delete(&daemon, &target.id, progress).await
+            }
             [Change::Delete] => teardown::run(&daemon, &owner, progress).await,
             [Change::Stop] => edit::stop::run(&daemon, &owner, progress).await,
             _ => edit::run(&daemon, owner, target, changes, progress).await,
@@ -206,17 +242,49 @@ impl Provider for DockerProvider {
         }
     }
 
+    async fn report(&self, target: &Target) -> Result<Vec<(String, String)>> {
+        let daemon = self.daemon().await?;
+        report::collect(&daemon, &Site::load(&daemon, self.owner(target), target)?).await
+    }
+
+    async fn missing_images(
+        &self,
+        target: &Target,
+        images: &[String],
+        archives: &[String],
+    ) -> Result<(Vec<String>, Vec<String>)> {
+        let daemon = self.daemon().await?;
+        let holdings = Holdings::of(&daemon, &self.owner(target)).await?;
+        if holdings.nodes.is_empty() || !holdings.nodes.values().all(|node| node.is_running()) {
+            let name = &target.cluster.name;
+            return Err(Error::new(Code::Blocked, format!("Not every node of {name} is running."))
+                .remedy(format!("Run `skerry start {name}` first.")));
+        }
+        load::missing(&daemon, &load::running_nodes(&daemon, &holdings).await?, images, archives).await
+    }
+
     fn context_name(&self, cluster: &str) -> String {
         layout::context_name(cluster)
     }
 
     fn interior(&self, target: &Target) -> Option<Interior> {
-        let host = layout::Seat::control_plane(&target.cluster.name).name;
-        let server = format!("https://{host}:{}", layout::API_PORT);
-        Some(Interior { network: self.owner(target).network_name(), server })
+        let shared = guests::is_guest(&target.id).then(|| layout::KINDS_NETWORK.into()).or(target
+            .cluster
+            .spec
+            .docker
+            .network
+            .clone());
+        let server = format!("https://{}", layout::api_endpoint(&target.cluster.name));
+        Some(Interior { network: shared.unwrap_or_else(|| self.owner(target).network_name()), server })
     }
 
     async fn kubeconfig(&self, target: &Target) -> Result<Kubeconfig> {
+        if guests::is_guest(&target.id) {
+            return Ok(Kubeconfig {
+                text: guests::kubeconfig(&self.daemon().await?, &target.id).await?,
+                expires: None,
+            });
+        }
         let blueprint = Blueprint::load(&target.folder)?;
         let keys = &blueprint.keys;
         let text =

@@ -45,12 +45,16 @@ fn is_complaint(line: &str) -> bool {
     ["error", "fail", "fatal", "panic"].iter().any(|word| line.contains(word))
 }
 
+pub async fn console(docker: &Docker, container: &str, lines: usize) -> Option<String> {
+    let options =
+        LogsOptions { stdout: true, stderr: true, tail: lines.to_string(), ..LogsOptions::default() };
+    let reading = docker.logs(container, Some(options)).map_ok(|chunk| chunk.to_string()).try_collect();
+    timeout(READ_LIMIT, reading).await.ok()?.ok()
+}
+
 async fn of_node(docker: &Docker, node: &NodeParts) -> Vec<(String, Vec<String>)> {
     let Some(id) = node.container_id() else { return Vec::new() };
-    let options =
-        LogsOptions { stdout: true, stderr: true, tail: LINES_KEPT.to_string(), ..LogsOptions::default() };
-    let console = docker.logs(id, Some(options)).map_ok(|chunk| chunk.to_string()).try_collect::<String>();
-    let mut texts = vec![("console", timeout(READ_LIMIT, console).await.ok().and_then(Result::ok))];
+    let mut texts = vec![("console", console(docker, id, LINES_KEPT).await)];
     if let Ok(Ok(shell)) = timeout(BOOTED_BY_NOW, Shell::after_boot(docker, id)).await {
         for (source, script) in [("kubelet and containerd", JOURNAL), ("system pods", SYSTEM_PODS)] {
             texts.push((

@@ -1,16 +1,17 @@
-//! The cluster's own bridge network, and its port on loopback.
+//! The cluster's network: its own, or one that it shares.
 
 use std::collections::HashMap;
-use std::net::{Ipv4Addr, TcpListener};
 
+use bollard::Docker;
 use bollard::errors::Error as DockerError;
-use bollard::models::{Ipam, IpamConfig, NetworkCreateRequest};
+use bollard::models::{Ipam, IpamConfig, NetworkCreateRequest, NetworkDisconnectRequest, NetworkInspect};
 use ipnet::Ipv4Net;
 use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Result};
 
-use crate::daemon::{Daemon, DockerResult, reason};
+use crate::daemon::{Daemon, DockerResult, has_status, reason};
 use crate::inventory::{self, Owner};
+use crate::kubeadm::Setup;
 use crate::layout::{self, label};
 
 const RANGES_VARIABLE: &str = "SKERRY_SUBNETS";
@@ -20,8 +21,6 @@ const DEFAULT_RANGES: &str = "10.213.0.0/16,172.31.128.0/17,192.168.208.0/20";
 const WIDEST_SPECIFIC_ROUTE: u8 = 8;
 const MTU_OPTION: &str = "com.docker.network.driver.mtu";
 const DEFAULT_MTU: u32 = 1500;
-/// Below the ports that systems hand to outgoing connections, and below NodePorts.
-const API_PORTS: std::ops::Range<u16> = 20_000..30_000;
 
 pub fn ranges() -> Result<Vec<Ipv4Net>> {
     let stated = std::env::var(RANGES_VARIABLE).ok().filter(|text| !text.trim().is_empty());
@@ -40,9 +39,10 @@ pub fn ranges() -> Result<Vec<Ipv4Net>> {
 }
 
 /// Creates the network on a free /24.
-pub async fn create(daemon: &Daemon, owner: &Owner, mtu: u32) -> Result<Ipv4Net> {
+pub async fn create(daemon: &Daemon, owner: &Owner, setup: &Setup, mtu: u32) -> Result<Ipv4Net> {
     let ranges = ranges()?;
     let mut taken = host_routes();
+    taken.extend([setup.pod_range, setup.service_range]);
     taken.extend(inventory::reserved::<Ipv4Net>(daemon, label::SUBNET).await?);
     for subnet in free_subnets(&ranges, taken) {
         match create_on(daemon, owner, subnet, mtu).await {
@@ -53,6 +53,52 @@ pub async fn create(daemon: &Daemon, owner: &Owner, mtu: u32) -> Result<Ipv4Net>
     }
     Err(Error::new(Code::HostUnfit, format!("No subnet is free in {}.", listed(ranges)))
         .remedy(format!("Set {RANGES_VARIABLE} to a private range that your networks and VPN do not use.")))
+}
+
+fn bridge_options(mtu: u32) -> HashMap<String, String> {
+    HashMap::from([
+        ("com.docker.network.bridge.enable_ip_masquerade".into(), "true".into()),
+        (MTU_OPTION.into(), mtu.to_string()),
+    ])
+}
+
+/// The id and the range of a network that the spec names. It is made if it is absent, and belongs to no cluster.
+pub async fn share(daemon: &Daemon, name: &str, mtu: u32) -> Result<(String, Ipv4Net)> {
+    let look =
+        async || daemon.docker.inspect_network(name, None).await.if_present().to("inspect the network");
+    if look().await?.is_none() {
+        let request = NetworkCreateRequest {
+            name: name.into(),
+            options: Some(bridge_options(mtu)),
+            ..Default::default()
+        };
+        match daemon.docker.create_network(request).await {
+            Err(error) if has_status(&error, 409) => {}
+            other => other.map(drop).to(&format!("create the network {name}"))?,
+        }
+    }
+    look()
+        .await?
+        .and_then(|found| Some((subnet_of(&found)?, found.id?)))
+        .map(|(subnet, id)| (id, subnet))
+        .ok_or_else(|| {
+            Error::new(Code::Provider, format!("The network {name} has no IPv4 range."))
+                .remedy("Name another network.")
+        })
+}
+
+pub fn subnet_of(network: &NetworkInspect) -> Option<Ipv4Net> {
+    network.ipam.as_ref()?.config.iter().flatten().find_map(|range| range.subnet.as_ref()?.parse().ok())
+}
+
+pub async fn detach(docker: &Docker, network: &str, container: &str) -> Result<()> {
+    let request = NetworkDisconnectRequest { container: container.into(), force: Some(true) };
+    docker
+        .disconnect_network(network, request)
+        .await
+        .if_present()
+        .map(drop)
+        .to("detach a container from the network")
 }
 
 pub fn is_overlap(error: &DockerError) -> bool {
@@ -76,10 +122,7 @@ pub async fn create_on(
         name: owner.network_name(),
         driver: Some("bridge".into()),
         ipam: Some(Ipam { config: Some(vec![addresses]), ..Ipam::default() }),
-        options: Some(HashMap::from([
-            ("com.docker.network.bridge.enable_ip_masquerade".into(), "true".into()),
-            (MTU_OPTION.into(), mtu.to_string()),
-        ])),
+        options: Some(bridge_options(mtu)),
         labels: Some(owner.labels()),
         ..NetworkCreateRequest::default()
     };
@@ -105,23 +148,8 @@ fn host_routes() -> Vec<Ipv4Net> {
 
 fn free_subnets(ranges: &[Ipv4Net], mut taken: Vec<Ipv4Net>) -> impl Iterator<Item = Ipv4Net> {
     taken.retain(|route| route.prefix_len() >= WIDEST_SPECIFIC_ROUTE);
-    taken.extend([layout::POD_RANGE, layout::SERVICE_RANGE]);
     let subnets = ranges.iter().flat_map(|range| range.subnets(24).into_iter().flatten());
     subnets.filter(move |subnet| !taken.iter().any(|route| route.contains(subnet) || subnet.contains(route)))
-}
-
-/// Skerry picks the port, because one that the engine picks changes at every restart.
-pub async fn free_api_port(daemon: &Daemon) -> Result<u16> {
-    let reserved = inventory::reserved::<u16>(daemon, label::API_PORT).await?;
-    let is_free =
-        |port: &u16| !reserved.contains(port) && TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok();
-    std::iter::repeat_with(|| fastrand::u16(API_PORTS)).take(1000).find(is_free).ok_or_else(|| {
-        Error::new(
-            Code::HostUnfit,
-            format!("No loopback port from {} to {} is free.", API_PORTS.start, API_PORTS.end),
-        )
-        .remedy("Check that the loopback interface is up.")
-    })
 }
 
 #[cfg(test)]

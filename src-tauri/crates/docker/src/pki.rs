@@ -3,9 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer,
-    KeyPair, KeyUsagePurpose,
+    KeyPair, KeyUsagePurpose, PublicKeyData,
 };
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use skerry_core::{Code, Error, Result};
 use time::{Duration, OffsetDateTime};
 
@@ -103,6 +104,12 @@ impl Authority {
         Ok(parameters)
     }
 
+    /// By which `kubeadm join` knows the cluster.
+    pub fn fingerprint(&self) -> Result<String> {
+        let key = KeyPair::from_pem(&self.identity.key).map_err(failed)?;
+        Ok(format!("sha256:{}", hex(&Sha256::digest(key.subject_public_key_info()))))
+    }
+
     pub fn client(&self, name: &str, group: Option<&str>) -> Result<Identity> {
         self.issue(subject(name, group, Vec::new())?, vec![ExtendedKeyUsagePurpose::ClientAuth])
     }
@@ -146,6 +153,10 @@ fn subject(name: &str, group: Option<&str>, hosts: Vec<String>) -> Result<Certif
     parameters.not_after = OffsetDateTime::now_utc() + LIFETIME;
     parameters.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     Ok(parameters)
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn failed(error: rcgen::Error) -> Error {

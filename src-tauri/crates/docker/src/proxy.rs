@@ -1,7 +1,6 @@
 //! Passes the user's proxy settings on to the nodes, which pull images through them.
 
 use crate::endpoint::is_loopback;
-use crate::layout;
 use crate::site::Site;
 
 #[derive(Default)]
@@ -35,8 +34,8 @@ fn from_variables(site: &Site, variable: &dyn Fn(&str) -> Option<String>) -> Pro
         }
     }
     if !proxy.variables.is_empty() {
-        let ranges =
-            [site.blueprint.subnet, layout::POD_RANGE, layout::SERVICE_RANGE].map(|range| range.to_string());
+        let ranges = [site.blueprint.subnet, site.setup.pod_range, site.setup.service_range]
+            .map(|range| range.to_string());
         let names = [
             &site.control_plane().name,
             "localhost",
@@ -45,8 +44,12 @@ fn from_variables(site: &Site, variable: &dyn Fn(&str) -> Option<String>) -> Pro
             ".svc.cluster",
             ".svc.cluster.local",
         ];
-        let direct: Vec<_> =
-            read("NO_PROXY").into_iter().chain(ranges).chain(names.map(String::from)).collect();
+        let direct: Vec<_> = read("NO_PROXY")
+            .into_iter()
+            .chain(ranges)
+            .chain(names.map(String::from))
+            .chain(site.spec.docker.registry.map(crate::registry::name))
+            .collect();
         proxy.variables.extend(both_cases("NO_PROXY", &direct.join(",")));
     }
     proxy

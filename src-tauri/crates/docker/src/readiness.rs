@@ -9,14 +9,18 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Node, Pod, ServiceAccount};
 use kube::{Api, Client, ResourceExt};
 use skerry_core::Result;
+use skerry_core::observed::NodeState;
 use skerry_core::progress::Progress;
+use skerry_core::spec::Spec;
 
 use crate::api;
 use crate::node_files::CLUSTER_RESOLVER_PATH;
 use crate::shell::Shell;
+use crate::site::Site;
 
 pub const API_STEP: &str = "API server answers";
 pub const NODES_STEP: &str = "Nodes are Ready";
+const REGISTERED_STEP: &str = "Nodes have registered";
 pub const DNS_STEP: &str = "DNS answers";
 pub const DNS_PODS: &str = "k8s-app=kube-dns";
 
@@ -38,6 +42,29 @@ pub fn is_ready(node: &Node, booted: Timestamp) -> bool {
         })
 }
 
+/// `may_wait`: whether the user, not Skerry, installs the pod network.
+pub fn state(node: &Node, booted: Timestamp, may_wait: bool) -> NodeState {
+    let mut conditions = node.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    let lacks_only_network = conditions.any(|condition| {
+        condition.type_ == "Ready"
+            && condition.message.as_ref().is_some_and(|text| text.contains("NetworkPluginNotReady"))
+            && condition
+                .last_heartbeat_time
+                .as_ref()
+                .is_some_and(|time| time.0.as_second() >= booted.as_second())
+    });
+    match is_ready(node, booted) {
+        true => NodeState::Ready,
+        false if may_wait && lacks_only_network => NodeState::NoNetwork,
+        false => NodeState::NotReady,
+    }
+}
+
+pub fn steps(spec: &Spec) -> Vec<String> {
+    let steps = if spec.docker.has_default_cni() { &[NODES_STEP, DNS_STEP][..] } else { &[REGISTERED_STEP] };
+    steps.iter().map(|step| (*step).into()).collect()
+}
+
 pub fn is_serving(pod: &Pod, booted: Timestamp) -> bool {
     let mut containers = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
     pod.metadata.deletion_timestamp.is_none()
@@ -49,11 +76,20 @@ pub fn is_serving(pod: &Pod, booted: Timestamp) -> bool {
 }
 
 /// Waits until the nodes are Ready, and each of them can look up a Service through the cluster's DNS.
-pub async fn await_usable(client: &Client, nodes: &[Shell], progress: &dyn Progress) -> Result<()> {
+/// Without a pod network, they only have to have reported.
+pub async fn await_usable(
+    client: &Client,
+    site: &Site,
+    nodes: &[Shell],
+    progress: &dyn Progress,
+) -> Result<()> {
     let limit = WAIT_LIMIT + EXTRA_PER_NODE * nodes.len() as u32;
     let waiting = async {
-        progress.step(NODES_STEP, limit, await_nodes(client, nodes, progress)).await?;
-        progress.step(DNS_STEP, limit, await_dns(client, nodes)).await
+        if !site.spec.docker.has_default_cni() {
+            return progress.step(REGISTERED_STEP, limit, await_nodes(client, nodes, true, progress)).await;
+        }
+        progress.step(NODES_STEP, limit, await_nodes(client, nodes, false, progress)).await?;
+        progress.step(DNS_STEP, limit, await_dns(client, site, nodes)).await
     };
     let mut ends: FuturesUnordered<_> = nodes.iter().map(Shell::end).collect();
     tokio::select! {
@@ -62,10 +98,17 @@ pub async fn await_usable(client: &Client, nodes: &[Shell], progress: &dyn Progr
     }
 }
 
-async fn await_nodes(client: &Client, shells: &[Shell], progress: &dyn Progress) -> Result<()> {
+async fn await_nodes(
+    client: &Client,
+    shells: &[Shell],
+    may_wait: bool,
+    progress: &dyn Progress,
+) -> Result<()> {
     let all_ready = |nodes: &[Node]| {
         let is_up = |shell: &&Shell| {
-            nodes.iter().any(|node| node.name_any() == shell.node && is_ready(node, shell.booted))
+            nodes
+                .iter()
+                .any(|node| node.name_any() == shell.node && state(node, shell.booted, may_wait).is_sound())
         };
         let ready = shells.iter().filter(is_up).count();
         progress.advance(&format!("{ready} of {}", shells.len()), None);
@@ -81,7 +124,7 @@ async fn await_nodes(client: &Client, shells: &[Shell], progress: &dyn Progress)
     Ok(())
 }
 
-async fn await_dns(client: &Client, shells: &[Shell]) -> Result<()> {
+async fn await_dns(client: &Client, site: &Site, shells: &[Shell]) -> Result<()> {
     let pods: Api<Pod> = Api::namespaced(client.clone(), "kube-system");
     // The control plane comes first if it is among them, and DNS runs there.
     let booted =
@@ -90,17 +133,22 @@ async fn await_dns(client: &Client, shells: &[Shell]) -> Result<()> {
         pods.iter().any(|pod| is_serving(pod, booted.unwrap_or_default()))
     })
     .await;
+    // Until the user brings something in kube-proxy's place, no Service leads anywhere.
+    if !site.setup.has_kube_proxy {
+        return Ok(());
+    }
     // The images have no dig, so the C library asks, with the cluster's resolver mounted for it alone.
     // The script gives up after a while, or it would run on when a wait is cancelled.
     let probe = format!(
         "unshare --mount bash -ec 'mount --bind {CLUSTER_RESOLVER_PATH} /etc/resolv.conf
         while ((SECONDS < 10)); do
-          timeout 0.$((3 + SECONDS * 2 / 3)) getent ahostsv4 kubernetes.default.svc.cluster.local. && exit
+          timeout 0.$((3 + SECONDS * 2 / 3)) getent ahostsv4 \"$0\" && exit
           sleep 0.1
-        done'"
+        done' \"$1\""
     );
+    let name = [format!("kubernetes.default.svc.{}.", site.setup.dns_domain)];
     let probes = shells.iter().map(|shell| async {
-        while shell.run("look up a name", &probe).await?.is_empty() {}
+        while shell.run_with("look up a name", &probe, &name).await?.is_empty() {}
         Ok(())
     });
     try_join_all(probes).await.map(drop)

@@ -1,11 +1,10 @@
 //! Short-lived containers that look inside an image, or at the engine's machine.
 
 use std::collections::HashMap;
-use std::io::Read;
 
 use bollard::Docker;
 use bollard::models::{ContainerCreateBody, HostConfig};
-use bollard::query_parameters::{DownloadFromContainerOptions, ListContainersOptions, LogsOptions};
+use bollard::query_parameters::{ListContainersOptions, LogsOptions};
 use futures::TryStreamExt;
 use skerry_core::{Code, Error, Result};
 
@@ -16,14 +15,9 @@ const SCRATCH_LABEL: &str = "skerry.dev/scratch";
 const ABANDONED_AFTER_SECONDS: i64 = 60;
 
 pub async fn read_file(daemon: &Daemon, image: &str, path: &str) -> Result<Option<String>> {
-    let options = DownloadFromContainerOptions { path: path.into() };
+    let path = path.to_owned();
     with_container(&daemon.docker, image, "true", None, |docker, id| async move {
-        let chunks = docker.download_from_container(&id, Some(options)).map_ok(Vec::from).try_concat().await;
-        let Some(archive) = chunks.if_present().to("read a file of the node image")? else { return Ok(None) };
-        let mut archive = tar::Archive::new(archive.as_slice());
-        let entry = archive.entries().ok().and_then(|mut entries| entries.next()?.ok());
-        let mut text = String::new();
-        Ok(entry.and_then(|mut entry| entry.read_to_string(&mut text).ok()).map(|_| text))
+        container::read_file(&docker, &id, &path).await
     })
     .await
 }

@@ -1,18 +1,25 @@
 //! Runs commands in a node. A `Shell` can only be had once the node has given its boot signal:
 //! under cgroup v2, a process that enters earlier breaks the node's own cgroup set-up.
 
+use std::net::Ipv4Addr;
+
 use bollard::Docker;
 use bollard::container::LogOutput;
 use bollard::exec::StartExecResults;
 use bollard::models::ExecConfig;
 use bollard::query_parameters::LogsOptions;
+use bytes::Bytes;
+use futures::channel::mpsc::Receiver;
 use futures::{StreamExt, TryStreamExt};
 use skerry_core::{Code, Error, Result};
+use tokio::io::AsyncWriteExt;
 
 use crate::daemon::DockerResult;
 use crate::node_files::HOLD_PATH;
 
 const LINES_IN_ERROR: usize = 12;
+/// Under cgroup v1 the boot signal comes before systemd does.
+pub const AWAIT_CONTAINERD: &str = "until systemctl start containerd 2>/dev/null; do sleep 0.05; done";
 
 #[derive(Clone)]
 pub struct Shell {
@@ -20,29 +27,19 @@ pub struct Shell {
     pub node: String,
     /// By the engine's clock, which is also the node's.
     pub booted: jiff::Timestamp,
+    pub address: Ipv4Addr,
 }
 
 impl Shell {
     /// Waits for the boot signal of the container's current run.
     pub async fn after_boot(docker: &Docker, node: &str) -> Result<Self> {
-        let state = docker.inspect_container(node, None).await.to(&format!("inspect {node}"))?.state;
-        let started =
-            state.and_then(|state| state.started_at?.parse::<jiff::Timestamp>().ok()).unwrap_or_default();
-        let since = i32::try_from(started.as_second()).unwrap_or_default();
-        let options =
-            LogsOptions { follow: true, stdout: true, stderr: true, since, ..LogsOptions::default() };
-        let mut console = docker.logs(node, Some(options));
-        let mut text = String::new();
-        while let Some(chunk) = console.next().await {
-            let line_start = text.rfind('\n').map_or(0, |end| end + 1);
-            text += &chunk.to(&format!("read the console of {node}"))?.to_string();
-            if text[line_start..].lines().any(is_boot_signal) {
-                return Ok(Self { docker: docker.clone(), node: node.into(), booted: started });
-            }
-        }
-        Err(Error::new(Code::Provider, format!("The node {node} stopped while it was booting."))
-            .remedy("Run `skerry doctor`; its console may name the cause.")
-            .log(last_lines(&text, LINES_IN_ERROR)))
+        let details = docker.inspect_container(node, None).await.to(&format!("inspect {node}"))?;
+        let booted = details.state.and_then(|state| state.started_at?.parse().ok()).unwrap_or_default();
+        let network = details.host_config.and_then(|config| config.network_mode).unwrap_or_default();
+        let endpoint = details.network_settings.and_then(|settings| settings.networks?.remove(&network));
+        let address = endpoint.and_then(|it| it.ip_address?.parse().ok()).unwrap_or(Ipv4Addr::UNSPECIFIED);
+        await_line(docker, node, booted, is_boot_signal).await?;
+        Ok(Self { docker: docker.clone(), node: node.into(), booted, address })
     }
 
     /// Runs a bash script and returns its standard output. `job` completes "could not …".
@@ -52,11 +49,26 @@ impl Shell {
 
     /// Whatever comes from a user goes in `arguments`, never into the script.
     pub async fn run_with(&self, job: &str, script: &str, arguments: &[String]) -> Result<String> {
+        self.execute(job, script, arguments, None).await
+    }
+
+    pub async fn run_fed(&self, job: &str, script: &str, input: Receiver<Bytes>) -> Result<()> {
+        self.execute(job, script, &[], Some(input)).await.map(drop)
+    }
+
+    async fn execute(
+        &self,
+        job: &str,
+        script: &str,
+        arguments: &[String],
+        chunks: Option<Receiver<Bytes>>,
+    ) -> Result<String> {
         let request = format!("run a command in {}", self.node);
         let config = ExecConfig {
             cmd: Some(
                 [&["bash", "-euo", "pipefail", "-c", script, "skerry"].map(String::from), arguments].concat(),
             ),
+            attach_stdin: Some(chunks.is_some()),
             attach_stdout: Some(true),
             attach_stderr: Some(true),
             privileged: Some(true),
@@ -64,14 +76,30 @@ impl Shell {
         };
         let id = self.docker.create_exec(&self.node, config).await.to(&request)?.id;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        if let StartExecResults::Attached { mut output, .. } =
+        if let StartExecResults::Attached { mut output, mut input } =
             self.docker.start_exec(&id, None).await.to(&request)?
         {
-            while let Some(chunk) = output.try_next().await.to(&request)? {
-                match chunk {
-                    LogOutput::StdErr { message } => stderr.extend(message),
-                    other => stdout.extend(other.into_bytes()),
+            let feeding = async {
+                if let Some(mut chunks) = chunks {
+                    while let Some(chunk) = chunks.next().await
+                        && input.write_all(&chunk).await.is_ok()
+                    {}
+                    input.shutdown().await.ok();
                 }
+                std::future::pending().await
+            };
+            let reading = async {
+                while let Some(chunk) = output.try_next().await.to(&request)? {
+                    match chunk {
+                        LogOutput::StdErr { message } => stderr.extend(message),
+                        other => stdout.extend(other.into_bytes()),
+                    }
+                }
+                Ok::<_, Error>(())
+            };
+            tokio::select! {
+                outcome = reading => outcome?,
+                () = feeding => {}
             }
         }
         match self.docker.inspect_exec(&id).await.to(&request)?.exit_code {
@@ -100,14 +128,32 @@ impl Shell {
 
     /// A kubelet that has failed to reach its API server backs off for seconds; a fresh one does not.
     pub async fn restart_kubelet(&self) -> Result<()> {
-        // Under cgroup v1 the boot signal comes before systemd does.
-        let script = format!(
-            "rm -f {HOLD_PATH}
-            until systemctl start containerd 2>/dev/null; do sleep 0.05; done
-            systemctl restart kubelet"
-        );
+        let script = format!("rm -f {HOLD_PATH}; {AWAIT_CONTAINERD}; systemctl restart kubelet");
         self.run("start its kubelet", &script).await.map(drop)
     }
+}
+
+/// Follows a container's console, from a time on, until the line comes.
+pub async fn await_line(
+    docker: &Docker,
+    container: &str,
+    since: jiff::Timestamp,
+    is_awaited: fn(&str) -> bool,
+) -> Result<()> {
+    let since = i32::try_from(since.as_second()).unwrap_or_default();
+    let options = LogsOptions { follow: true, stdout: true, stderr: true, since, ..LogsOptions::default() };
+    let mut console = docker.logs(container, Some(options));
+    let mut text = String::new();
+    while let Some(chunk) = console.next().await {
+        let line_start = text.rfind('\n').map_or(0, |end| end + 1);
+        text += &chunk.to(&format!("read the console of {container}"))?.to_string();
+        if text[line_start..].lines().any(is_awaited) {
+            return Ok(());
+        }
+    }
+    Err(Error::new(Code::Provider, format!("The node {container} stopped while it was booting."))
+        .remedy("Run `skerry doctor`; its console may name the cause.")
+        .log(last_lines(&text, LINES_IN_ERROR)))
 }
 
 fn is_boot_signal(line: &str) -> bool {

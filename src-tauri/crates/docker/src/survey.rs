@@ -16,10 +16,10 @@ use crate::blueprint::Blueprint;
 use crate::daemon::Daemon;
 use crate::inventory::{Holdings, NodeParts};
 use crate::layout::{self, label};
-use crate::{api, readiness};
+use crate::{api, forwarder, guests, readiness};
 
 /// A cluster that hangs must not hold up the list for long.
-const ANSWER_LIMIT: Duration = Duration::from_secs(4);
+pub const ANSWER_LIMIT: Duration = Duration::from_secs(4);
 
 /// What the cluster's API says about its health.
 pub struct Report {
@@ -49,12 +49,14 @@ pub async fn run(daemon: &Daemon, home: &str, known: &[Target]) -> Result<Survey
         let target = known.iter().find(|target| target.id == id);
         observe(daemon, id, holdings, target)
     });
-    Ok(Survey { place: daemon.facts.place(), clusters: join_all(clusters).await })
+    let (own, guests) = tokio::join!(join_all(clusters), guests::survey(daemon));
+    Ok(Survey { place: daemon.facts.place(), clusters: [own, guests?].concat() })
 }
 
 /// Asks the cluster alone, since greeting the engine takes longer than all of this. A node counts as Ready for a
 /// while after it has died, so each kubelet has to answer too.
 pub async fn if_sound(target: &Target) -> Option<Observed> {
+    target.cluster.spec.published().is_empty().then_some(())?;
     let client = api::connect(&Blueprint::load(&target.folder).ok()?).ok()?;
     let seats = layout::seats(&target.cluster);
     let paths: Vec<_> =
@@ -67,7 +69,9 @@ pub async fn if_sound(target: &Target) -> Option<Observed> {
     };
     let (Some(report), Ok(_)) = tokio::time::timeout(ANSWER_LIMIT, asking).await.ok()? else { return None };
     let ready = |seat: layout::Seat| {
-        report.node(&seat.name).filter(|node| readiness::is_ready(node, Timestamp::UNIX_EPOCH))?;
+        report
+            .node(&seat.name)
+            .filter(|node| readiness::state(node, Timestamp::UNIX_EPOCH, false).is_sound())?;
         Some(Node { name: seat.name, pool: seat.pool, state: NodeState::Ready, address: None })
     };
     let nodes = seats.into_iter().map(ready).collect::<Option<_>>()?;
@@ -84,18 +88,23 @@ pub async fn if_sound(target: &Target) -> Option<Observed> {
 
 async fn observe(daemon: &Daemon, id: String, holdings: Holdings, target: Option<&Target>) -> Observed {
     let control_plane = holdings.nodes.get(&0);
-    let boots =
-        join_all(holdings.nodes.values().map(|node| async { boot_time(&node.details(daemon).await?) }));
+    let boots = join_all(holdings.nodes.values().map(|node| node.boot_time(daemon)));
     let asking = async {
         let target = target.filter(|_| control_plane.is_some_and(NodeParts::is_running))?;
         let client = api::connect(&Blueprint::load(&target.folder).ok()?).ok()?;
-        tokio::time::timeout(ANSWER_LIMIT, Report::ask(&client)).await.ok()?
+        let asking = async { tokio::join!(Report::ask(&client), forwarder::links(&holdings, &client)) };
+        tokio::time::timeout(ANSWER_LIMIT, asking).await.ok()
     };
-    let (boots, report) = tokio::join!(boots, asking);
+    let (boots, answers) = tokio::join!(boots, asking);
+    let (report, links) = answers.unwrap_or_default();
+    let may_wait = target.is_some_and(|target| !target.cluster.spec.docker.has_default_cni());
     let from_label = |key| holdings.nodes.values().find_map(|node| node.label(key).cloned());
     let first_boot = boots.first().copied().flatten().unwrap_or_default();
     Observed {
         managed: None,
+        made_by: None,
+        links,
+        ports_are_open: !forwarder::published(&holdings).is_empty(),
         id,
         version: from_label(label::VERSION),
         image: from_label(label::IMAGE),
@@ -103,7 +112,12 @@ async fn observe(daemon: &Daemon, id: String, holdings: Holdings, target: Option
             .nodes
             .values()
             .zip(boots)
-            .map(|(parts, booted)| node(parts, booted, report.as_ref()))
+            .map(|(parts, booted)| Node {
+                name: parts.seat.name.clone(),
+                pool: parts.seat.pool.clone(),
+                state: state(parts, booted, report.as_ref(), may_wait),
+                address: parts.address(),
+            })
             .collect(),
         api_answers: report.is_some(),
         dns_ready: report.as_ref().is_some_and(|report| report.dns_runs(first_boot)),
@@ -118,21 +132,18 @@ pub fn boot_time(container: &ContainerInspectResponse) -> Option<Timestamp> {
     state.started_at.as_ref()?.parse().ok()
 }
 
-pub fn state(parts: &NodeParts, booted: Option<Timestamp>, report: Option<&Report>) -> NodeState {
+pub fn state(
+    parts: &NodeParts,
+    booted: Option<Timestamp>,
+    report: Option<&Report>,
+    may_wait: bool,
+) -> NodeState {
     let object = report.and_then(|report| report.node(&parts.seat.name));
     match (&parts.container, booted) {
         (None, _) => NodeState::Missing,
         (Some(_), None) => NodeState::Stopped,
-        (Some(_), Some(booted)) if object.is_some_and(|node| readiness::is_ready(node, booted)) => {
-            NodeState::Ready
+        (Some(_), Some(booted)) => {
+            object.map_or(NodeState::NotReady, |node| readiness::state(node, booted, may_wait))
         }
-        (Some(_), Some(_)) => NodeState::NotReady,
     }
-}
-
-fn node(parts: &NodeParts, booted: Option<Timestamp>, report: Option<&Report>) -> Node {
-    let seat = &parts.seat;
-    let subnet = parts.label(label::SUBNET).and_then(|subnet| subnet.parse().ok());
-    let address = subnet.map(|subnet| layout::node_address(subnet, seat.slot).to_string());
-    Node { name: seat.name.clone(), pool: seat.pool.clone(), state: state(parts, booted, report), address }
 }

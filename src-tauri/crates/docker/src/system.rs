@@ -12,6 +12,12 @@ use crate::{api, kubeadm, layout, readiness};
 
 pub const RENEW_STEP: &str = "Update system pods";
 
+pub const STORAGE_MANIFEST: &str = "/kind/manifests/default-storage.yaml";
+pub const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
+/// The group of the script that stands in for a provisioner, and its name as one.
+pub const PROVISIONERS: &str = "skerry:provisioners";
+const OWN_PROVISIONER: &str = "skerry.dev/local-path";
+
 const CLUSTER_WIDE_KINDS: [&str; 4] = ["StorageClass", "ClusterRole", "ClusterRoleBinding", "Namespace"];
 
 /// The objects of each manifest, in order.
@@ -21,18 +27,19 @@ pub struct Manifests(Vec<Vec<Value>>);
 pub async fn render(site: &Site, control_plane: &Shell) -> Result<Manifests> {
     let addon = |name| kubeadm::phase(&format!("addon {name} --print-manifest"));
     let sources = [
-        addon("kube-proxy"),
-        addon("coredns"),
-        "cat /kind/manifests/default-cni.yaml".into(),
-        "cat /kind/manifests/default-storage.yaml".into(),
+        site.setup.has_kube_proxy.then(|| addon("kube-proxy")),
+        Some(addon("coredns")),
+        site.spec.docker.has_default_cni().then(|| "cat /kind/manifests/default-cni.yaml".into()),
+        Some(format!("cat {STORAGE_MANIFEST}")),
     ];
-    let texts =
-        try_join_all(sources.iter().map(|script| control_plane.run("render the system manifests", script)));
+    let texts = try_join_all(
+        sources.iter().flatten().map(|script| control_plane.run("render the system manifests", script)),
+    );
     Ok(Manifests(texts.await?.iter().map(|text| adapt(site, text)).collect::<Result<_>>()?))
 }
 
 fn adapt(site: &Site, text: &str) -> Result<Vec<Value>> {
-    let text = text.replace("{{ .PodSubnet }}", &layout::POD_RANGE.to_string());
+    let text = text.replace("{{ .PodSubnet }}", &site.setup.pod_range.to_string());
     // kubeadm prints its remarks among the YAML, and leaves out the line break after some separators.
     let lines: Vec<_> = text.lines().filter(|line| !line.starts_with('[')).collect();
     let text = lines.join("\n").replace("---apiVersion", "---\napiVersion") + "\n";
@@ -48,18 +55,24 @@ fn adapt(site: &Site, text: &str) -> Result<Vec<Value>> {
         }
         let named = |kind: &str, name: &str| object["kind"] == kind && object["metadata"]["name"] == name;
         if named("DaemonSet", "kindnet") {
-            add_variable(object, "CONTROL_PLANE_ENDPOINT", &site.api_endpoint());
+            add_variable(object, "CONTROL_PLANE_ENDPOINT", json!({"value": site.api_endpoint()}));
         } else if named("Deployment", "coredns") {
-            adapt_dns(site, object);
+            adapt_dns(object);
+        } else if object["kind"] == "StorageClass" && object["provisioner"] == NO_PROVISIONER {
+            object["provisioner"] = OWN_PROVISIONER.into();
         }
     }
     Ok(objects)
 }
 
-fn adapt_dns(site: &Site, deployment: &mut Value) {
+fn adapt_dns(deployment: &mut Value) {
     // Through the Service address it would stall for 30 s whenever it starts before kube-proxy.
-    add_variable(deployment, "KUBERNETES_SERVICE_HOST", &site.address(&site.control_plane()).to_string());
-    add_variable(deployment, "KUBERNETES_SERVICE_PORT", &layout::API_PORT.to_string());
+    add_variable(
+        deployment,
+        "KUBERNETES_SERVICE_HOST",
+        json!({"valueFrom": {"fieldRef": {"fieldPath": "status.hostIP"}}}),
+    );
+    add_variable(deployment, "KUBERNETES_SERVICE_PORT", json!({"value": layout::API_PORT.to_string()}));
     // One replica on the one node that is never drained.
     deployment["spec"]["replicas"] = 1.into();
     let pod = &mut deployment["spec"]["template"]["spec"];
@@ -70,10 +83,11 @@ fn adapt_dns(site: &Site, deployment: &mut Value) {
     }
 }
 
-fn add_variable(workload: &mut Value, name: &str, value: &str) {
+fn add_variable(workload: &mut Value, name: &str, mut variable: Value) {
+    variable["name"] = name.into();
     if let Some(container) = workload.pointer_mut("/spec/template/spec/containers/0") {
         let mut variables = container["env"].as_array().cloned().unwrap_or_default();
-        variables.push(json!({"name": name, "value": value}));
+        variables.push(variable);
         container["env"] = variables.into();
     }
 }
@@ -83,6 +97,9 @@ impl Manifests {
         let installs = self.0.iter().map(|objects| async move {
             for object in objects {
                 api::apply(client, object).await?;
+                if object["provisioner"] == OWN_PROVISIONER {
+                    enable_provisioner(client).await?;
+                }
             }
             Ok::<_, Error>(())
         });
@@ -125,17 +142,12 @@ fn as_super_admin(phase: &str) -> String {
     format!("{} --kubeconfig /etc/kubernetes/super-admin.conf", kubeadm::phase(phase))
 }
 
-/// Gives `admin.conf` its rights, as kubeadm does.
-pub async fn bind_admins(client: &Client) -> Result<()> {
-    let rbac = "rbac.authorization.k8s.io";
-    let binding = json!({
-        "apiVersion": format!("{rbac}/v1"),
-        "kind": "ClusterRoleBinding",
-        "metadata": {"name": crate::pki::ADMIN_GROUP},
-        "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "cluster-admin"},
-        "subjects": [{"apiGroup": rbac, "kind": "Group", "name": crate::pki::ADMIN_GROUP}],
-    });
-    api::apply(client, &binding).await
+async fn enable_provisioner(client: &Client) -> Result<()> {
+    let rules = json!([
+        {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["list", "watch"]},
+        {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch", "create", "delete"]},
+    ]);
+    api::grant(client, PROVISIONERS, rules).await
 }
 
 /// Stores `kubeadm-config`, `kubelet-config` and `cluster-info`, which other tools read.

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use bollard::Docker;
-use bollard::models::NetworkDisconnectRequest;
 use bollard::query_parameters::RemoveVolumeOptions;
 use futures::future::join_all;
 use skerry_core::Result;
@@ -11,10 +10,10 @@ use skerry_core::progress::Progress;
 
 use crate::daemon::{Daemon, DockerResult, has_status};
 use crate::inventory::{Holdings, NodeParts, Owner};
-use crate::{cache, container, scratch};
+use crate::{cache, container, forwarder, network, scratch};
 
 pub const STEP: &str = "Remove nodes and network";
-const LIMIT: Duration = Duration::from_secs(300);
+pub const LIMIT: Duration = Duration::from_secs(300);
 
 pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Result<()> {
     let docker = &daemon.docker;
@@ -25,7 +24,9 @@ pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Res
             if holdings.is_empty() {
                 return tokio::try_join!(scratch::sweep(docker), cache::sweep(docker)).map(drop);
             }
-            let removals = join_all(holdings.nodes.values().map(|node| remove_node(docker, node))).await;
+            let removals = join_all(holdings.nodes.values().map(|node| remove_node(docker, node)));
+            let (removals, closed) = tokio::join!(removals, forwarder::remove(daemon, &holdings));
+            closed?;
             if removals.into_iter().collect::<Result<Vec<_>>>()?.contains(&false) {
                 tokio::time::sleep(Duration::from_millis(200)).await;
                 continue;
@@ -54,12 +55,7 @@ pub async fn remove_node(docker: &Docker, node: &NodeParts) -> Result<bool> {
 async fn remove_network(docker: &Docker, id: &str) -> Result<()> {
     let network = docker.inspect_network(id, None).await.if_present().to("inspect the cluster's network")?;
     for container in network.and_then(|network| network.containers).unwrap_or_default().into_keys() {
-        let request = NetworkDisconnectRequest { container, force: Some(true) };
-        docker
-            .disconnect_network(id, request)
-            .await
-            .if_present()
-            .to("detach a container from the network")?;
+        network::detach(docker, id, &container).await?;
     }
     docker.remove_network(id).await.if_present().map(drop).to("remove the cluster's network")
 }

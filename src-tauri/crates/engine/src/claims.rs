@@ -11,7 +11,7 @@ use specta::Type;
 use crate::lock::Lock;
 use crate::ready_pools::{self, MemberState};
 use crate::store::{NewOperation, Record, Setback};
-use crate::{Engine, Lease, OperationKind, OperationStatus, Origin, Status, clock, home, status};
+use crate::{Engine, Lease, OperationKind, OperationStatus, Origin, clock, home, status};
 
 const LOOK_PAUSE: Duration = Duration::from_millis(150);
 
@@ -97,7 +97,7 @@ impl Engine {
             .provider(&record.cluster.spec)?
             .observe(&self.target_of(record))
             .await?;
-        Ok(observed.is_some_and(|observed| status::health(record, &observed).0 == Status::Ready))
+        Ok(observed.is_some_and(|observed| status::health(&record.cluster.spec, &observed).0.is_sound()))
     }
 
     /// Does nothing to one that has been claimed meanwhile.

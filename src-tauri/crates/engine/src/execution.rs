@@ -9,13 +9,15 @@ use skerry_core::{Code, Error, Result};
 use tokio::task::JoinHandle;
 
 use crate::lock::Lock;
-use crate::operation::{OperationKind, Origin, Step, word};
+use crate::operation::{Operation, OperationKind, Origin, Step, word};
 use crate::recorder::Recorder;
 use crate::store::{NewOperation, Phase, Record, Tenure};
 use crate::{Approval, Engine, Request};
 
 /// A reader that looks for interrupted work holds a free lock for an instant.
 const LOCK_ATTEMPTS: u32 = 15;
+/// An hour's worth.
+const QUEUE_ATTEMPTS: u32 = 180_000;
 const LOCK_PAUSE: Duration = Duration::from_millis(20);
 
 /// A plan and what it is about.
@@ -70,7 +72,7 @@ impl Engine {
         }
         // A name that is not valid must not become a lock's path; planning refuses it.
         let lock = match check_cluster_name(request.name()) {
-            Ok(()) => Some(self.lock(request.name()).await?),
+            Ok(()) => Some(self.lock(request).await?),
             Err(_) => None,
         };
         let job = self.prepare(request).await?;
@@ -80,7 +82,9 @@ impl Engine {
         }
         if job.plan.actions.is_empty() {
             // Whatever was interrupted turns out to have got all the way.
-            self.store.dismiss_interrupted(request.name())?;
+            if job.kind != OperationKind::Load {
+                self.store.dismiss_interrupted(request.name())?;
+            }
             return Ok((job.plan, None));
         }
         if let Some(replaced) =
@@ -97,8 +101,15 @@ impl Engine {
         Ok((job.plan.clone(), Some(self.launch(job, approval.switch_context, origin, lock)?)))
     }
 
-    async fn lock(&self, name: &str) -> Result<Lock> {
-        for _ in 0..LOCK_ATTEMPTS {
+    async fn lock(&self, request: &Request) -> Result<Lock> {
+        let name = request.name();
+        // Scripts load several images at once, so loads take turns.
+        let queues = || {
+            let is_other_work = |it: &Operation| it.cluster == name && it.kind != OperationKind::Load;
+            matches!(request, Request::Load { .. })
+                && self.store.running_operations().is_ok_and(|all| !all.iter().any(is_other_work))
+        };
+        for _ in (0..QUEUE_ATTEMPTS).take_while(|attempt| *attempt < LOCK_ATTEMPTS || queues()) {
             if let Some(lock) = Lock::try_take(&self.home, name)? {
                 self.mark_interrupted(name, &lock)?;
                 return Ok(lock);

@@ -77,6 +77,7 @@ impl Engine {
             }
             let remedy = match operation.kind {
                 OperationKind::Delete => format!("Run `skerry resume {cluster}` to finish."),
+                OperationKind::Load => "Load the images again.".into(),
                 _ => format!("Run `skerry resume {cluster}` to finish, or delete the cluster."),
             };
             let message = format!("Skerry was ended in the middle of the {}.", word(operation.kind));

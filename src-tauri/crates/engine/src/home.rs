@@ -94,10 +94,10 @@ pub(crate) fn remove_folder(path: &Path) -> Result<()> {
 }
 
 /// Replaces the file in one step with one that only its owner can read.
-pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
+pub(crate) fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(content.as_ref())?;
         file.as_file().sync_all()?;
         file.persist(path).map(drop).map_err(|error| error.error)
     };

@@ -2,11 +2,13 @@
 
 mod access;
 mod adoption;
+mod bundle;
 mod claims;
 mod connections;
 mod execution;
 mod history;
 mod home;
+mod images;
 mod keeper;
 mod lifetime;
 mod lock;
@@ -21,6 +23,7 @@ mod resume;
 mod runs;
 mod settings;
 mod sight;
+mod spec_files;
 mod specs;
 mod status;
 mod store;
@@ -56,7 +59,9 @@ pub use ready_pools::{MemberState, ReadyPoolView};
 pub use request::{Approval, Request};
 pub use runs::Lease;
 pub use settings::{Choice, Setting};
-pub use specs::{Review, read_spec, read_spec_file, write_spec_file};
+pub use skerry_docker::review_patches;
+pub use spec_files::{parse_spec, read_spec, read_spec_file, relative_to, write_spec_file};
+pub use specs::Review;
 pub use status::Status;
 pub use store::{HistoryQuery, Template};
 pub use watch::OverviewFeed;
@@ -108,6 +113,10 @@ impl Engine {
     }
 
     fn no_such_cluster(&self, name: &str) -> Error {
+        if let Some(guest) = self.guest(name) {
+            return Error::new(Code::EngineUnsupported, format!("{name} was made by {}.", guest.made_by))
+                .remedy("Skerry can list it, export its kubeconfig and delete it, but no more.");
+        }
         let records = self.store.records().unwrap_or_default();
         let remedy = match nearest(name, records.iter().map(|record| record.cluster.name.as_str())) {
             Some(meant) => format!("Did you mean {meant}?"),

@@ -38,6 +38,7 @@ pub enum OperationKind {
     Adopt,
     Disown,
     Claim,
+    Load,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]

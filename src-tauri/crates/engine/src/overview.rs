@@ -6,7 +6,8 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use serde::Serialize;
 use skerry_core::labels::Labels;
-use skerry_core::observed::{Node, NodeState, Observed, ServiceState};
+use skerry_core::names::{LONGEST_CLUSTER_NAME, check_cluster_name, slug};
+use skerry_core::observed::{Link, Node, NodeState, Observed, ServiceState};
 use skerry_core::release::Release;
 use skerry_core::spec::{Cluster, DEFAULT_CONNECTION, NodePool};
 use skerry_core::{Error, Result};
@@ -57,6 +58,9 @@ pub struct ClusterView {
     pub ready_nodes: u32,
     /// A managed service tells of pools only.
     pub nodes: Vec<Node>,
+    pub links: Vec<Link>,
+    /// The other tool that made it, if one did. Such a cluster has no spec.
+    pub made_by: Option<String>,
     pub is_managed: bool,
     /// What is paid for, if anything is.
     pub billing: Option<String>,
@@ -186,7 +190,7 @@ impl Engine {
             created_at: Some(record.created_at.clone()),
             operation: latest.cloned(),
             last_known: remembered.map(|(observed, seen_at)| LastKnown {
-                status: status::health(record, &observed).0,
+                status: status::health(&record.cluster.spec, &observed).0,
                 seen_at,
             }),
             ..view
@@ -213,6 +217,7 @@ impl Engine {
             .unwrap_or(spec);
         let nodes = observed.map(|observed| observed.nodes.clone()).unwrap_or_default();
         let version = observed.and_then(|observed| observed.version.clone());
+        let made_by = observed.and_then(|observed| observed.made_by.clone());
         let kubeconfig = Some(self.home.kubeconfig(name)).filter(|path| path.exists());
         ClusterView {
             name: name.clone(),
@@ -220,7 +225,10 @@ impl Engine {
             trouble: judgement.1,
             id: id.into(),
             connection: spec.connection().into(),
-            runs_on: provider.map_or(spec.connection(), |provider| provider.title()).into(),
+            runs_on: made_by
+                .as_deref()
+                .unwrap_or(provider.map_or(spec.connection(), |provider| provider.title()))
+                .into(),
             release: version.as_deref().and_then(Release::of_version).or(spec.release),
             version,
             image: observed.and_then(|observed| observed.image.clone()),
@@ -232,12 +240,14 @@ impl Engine {
                 _ => nodes.iter().filter(|node| node.state == NodeState::Ready).count() as u32,
             },
             nodes,
+            links: observed.map(|observed| observed.links.clone()).unwrap_or_default(),
             is_managed,
             billing: managed
                 .filter(|_| judgement.0 != Status::Missing)
                 .map(|managed| managed.billing(live, state == Some(&ServiceState::Stopped))),
             last_known: None,
-            can_stop: managed.is_none_or(|managed| managed.can_stop()),
+            can_stop: made_by.is_none() && managed.is_none_or(|managed| managed.can_stop()),
+            made_by,
             has_terraform: managed.is_some_and(|managed| managed.has_terraform()),
             context: provider.map(|provider| provider.context_name(name)).unwrap_or_default(),
             kubeconfig: kubeconfig.map(|path| path.display().to_string()),
@@ -251,10 +261,13 @@ impl Engine {
     }
 }
 
-/// Commands go by name, so it must not have that of a recorded cluster.
+/// Commands and folders go by name, so it must be a valid one, and not that of another cluster with a record.
 pub(crate) fn name_of_unrecorded(observed: &Observed, records: &[Record]) -> String {
-    match records.iter().any(|record| record.cluster.name == observed.name) {
-        true => skerry_core::names::slug(&format!("{:.30}-{:.6}", observed.name, observed.id), 40),
+    let is_taken =
+        records.iter().any(|record| record.cluster.name == observed.name && record.id != observed.id);
+    let mark = observed.id.rsplit('-').next().unwrap_or_default();
+    match is_taken || check_cluster_name(&observed.name).is_err() {
+        true => slug(&format!("{:.30}-{mark:.6}", observed.name), LONGEST_CLUSTER_NAME),
         false => observed.name.clone(),
     }
 }

@@ -30,6 +30,12 @@ pub enum Request {
     Stop {
         name: String,
     },
+    /// Copies images of the engine, and archives by their whole paths, into the nodes that lack them.
+    Load {
+        name: String,
+        images: Vec<String>,
+        archives: Vec<String>,
+    },
     /// `forget` allows dropping the record of a cluster whose engine does not answer.
     Delete {
         name: String,
@@ -74,6 +80,7 @@ impl Request {
             Self::Scale { name, .. }
             | Self::Start { name }
             | Self::Stop { name }
+            | Self::Load { name, .. }
             | Self::Adopt { name, .. }
             | Self::Collect { name, .. }
             | Self::Disown { name }

@@ -29,6 +29,10 @@ impl Engine {
                 )
                 .remedy("There is nothing to resume."));
             }
+            OperationKind::Load => {
+                return Err(Error::new(Code::NotFound, format!("The last operation on {name} was a load."))
+                    .remedy("Load the images again."));
+            }
             OperationKind::Adopt | OperationKind::Claim => Request::Apply(self.draft(&name)?.into()),
             OperationKind::Create | OperationKind::Update => {
                 Request::Apply(self.draft_of_operation(operation.id)?.into())

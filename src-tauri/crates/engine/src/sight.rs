@@ -79,6 +79,9 @@ impl Engine {
             Ok(provider) => provider.survey(&targets).await,
             Err(error) => Err(error),
         };
+        if let (Ok(survey), DEFAULT_CONNECTION) = (&survey, connection) {
+            self.follow_guests(survey, &before.records).await;
+        }
         Ok(Seen { survey, before })
     }
 

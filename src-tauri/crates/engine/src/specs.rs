@@ -1,14 +1,11 @@
-//! Specs on their way in and out: files, a cluster's own, and the review that an editor shows.
-
-use std::io::Read;
-use std::path::Path;
+//! A cluster's own spec, and the review that an editor shows of a change to it.
 
 use serde::Serialize;
 use skerry_core::draft::Draft;
 use skerry_core::observed::NodeUsage;
 use skerry_core::plan::Plan;
 use skerry_core::spec::Cluster;
-use skerry_core::{Code, Error, Problem, Result, file};
+use skerry_core::{Code, Error, Problem, Result};
 use specta::Type;
 
 use crate::store::{Phase, Record};
@@ -73,26 +70,4 @@ impl Engine {
                 .remedy("If nothing is at work on it, create it again or delete it.")),
         }
     }
-}
-
-/// Reads no more than a spec may hold, so that an endless input is refused at once.
-pub fn read_spec(input: impl Read, path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    input
-        .take(file::MOST_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| unreadable(path, error))?;
-    file::decode(&bytes)
-}
-
-pub fn read_spec_file(path: &Path) -> Result<String> {
-    read_spec(std::fs::File::open(path).map_err(|error| unreadable(path, error))?, path)
-}
-
-pub fn write_spec_file(path: &Path, text: &str) -> Result<()> {
-    std::fs::write(path, text).map_err(|error| Error::file("write", path, error))
-}
-
-fn unreadable(path: &Path, error: std::io::Error) -> Error {
-    Error::file("read", path, error).remedy("Name a spec file that you can read, or - for standard input.")
 }

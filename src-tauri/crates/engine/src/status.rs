@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use skerry_core::observed::{NodeState, Observed, ServiceState};
+use skerry_core::spec::Spec;
 use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Result};
 use specta::Type;
@@ -19,6 +20,9 @@ pub enum Status {
     Deleting,
     /// Usable: every node is Ready and DNS runs.
     Ready,
+    /// It lacks only the pod network that its spec leaves to the user.
+    #[serde(rename = "waiting-for-network")]
+    WaitingForNetwork,
     Degraded,
     Stopped,
     Failed,
@@ -32,6 +36,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// Whether it is as far as Skerry can take it.
+    pub fn is_sound(self) -> bool {
+        matches!(self, Self::Ready | Self::WaitingForNetwork)
+    }
+
     /// Whether an operation is running on the cluster.
     pub fn is_at_work(self) -> bool {
         matches!(self, Self::Creating | Self::Updating | Self::Starting | Self::Stopping | Self::Deleting)
@@ -45,6 +54,14 @@ fn troubled(status: Status, message: impl Into<String>, remedy: &str) -> Judgeme
 }
 
 pub(crate) fn unrecorded(observed: &Observed) -> Judgement {
+    if let Some(maker) = &observed.made_by {
+        let (status, trouble) = health(&Spec::default(), observed);
+        let disclaim = |trouble: Error| match status {
+            Status::Degraded => trouble.remedy(format!("It is {maker}'s, so Skerry does not repair it.")),
+            _ => trouble,
+        };
+        return (status, trouble.map(disclaim));
+    }
     let remedy = match observed.managed {
         Some(_) => "It is billed until you delete it. You can also adopt it.",
         None => "It stays until you delete it.",
@@ -57,6 +74,9 @@ pub(crate) fn judge(
     latest: Option<&Operation>,
     observed: &Result<Option<&Observed>>,
 ) -> Judgement {
+    // A load that was cut short leaves nothing to finish.
+    let latest =
+        latest.filter(|it| (it.kind, it.status) != (OperationKind::Load, OperationStatus::Interrupted));
     let outcome = latest.map(|operation| operation.status);
     let failure =
         latest.filter(|operation| !operation.dismissed).and_then(|operation| operation.error.clone());
@@ -70,7 +90,7 @@ pub(crate) fn judge(
         (_, Ok(Some(observed)))
             if observed.managed.is_some() || !observed.all_nodes_are(NodeState::Missing) =>
         {
-            let (status, trouble) = health(record, observed);
+            let (status, trouble) = health(&record.cluster.spec, observed);
             (status, failure.filter(|_| outcome == Some(OperationStatus::Failed)).or(trouble))
         }
         _ => troubled(
@@ -84,7 +104,9 @@ pub(crate) fn judge(
 fn at_work(kind: OperationKind) -> Status {
     match kind {
         OperationKind::Create | OperationKind::Claim => Status::Creating,
-        OperationKind::Update | OperationKind::Adopt | OperationKind::Disown => Status::Updating,
+        OperationKind::Update | OperationKind::Adopt | OperationKind::Disown | OperationKind::Load => {
+            Status::Updating
+        }
         OperationKind::Start => Status::Starting,
         OperationKind::Stop => Status::Stopping,
         OperationKind::Delete => Status::Deleting,
@@ -109,7 +131,7 @@ fn managed_health(state: &ServiceState) -> Judgement {
     }
 }
 
-pub(crate) fn health(record: &Record, observed: &Observed) -> Judgement {
+pub(crate) fn health(spec: &Spec, observed: &Observed) -> Judgement {
     if let Some(standing) = &observed.managed {
         return managed_health(&standing.state);
     }
@@ -120,7 +142,7 @@ pub(crate) fn health(record: &Record, observed: &Observed) -> Judgement {
             observed.nodes.iter().filter(|node| node.state == state).map(|node| &node.name).collect();
         (!names.is_empty()).then(|| listed(names))
     };
-    let wanted = record.cluster.spec.node_count() as usize;
+    let wanted = spec.node_count() as usize;
     if observed.all_nodes_are(NodeState::Stopped) {
         (Status::Stopped, None)
     } else if let Some(names) = nodes_that_are(NodeState::Missing) {
@@ -133,6 +155,14 @@ pub(crate) fn health(record: &Record, observed: &Observed) -> Judgement {
         degraded("Its API server does not answer.".into())
     } else if let Some(names) = nodes_that_are(NodeState::NotReady) {
         degraded(format!("Not Ready: {names}."))
+    } else if !observed.ports_are_open && !spec.published().is_empty() {
+        degraded("Its published ports are closed.".into())
+    } else if nodes_that_are(NodeState::NoNetwork).is_some() {
+        troubled(
+            Status::WaitingForNetwork,
+            "Its nodes wait for a pod network.",
+            "Install your CNI, and they turn Ready.",
+        )
     } else if !observed.dns_ready {
         degraded("Its DNS is not running.".into())
     } else {

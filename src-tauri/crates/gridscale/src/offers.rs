@@ -122,7 +122,7 @@ pub fn vet(templates: &Templates, spec: &Spec, existing: Option<&Standing>) -> V
         format!("gridscale does not document making nodes smaller, and may refuse it for {}.", pool.name)
     };
     let warnings = spec.node_pools.iter().filter(shrinks).map(warning).collect();
-    Vetting { release: spec.release, problems, warnings, completed: Some(spec) }
+    Vetting { release: spec.release, problems, warnings, completed: Some(spec), ..Vetting::default() }
 }
 
 /// What a spec leaves out stays as it is, or gets the template's default.

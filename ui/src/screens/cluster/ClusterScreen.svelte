@@ -14,6 +14,7 @@
   import TimeLeft from "../clusters/TimeLeft.svelte";
   import OperationList from "../history/OperationList.svelte";
   import { Editor } from "./editor.svelte";
+  import OptionsTab from "./OptionsTab.svelte";
   import OverviewTab from "./OverviewTab.svelte";
   import PlanPanel from "./PlanPanel.svelte";
   import PoolsTab from "./PoolsTab.svelte";
@@ -23,10 +24,13 @@
 
   const cluster = $derived(overview.clusters.find((cluster) => cluster.name === name));
   const running = $derived(cluster ? runningOperation(cluster) : null);
-  const hasSpec = $derived(cluster?.status !== "unrecorded");
-  const tabs = $derived(hasSpec ? ["Overview", "Node pools", "Access", "History", "YAML"] : ["Overview", "History"]);
+  const tabs = $derived.by(() => {
+    if (cluster?.madeBy) return ["Overview", "Access"];
+    if (cluster?.status === "unrecorded") return ["Overview", "History"];
+    return ["Overview", "Node pools", ...(cluster?.isManaged ? [] : ["Ports and more"]), "Access", "History", "YAML"];
+  });
   let tab = $state(untrack(() => (initialEdit ? (initialEdit.form ? "Node pools" : "YAML") : "Overview")));
-  const isEditing = $derived(tab === "Node pools" || tab === "YAML");
+  const isEditing = $derived(["Node pools", "Ports and more", "YAML"].includes(tab));
   const editor = new Editor(
     () => cluster,
     () => isEditing,
@@ -39,7 +43,7 @@
   <h1 class="clip">{name}</h1>
   {#if cluster}
     <ClusterStatus {cluster} />
-    <span class="muted grow clip">{[cluster.runsOn, cluster.release, cluster.billing && "billed"].filter(Boolean).join(" · ")}</span>
+    <span class="muted grow clip">{[cluster.madeBy ? `Made by ${cluster.madeBy}` : cluster.runsOn, cluster.release, cluster.billing && "billed"].filter(Boolean).join(" · ")}</span>
     {#if cluster.expiresAt}<TimeLeft {cluster} />{/if}
     <NextAction {cluster}>
       {#if cluster.status === "ready" && cluster.canStop}
@@ -71,7 +75,13 @@
       {:else}
         <div class="editor">
           <div inert={running !== null}>
-            {#if tab === "YAML"}<YamlTab {editor} />{:else}<PoolsTab {editor} {cluster} />{/if}
+            {#if tab === "YAML"}
+              <YamlTab {editor} />
+            {:else if tab === "Node pools"}
+              <PoolsTab {editor} {cluster} />
+            {:else}
+              <OptionsTab {editor} {cluster} />
+            {/if}
           </div>
           <PlanPanel {editor} {running} />
         </div>

@@ -2,6 +2,7 @@
   import StatusWord from "../../components/StatusWord.svelte";
   import type { ClusterView, Node } from "../../lib/bindings";
   import { dateAndTime, labelTexts, nodeSize } from "../../lib/format";
+  import Links from "../docker/Links.svelte";
 
   const { cluster }: { cluster: ClusterView } = $props();
 
@@ -25,6 +26,8 @@
     return (pool && nodeSize(pool)) || "no limit";
   }
 </script>
+
+<Links links={cluster.links} />
 
 <section class="card">
   {#if cluster.isManaged}

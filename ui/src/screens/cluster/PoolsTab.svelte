@@ -36,7 +36,7 @@
     {#key editor.applied}
       <PoolList
         bind:pools={editor.form.nodePools}
-        problems={(editor.review.answer?.problems ?? []).map((problem) => ({ ...problem, line: null }))}
+        problems={editor.formProblems}
         offers={offers.current}
         running={editor.applied?.nodePools}
       >

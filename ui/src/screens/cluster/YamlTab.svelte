@@ -1,6 +1,6 @@
 <script lang="ts">
   import { commands } from "../../lib/bindings";
-  import { attempt, toast } from "../../lib/toasts.svelte";
+  import { attempt, tell, toast } from "../../lib/toasts.svelte";
   import type { Editor } from "./editor.svelte";
   import type { YamlView } from "./yaml-view";
 
@@ -16,8 +16,10 @@
   $effect(() => view?.setProblems(editor.review.answer?.problems ?? []));
 
   async function open(): Promise<void> {
-    const text = await commands.openSpec();
-    if (text !== null) await editor.type(text);
+    const opened = await commands.openSpec();
+    if (!opened) return;
+    tell(opened.notes);
+    await editor.type(opened.text);
   }
 
   async function save(): Promise<void> {

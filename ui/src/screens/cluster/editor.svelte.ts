@@ -1,6 +1,6 @@
 import { untrack } from "svelte";
 import { app } from "../../lib/app.svelte";
-import { commands, type ClusterView, type Draft, type Edit, type Review } from "../../lib/bindings";
+import { commands, type ClusterView, type Draft, type Edit, type Problem, type Review } from "../../lib/bindings";
 import { Query, TYPING_PAUSE_MS } from "../../lib/query.svelte";
 
 /** One spec behind the form and the YAML. Whichever was edited last is the truth, and the other follows it. */
@@ -54,6 +54,11 @@ export class Editor {
       this.#formOfText = null;
       void commands.specText(edit.form).then((text) => this.edit === edit && (this.text = text));
     });
+  }
+
+  /** Without their lines, which mean nothing in a form. */
+  get formProblems(): Problem[] {
+    return (this.review.answer?.problems ?? []).map((problem) => ({ ...problem, line: null }));
   }
 
   async type(text: string): Promise<void> {

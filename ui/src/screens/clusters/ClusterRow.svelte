@@ -30,6 +30,7 @@
       <span class="row">
         <strong class="clip">{cluster.name}</strong>
         {#if cluster.billing}<span class="chip warn" title={cluster.billing}>billed</span>{/if}
+        {#if cluster.madeBy}<span class="chip">made by {cluster.madeBy}</span>{/if}
         {#if app.access?.currentCluster === cluster.name}<span class="chip">current</span>{/if}
       </span>
       <span class="muted small clip">{cluster.billing ?? (labelTexts(cluster.labels).join(", ") || cluster.context)}</span>
@@ -41,7 +42,7 @@
     <TimeLeft {cluster} />
     <span class="row actions">
       <NextAction {cluster}>
-        {#if cluster.status === "ready"}
+        {#if cluster.status === "ready" || cluster.status === "waiting-for-network"}
           <button class="button" onclick={() => copyKubeconfig(cluster.name, "command")}>Use in shell</button>
         {/if}
       </NextAction>

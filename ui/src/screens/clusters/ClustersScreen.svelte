@@ -19,7 +19,7 @@
 
 <header class="screen-head">
   <h1 class="grow">Clusters</h1>
-  <button class="button" onclick={openSpec}>Open spec…</button>
+  <button class="button" title="A spec, or a config for kind" onclick={openSpec}>Open spec…</button>
   {#if stocked.length > 0}
     {const only = $derived(stocked.length === 1 ? stocked[0] : undefined)}
     <button class="button" onclick={() => (only ? claim(only.name) : (app.route = { screen: "ready-pools" }))}>
@@ -69,7 +69,7 @@
 
   .list :global(.columns) {
     display: grid;
-    grid-template-columns: minmax(0, 1.6fr) minmax(125px, 1.1fr) 0.7fr 0.6fr 112px minmax(84px, 0.8fr) 140px;
+    grid-template-columns: minmax(0, 1.6fr) minmax(140px, 1.1fr) 0.7fr 0.6fr 112px minmax(84px, 0.8fr) 140px;
     align-items: center;
     gap: 12px;
     min-height: 58px;
@@ -91,7 +91,7 @@
 
   @media (max-width: 1040px) {
     .list :global(.columns) {
-      grid-template-columns: minmax(0, 1fr) 125px 112px 84px 140px;
+      grid-template-columns: minmax(0, 1fr) 140px 112px 84px 140px;
     }
 
     .list :global(.optional) {

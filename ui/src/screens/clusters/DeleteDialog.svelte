@@ -24,6 +24,8 @@
       It cannot be reached, so its nodes cannot be removed{cluster?.isManaged ? ", and may still be billed" : ""}. If that
       is for good, Skerry can drop the cluster’s record and keys.
     </p>
+  {:else if cluster?.madeBy}
+    <p><strong>It was made by {cluster.madeBy}, not by Skerry.</strong> Its nodes, workloads and volume data go for good.</p>
   {:else}
     <p>Its nodes, workloads and volume data go for good. Its history stays.</p>
   {/if}

@@ -8,7 +8,7 @@
   import { slowNow } from "../../lib/clock";
   import { ago } from "../../lib/format";
   import { attempt } from "../../lib/toasts.svelte";
-  import { retry } from "./actions";
+  import { retry, saveLogs } from "./actions";
 
   const { operation }: { operation: Operation } = $props();
 
@@ -18,6 +18,7 @@
 
   const items = [
     { label: "Edit and retry…", run: () => attempt(edit) },
+    { label: "Save logs…", run: () => saveLogs(operation.cluster) },
     { label: "Dismiss", run: () => attempt(() => commands.dismiss(operation.id)) },
   ];
 </script>
@@ -40,6 +41,9 @@
       <Trouble trouble={operation.error}>
         <span class="muted">Nothing was left behind.</span>
         <button class="link" onclick={() => (app.route = { screen: "history", open: operation.id })}>Show logs</button>
+        {#if operation.error.offersKubeadm}
+          · <button class="link" onclick={() => retry(operation, "kubeadm")}>Retry with kubeadm</button>
+        {/if}
       </Trouble>
     </div>
   {/if}

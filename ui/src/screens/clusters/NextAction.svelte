@@ -6,9 +6,9 @@
 
   const { cluster, children }: { cluster: ClusterView; children?: Snippet } = $props();
 
-  function next({ name, status, operation, kubeconfig }: ClusterView): [string, () => unknown] | null {
-    if (status === "unreachable") return null;
-    if (operation && !operation.dismissed && (operation.status === "interrupted" || status === "failed")) {
+  function next({ name, status, operation, kubeconfig, madeBy }: ClusterView): [string, () => unknown] | null {
+    if (status === "unreachable" || madeBy) return null;
+    if (operation && operation.kind !== "load" && !operation.dismissed && (operation.status === "interrupted" || status === "failed")) {
       if (operation.kind === "delete") return ["Delete…", () => askToDelete(name)];
       if (!kubeconfig) return ["Retry", () => retry(operation)];
       if (operation.kind === "stop") return ["Stop", () => setRunning(name, false)];

@@ -43,7 +43,8 @@
     background: var(--muted);
   }
 
-  .squares [data-state="not-ready"] {
+  .squares [data-state="not-ready"],
+  .squares [data-state="no-network"] {
     border-color: var(--accent);
     background: var(--accent-soft);
   }

@@ -61,26 +61,38 @@ export function setRunning(name: string, running: boolean): Promise<void> {
   return attempt(() => commands.setRunning(name, running));
 }
 
-/** The items that change whether a cluster runs, or exists. */
+export function saveLogs(name: string): Promise<void> {
+  return attempt(async () => tell(await commands.saveLogs(name)));
+}
+
+/** The items that concern the cluster itself, not its kubeconfig. */
 export function lifeItems(cluster: ClusterView): MenuItem[] {
   const { name, status } = cluster;
   if (runningOperation(cluster)) return [];
-  const runs = status === "ready" || status === "degraded";
+  const deletion = { label: "Delete…", run: () => askToDelete(name), isDangerous: true };
+  if (cluster.madeBy) return [deletion];
+  const runs = status === "ready" || status === "degraded" || status === "waiting-for-network";
   const saveTerraform = async (): Promise<void> => {
     const path = await commands.saveTerraform(name);
     if (path) toast(`Saved ${path}.`);
   };
   return [
+    ...(runs && !cluster.isManaged ? [{ label: "Load images…", run: () => void (app.question = { about: "load", name }) }] : []),
+    ...(status === "unrecorded" ? [] : [{ label: "Save logs…", run: () => saveLogs(name) }]),
     ...(cluster.kubeconfig ? [{ label: "Lifetime…", run: () => askForLifetime(name) }] : []),
     ...(runs && cluster.canStop ? [{ label: "Stop", run: () => setRunning(name, false) }] : []),
     ...(runs && cluster.hasTerraform ? [{ label: "Save as Terraform…", run: () => attempt(saveTerraform) }] : []),
     ...(cluster.isManaged && cluster.kubeconfig ? [{ label: "Disown…", run: () => askToDisown(name) }] : []),
-    { label: "Delete…", run: () => askToDelete(name), isDangerous: true },
+    deletion,
   ];
 }
 
-export function retry(operation: Operation): Promise<void> {
-  return attempt(async () => commands.createCluster(await commands.draftOfOperation(operation.id), false));
+export function retry(operation: Operation, bootstrap?: "kubeadm"): Promise<void> {
+  return attempt(async () => {
+    const draft = await commands.draftOfOperation(operation.id);
+    draft.docker.bootstrap = bootstrap ?? draft.docker.bootstrap;
+    await commands.createCluster(draft, false);
+  });
 }
 
 /** Opens the editor, and so the plan, on the spec of `operation` or else the cluster's own. */
@@ -94,16 +106,18 @@ export function review(name: string, operation?: Operation): Promise<void> {
 /** A spec for a cluster that exists opens in its editor; any other starts a new cluster. */
 export async function openSpec(): Promise<void> {
   try {
-    const text = await commands.openSpec();
-    if (text === null) return;
+    const opened = await commands.openSpec();
+    if (!opened) return;
+    const { text, notes } = opened;
     const draft = await commands.readSpec(text);
     const name = draft.name.trim();
     if (draft.stock) {
       app.question = { about: "ready-pool", draft };
-    } else if (app.overview?.clusters.some((cluster) => cluster.name === name && cluster.kubeconfig)) {
+    } else if (app.overview?.clusters.some((cluster) => cluster.name === name && cluster.kubeconfig && !cluster.madeBy)) {
+      tell(notes);
       app.route = { screen: "cluster", name, edit: { text } };
     } else {
-      app.question = { about: "create", draft: { ...draft, name: name || (await commands.newDraft(null)).name } };
+      app.question = { about: "create", draft: { ...draft, name: name || (await commands.newDraft(null)).name }, notes };
     }
   } catch (error) {
     app.question = { about: "unreadable", failure: asFailure(error) };

@@ -7,6 +7,7 @@
   import { counted } from "../../lib/format";
   import { Submission } from "../../lib/submission.svelte";
   import { toast } from "../../lib/toasts.svelte";
+  import Registries from "./Registries.svelte";
   import Strangers from "./Strangers.svelte";
 
   const { connection }: { connection: Connection } = $props();
@@ -61,6 +62,7 @@
       <p role="status"><StatusWord status="ok" text={verdict} /></p>
     {/if}
   </div>
+  {#if !isManaged}<Registries />{/if}
   {#if showsStrangers}<Strangers connection={name} />{/if}
 </section>
 

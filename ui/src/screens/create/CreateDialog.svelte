@@ -9,7 +9,7 @@
   import { attempt } from "../../lib/toasts.svelte";
   import SpecFields from "./SpecFields.svelte";
 
-  const { initial }: { initial: Draft } = $props();
+  const { initial, notes = [] }: { initial: Draft; notes?: string[] } = $props();
   let draft: Draft = $state(untrack(() => initial));
 
   let switchContext = $state(false);
@@ -47,7 +47,8 @@
 </script>
 
 <Modal title="New cluster" wide onsubmit={submission.send} onclose={close}>
-  {#if app.overview?.templates.length}
+  {#each notes as message, index (index)}<Trouble trouble={{ message, remedy: null }} tone="warn" boxed />{/each}
+  {#if app.overview?.templates.length && notes.length === 0}
     <div class="row templates small">
       <span class="muted">Start from</span>
       {#each app.overview.templates as { name } (name)}

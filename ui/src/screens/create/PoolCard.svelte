@@ -7,6 +7,8 @@
   import Problems from "../../components/Problems.svelte";
   import type { Offer, PoolDraft, PoolField, Problem } from "../../lib/bindings";
   import { problemsAt } from "../../lib/failure";
+  import { isStated } from "../docker/fields";
+  import NodeFields from "../docker/NodeFields.svelte";
   import OfferedInput from "./OfferedInput.svelte";
   import { POOL_FIELDS, shown } from "./offers.svelte";
 
@@ -16,18 +18,19 @@
     path: string;
     problems: Problem[];
     offers: Offer<PoolField>[];
+    hasDockerOptions: boolean;
     onremove: () => void;
     /** The pool as it runs now, if it does. */
     was?: PoolDraft;
     children?: Snippet;
   }
 
-  let { pool = $bindable(), path, problems, offers, onremove, was, children }: Props = $props();
+  let { pool = $bindable(), path, problems, offers, hasDockerOptions, onremove, was, children }: Props = $props();
 
   const fields = $derived(shown(POOL_FIELDS, offers, (field) => String(pool[field]) !== ""));
   const isFaulty = (field: string): boolean =>
     [`${path}.${field}`, `${path}.aks.${field}`].some((place) => problemsAt(problems, place).length > 0);
-  const isChanged = (field: keyof PoolDraft): boolean => was !== undefined && String(was[field]) !== String(pool[field]);
+  const isChanged = (field: PoolField): boolean => was !== undefined && String(was[field]) !== String(pool[field]);
   const step = (by: number): void => void (pool.count = String(Math.max(0, (parseInt(pool.count) || 0) + by)));
 </script>
 
@@ -83,6 +86,9 @@
     {#if fields.includes("labels")}{@render list("labels", "Labels", "key=value, …")}{/if}
     {#if fields.includes("taints")}{@render list("taints", "Taints", "key=value:NoSchedule, …")}{/if}
   </div>
+  {#if hasDockerOptions || isStated(pool.docker)}
+    <NodeFields title="Ports, mounts and patches" bind:options={pool.docker} path="{path}.docker" {problems} />
+  {/if}
   <Problems problems={problems.filter((problem) => problem.field.startsWith(`${path}.`))} />
   {@render children?.()}
   <button type="button" class="icon-button remove" aria-label="Remove pool {pool.name}" onclick={onremove}>

@@ -4,6 +4,7 @@
   import Problems from "../../components/Problems.svelte";
   import type { Capabilities, PoolDraft, Problem } from "../../lib/bindings";
   import { problemsAt } from "../../lib/failure";
+  import { noNodeOptions } from "../docker/fields";
   import PoolCard from "./PoolCard.svelte";
 
   interface Props {
@@ -24,7 +25,7 @@
     let name = "worker";
     for (let number = 2; pools.some((pool) => pool.name === name); number++) name = `worker${number}`;
     const size = { cores: "", memory: "", storage: "", storageType: "", machineType: "" };
-    pools.push({ name, count: "1", ...size, mode: "", minCount: "", maxCount: "", labels: [], taints: [] });
+    pools.push({ name, count: "1", ...size, mode: "", minCount: "", maxCount: "", labels: [], taints: [], docker: noNodeOptions() });
     added = [...added, ...pools.slice(-1)];
   }
 </script>
@@ -36,6 +37,7 @@
       path="spec.nodePools[{index}]"
       {problems}
       offers={offers?.poolFields ?? []}
+      hasDockerOptions={offers?.hasDockerOptions === true}
       onremove={() => pools.splice(index, 1)}
       was={added.includes(pool) ? undefined : running.find(({ name }) => name === pool.name)}
     >

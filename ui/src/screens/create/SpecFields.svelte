@@ -5,6 +5,8 @@
   import { app } from "../../lib/app.svelte";
   import type { Draft, Problem } from "../../lib/bindings";
   import { problemsAt } from "../../lib/failure";
+  import DockerFields from "../docker/DockerFields.svelte";
+  import { isDockerProblem, isStated } from "../docker/fields";
   import OfferedInput from "./OfferedInput.svelte";
   import { FIELDS, Offers, shown } from "./offers.svelte";
   import PoolList from "./PoolList.svelte";
@@ -21,6 +23,8 @@
   const offered = new Offers(() => draft);
   const offers = $derived(offered.current);
   const fields = $derived(shown(FIELDS, offers?.fields ?? [], (field) => draft[field] !== ""));
+  // Options that hold a value stay, so that they can be cleared.
+  const hasDocker = $derived(offers?.hasDockerOptions === true || Object.values(draft.docker).some(isStated));
   const local = $derived(app.connections[0]?.name ?? "");
   const connections = $derived([...new Set([...app.connections.map(({ name }) => name), draft.connection || local])]);
   void app.refreshConnections();
@@ -81,11 +85,12 @@
       <input name="ttl" bind:value={draft.ttl} placeholder="never" aria-invalid={problemsAt(problems, "spec.ttl").length > 0} />
     </Field>
   </div>
-  <Problems problems={problems.filter((problem) => !problem.field.startsWith("spec.nodePools"))} />
+  <Problems problems={problems.filter((problem) => !problem.field.startsWith("spec.nodePools") && !(hasDocker && isDockerProblem(problem)))} />
 </div>
 <PoolList bind:pools={draft.nodePools} {problems} {offers} />
-<details>
-  <summary class="muted">More options</summary>
+{#if hasDocker}<DockerFields bind:options={draft.docker} {problems} />{/if}
+<details class:close={hasDocker}>
+  <summary>More options</summary>
   <div class="identity">
     {#each fields as field (field)}
       <OfferedInput
@@ -123,9 +128,8 @@
     grid-template-columns: minmax(0, 5fr) minmax(0, 4fr) minmax(0, 8fr) 80px;
   }
 
-  summary {
-    width: fit-content;
-    cursor: pointer;
+  .close {
+    margin-top: -8px;
   }
 
   details .identity {

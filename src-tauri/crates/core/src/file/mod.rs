@@ -1,6 +1,10 @@
 //! Spec files.
 
+mod kind;
+#[cfg(test)]
+mod kind_tests;
 mod read;
+mod reader;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -15,7 +19,7 @@ use crate::spec::Cluster;
 use crate::yaml::{self, Value, Weight};
 
 pub const MOST_BYTES: usize = 1 << 20;
-const LIMIT: Weight = Weight { values: 20_000, bytes: MOST_BYTES };
+pub(crate) const LIMIT: Weight = Weight { values: 20_000, bytes: MOST_BYTES };
 pub const API_VERSION: &str = "skerry.dev/v1";
 pub const KIND: &str = "Cluster";
 pub const POOL_KIND: &str = "ReadyPool";
@@ -28,6 +32,10 @@ pub struct Source {
     pub draft: Draft,
     /// Faults in the file's structure. Those in its values show when the draft is read.
     pub problems: Vec<Problem>,
+    /// What the user should know about how it was read.
+    pub notes: Vec<String>,
+    /// Whether it was a config for kind.
+    pub is_imported: bool,
     lines: BTreeMap<String, u32>,
 }
 
@@ -49,7 +57,7 @@ fn refuse_oversize(length: usize) -> Result<()> {
 }
 
 impl Source {
-    /// Fails only if nothing can be made of the text.
+    /// Takes a spec, or a config for kind. Fails only if nothing can be made of the text.
     pub fn parse(text: &str) -> Result<Self> {
         refuse_oversize(text.len())?;
         let refuse = |problem| Error::invalid(vec![problem]);

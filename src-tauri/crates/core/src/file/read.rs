@@ -1,22 +1,23 @@
 //! Fills a draft from a spec file's tree, noting each field's line.
 
-use std::collections::BTreeMap;
+use serde::de::DeserializeOwned;
+use serde_json::json;
 
-use super::{API_VERSION, KIND, POOL_KIND, Source};
+use super::reader::{Field, Reader, Section};
+use super::{API_VERSION, KIND, POOL_KIND, Source, kind};
+use crate::docker::draft::{NODE_SHAPES, POOL_SHAPES, SHAPES, Shape, Shapes};
 use crate::draft::{Draft, PoolDraft};
 use crate::error::Problem;
 use crate::ready_pool::StockDraft;
 use crate::text::{nearest, quoted};
-use crate::yaml::{Entry, Node, Value};
+use crate::yaml::{Node, Value};
 
-/// The fields of each section, under the name that the schema gives it.
-pub const SECTIONS: [(&str, &[&str]); 10] = [
+const SECTIONS: [(&str, &[&str]); 9] = [
     ("", &["apiVersion", "kind", "metadata", "spec"]),
     ("metadata", &["name", "labels"]),
     ("spec", &["connection", "release", "ttl", "timeouts", "nodePools", "docker", "gridscale", "aks"]),
     ("readyPool", &["size", "maxSize", "cluster"]),
     ("timeouts", &["create", "update", "delete", "drain"]),
-    ("docker", &["image"]),
     ("gridscale", &["clusterCidr"]),
     ("aks", &["location", "resourceGroup"]),
     (
@@ -32,6 +33,7 @@ pub const SECTIONS: [(&str, &[&str]); 10] = [
             "labels",
             "taints",
             "aks",
+            "docker",
         ],
     ),
     ("aksPool", &["mode", "minCount", "maxCount"]),
@@ -53,37 +55,15 @@ const SYNONYMS: [(&str, &str); 12] = [
     ("ram", "memory"),
 ];
 
-/// Fields of the format that this version cannot honour.
-const UNSUPPORTED: [(&str, &[&str]); 2] = [("spec", &["addons"]), ("docker", &["ports", "mounts"])];
-
-/// A value, if the file has it, and the path to it.
-struct Field<'a> {
-    path: String,
-    node: Option<&'a Node>,
-}
-
-struct Section<'a> {
-    path: String,
-    entries: &'a [Entry],
-}
-
-impl<'a> Section<'a> {
-    fn field(&self, key: &str) -> Field<'a> {
-        Field {
-            path: join(&self.path, key),
-            node: self.entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node),
-        }
-    }
-}
-
-fn join(path: &str, key: &str) -> String {
-    if path.is_empty() { key.into() } else { format!("{path}.{key}") }
-}
-
-#[derive(Default)]
-struct Reader {
-    problems: Vec<Problem>,
-    lines: BTreeMap<String, u32>,
+/// The fields of each section, under the name that the schema gives it.
+pub fn sections() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
+    let keys = |shapes: Shapes| shapes.iter().map(|(key, _)| *key).collect::<Vec<_>>();
+    let of_docker = [
+        ("docker", [vec!["image"], keys(SHAPES)].concat()),
+        ("controlPlane", keys(NODE_SHAPES)),
+        ("dockerPool", keys(POOL_SHAPES)),
+    ];
+    SECTIONS.into_iter().map(|(name, fields)| (name, fields.into())).chain(of_docker)
 }
 
 /// Fails if the document is not a spec at all, which makes remarks on its fields pointless.
@@ -97,15 +77,15 @@ pub fn document(root: &Node) -> Result<Source, Problem> {
         }
         _ => None,
     };
+    if header("apiVersion").is_some_and(|(text, _)| text.starts_with(kind::GROUP)) {
+        return Ok(kind::document(root));
+    }
     let mut reader = Reader::default();
     let kind = header("kind").and_then(|(text, _)| nearest(text, [POOL_KIND])).unwrap_or(KIND);
     for (key, expected) in [("apiVersion", API_VERSION), ("kind", kind)] {
         let remedy = format!("A spec starts with `apiVersion: {API_VERSION}` and `kind: {kind}`.");
         match header(key) {
             Some((text, _)) if text == expected => {}
-            Some((text, line)) if text.starts_with("kind.x-k8s.io/") => {
-                return Err(Problem::on_line(line, "This is a config for kind, not a Skerry spec.", remedy));
-            }
             Some((text, line)) => {
                 let problem = Problem::on_line(
                     line,
@@ -123,24 +103,26 @@ pub fn document(root: &Node) -> Result<Source, Problem> {
         }
     }
     let draft = reader.cluster(root, kind == POOL_KIND);
-    Ok(Source { draft, problems: reader.problems, lines: reader.lines })
+    Ok(Source { draft, problems: reader.problems, lines: reader.lines, ..Source::default() })
 }
 
 impl Reader {
     fn cluster(&mut self, root: &Node, is_pool: bool) -> Draft {
         self.lines.insert(String::new(), root.line);
-        let root = self.section(Field { path: String::new(), node: Some(root) }, "");
-        let metadata = self.section(root.field("metadata"), "metadata");
-        let pool = is_pool.then(|| self.section(root.field("spec"), "readyPool"));
-        let spec = self
-            .section(pool.as_ref().map_or_else(|| root.field("spec"), |pool| pool.field("cluster")), "spec");
-        let timeouts = self.section(spec.field("timeouts"), "timeouts");
-        let docker = self.section(spec.field("docker"), "docker");
-        let gridscale = self.section(spec.field("gridscale"), "gridscale");
-        let aks = self.section(spec.field("aks"), "aks");
+        let root = self.own_section(Field::root(root), "");
+        let metadata = self.own_section(root.field("metadata"), "metadata");
+        let pool = is_pool.then(|| self.own_section(root.field("spec"), "readyPool"));
+        let spec = self.own_section(
+            pool.as_ref().map_or_else(|| root.field("spec"), |pool| pool.field("cluster")),
+            "spec",
+        );
+        let timeouts = self.own_section(spec.field("timeouts"), "timeouts");
+        let docker = self.own_section(spec.field("docker"), "docker");
+        let gridscale = self.own_section(spec.field("gridscale"), "gridscale");
+        let aks = self.own_section(spec.field("aks"), "aks");
         Draft {
             name: self.text(metadata.field("name")),
-            labels: self.labels(metadata.field("labels")),
+            labels: self.pairs(metadata.field("labels")),
             connection: self.text(spec.field("connection")),
             release: self.text(spec.field("release")),
             ttl: self.text(spec.field("ttl")),
@@ -149,6 +131,7 @@ impl Reader {
                 max_size: self.text(pool.field("maxSize")),
             }),
             image: self.text(docker.field("image")),
+            docker: self.shaped(&docker, SHAPES),
             create_timeout: self.text(timeouts.field("create")),
             update_timeout: self.text(timeouts.field("update")),
             delete_timeout: self.text(timeouts.field("delete")),
@@ -161,8 +144,9 @@ impl Reader {
     }
 
     fn pool(&mut self, field: Field) -> PoolDraft {
-        let pool = self.section(field, "pool");
-        let aks = self.section(pool.field("aks"), "aksPool");
+        let pool = self.own_section(field, "pool");
+        let aks = self.own_section(pool.field("aks"), "aksPool");
+        let docker = self.own_section(pool.field("docker"), "dockerPool");
         PoolDraft {
             name: self.text(pool.field("name")),
             count: self.text(pool.field("count")),
@@ -174,96 +158,52 @@ impl Reader {
             mode: self.text(aks.field("mode")),
             min_count: self.text(aks.field("minCount")),
             max_count: self.text(aks.field("maxCount")),
-            labels: self.labels(pool.field("labels")),
-            taints: self.list(pool.field("taints")).into_iter().map(|taint| self.text(taint)).collect(),
+            labels: self.pairs(pool.field("labels")),
+            taints: self.texts(pool.field("taints")),
+            docker: self.shaped(&docker, POOL_SHAPES),
         }
     }
 
-    /// Reports a value of the wrong shape, unless it is absent or empty.
-    fn misshapen<T: Default>(&mut self, field: &Field, shape: &str, remedy: &str) -> T {
-        if let Some(node) = field.node.filter(|node| !matches!(*node.value, Value::Null)) {
-            let subject = if field.path.is_empty() { "The file" } else { &field.path };
-            let problem = Problem::new(&field.path, format!("{subject} must be {shape}."), remedy);
-            self.problems.push(Problem { line: Some(node.line), ..problem });
+    /// Fills a draft whose fields are those of `shapes`.
+    fn shaped<T: DeserializeOwned + Default>(&mut self, section: &Section, shapes: Shapes) -> T {
+        let mut fields = json!({"labels": []});
+        for (key, shape) in shapes {
+            let field = section.field(key);
+            fields[key] = match shape {
+                Shape::Text | Shape::Bare => self.text(field).into(),
+                Shape::List => self.texts(field).into(),
+                Shape::Pairs => self.pairs(field).into(),
+                Shape::Documents => self.list(field).into_iter().map(|entry| self.document(entry)).collect(),
+                Shape::Node => {
+                    let node = self.own_section(field, "controlPlane");
+                    self.shaped(&node, NODE_SHAPES)
+                }
+            };
         }
-        T::default()
+        serde_json::from_value(fields).unwrap_or_default()
     }
 
-    fn text(&mut self, field: Field) -> String {
-        match field.node.map(|node| &*node.value) {
-            Some(Value::Text(text)) => text.clone(),
-            _ => self.misshapen(
-                &field,
-                "a single value",
-                "Write the value on one line, without brackets or colons before a space.",
-            ),
-        }
-    }
-
-    fn list<'a>(&mut self, field: Field<'a>) -> Vec<Field<'a>> {
-        let Some(Value::List(items)) = field.node.map(|node| &*node.value) else {
-            return self.misshapen(
-                &field,
-                "a list",
-                "Start each entry with a dash, or write them in [brackets].",
-            );
-        };
-        let item = |(index, node): (usize, &'a Node)| {
-            let path = format!("{}[{index}]", field.path);
-            self.lines.insert(path.clone(), node.line);
-            Field { path, node: Some(node) }
-        };
-        items.iter().enumerate().map(item).collect()
-    }
-
-    fn entries<'a>(&mut self, field: &Field<'a>) -> &'a [Entry] {
-        match field.node.map(|node| &*node.value) {
-            Some(Value::Map(entries)) => entries,
-            _ => self.misshapen(field, "a map", "Write `key: value` lines, with a space after each colon."),
-        }
-    }
-
-    fn labels(&mut self, field: Field) -> Vec<String> {
-        let entries = self.entries(&field);
-        let label = |(index, entry): (usize, &Entry)| {
-            let path = format!("{}[{index}]", field.path);
-            self.lines.insert(path.clone(), entry.line);
-            format!("{}={}", entry.key, self.text(Field { path, node: Some(&entry.node) }))
-        };
-        entries.iter().enumerate().map(label).collect()
-    }
-
-    fn section<'a>(&mut self, field: Field<'a>, name: &str) -> Section<'a> {
-        let entries = self.entries(&field);
-        let known = fields_of(&SECTIONS, name);
-        for Entry { key, line, .. } in entries {
-            let path = join(&field.path, &key.chars().take(80).collect::<String>());
-            if known.contains(&key.as_str()) {
-                self.lines.insert(path, *line);
-            } else {
-                self.problems.push(Problem { field: path, ..unknown_field(name, key, *line) });
-            }
-        }
-        Section { path: field.path, entries }
+    fn own_section<'a>(&mut self, field: Field<'a>, name: &str) -> Section<'a> {
+        self.section(field, &fields_of(name), |key, line| unknown_field(name, key, line))
     }
 }
 
-fn fields_of(table: &[(&str, &'static [&'static str])], section: &str) -> &'static [&'static str] {
-    table.iter().find(|(name, _)| *name == section).map_or(&[], |(_, fields)| fields)
+fn fields_of(section: &str) -> Vec<&'static str> {
+    sections().find(|(name, _)| *name == section).map(|(_, fields)| fields).unwrap_or_default()
 }
 
 fn unknown_field(section: &str, key: &str, line: u32) -> Problem {
-    if fields_of(&UNSUPPORTED, section).contains(&key) {
+    if (section, key) == ("spec", "addons") {
         return Problem::on_line(line, format!("This version of Skerry cannot honour {key}."), "Remove it.");
     }
     if key.to_lowercase().replace(['_', '-'], "").contains("securityzone") {
         let remedy = "Remove it. Each cluster gets a private network of its own.";
         return Problem::on_line(line, "gridscale has retired security zones for Kubernetes.", remedy);
     }
-    let known = fields_of(&SECTIONS, section);
+    let known = fields_of(section);
     let synonym =
         SYNONYMS.iter().find(|(other, ours)| key.eq_ignore_ascii_case(other) && known.contains(ours));
-    let home = SECTIONS.iter().find(|(_, fields)| fields.contains(&key)).map(|(name, _)| match *name {
+    let home = sections().find(|(_, fields)| fields.contains(&key)).map(|(name, _)| match name {
         "" => "at the top level".into(),
         "pool" => "in an entry of spec.nodePools".into(),
         "readyPool" => "under the spec of a ReadyPool".into(),
@@ -276,6 +216,9 @@ fn unknown_field(section: &str, key: &str, line: u32) -> Problem {
     {
         _ if key.starts_with(char::is_whitespace) => {
             "Indent with plain spaces, not with other blanks.".into()
+        }
+        _ if section == "pool" && fields_of("dockerPool").contains(&key) => {
+            "It belongs under the pool's docker.".into()
         }
         (Some(meant), _) => format!("Did you mean {meant}?"),
         (None, Some(home)) => format!("It belongs {home}."),

@@ -10,7 +10,7 @@ fn cluster(body: &str) -> Cluster {
     cluster
 }
 
-fn complaints(text: &str) -> Vec<String> {
+pub fn complaints(text: &str) -> Vec<String> {
     let error = Source::parse(text)
         .map_or_else(|error| error, |source| source.locate(Error::invalid(source.read().1)));
     error
@@ -80,7 +80,6 @@ fn what_is_no_spec_gets_one_message() {
         assert!(found.len() == 1 && found[0].contains(words), "{found:?}");
     };
     only("# nothing\n", "empty");
-    only("kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnodes: []", "2: This is a config for kind");
     only(&format!("{HEADER}metadata:\n\tname: a"), "4: This is not valid YAML");
     only(&format!("```yaml\n{HEADER}```"), "backticks");
     only("apiVersion:\u{a0}skerry.dev/v1\nkind: Cluster", "no-break spaces");
@@ -113,8 +112,15 @@ spec:
   timeouts: {create: 90m, update: 1h, delete: 5m, drain: 10s}
   gridscale: {clusterCidr: 10.1.0.0/16}
   aks: {location: westeurope, resourceGroup: 'no'}
-  docker: {image: 'localhost:5000/node:v1@sha256:ab'}
-  nodePools: [{name: 'no', count: 0, cores: 500m, memory: 1.5Gi, labels: {x: y}, taints: ['a:NoExecute']},
+  docker:
+    {image: 'localhost:5000/node:v1@sha256:ab', images: ['app:dev'], ports: [8080:80, '[::1]:0:53/udp'], registry: true,
+     loadBalancers: yes, mounts: ['/a b:/c:ro'], mirrors: {docker.io: mirror.test}, certificates: [/ca.pem], network: kind,
+     apiAddress: 0.0.0.0, apiPort: 6443, podSubnet: 10.1.0.0/16, serviceSubnet: 10.2.0.0/16, dnsSearch: [.], cni: None,
+     kubeProxy: ipvs, bootstrap: kubeadm, featureGates: {A: true}, runtimeConfig: {api/alpha: false}, registryImage: r,
+     kubeadmPatches: [{kind: A, b: [1]}, \"kind: B\\n\\nc: '# d'\"], containerdPatches: [\"[a]\\n\\tb = 1\"],
+     controlPlane: {labels: {a: b}, ports: [81:81]}}
+  nodePools: [{name: 'no', count: 0, cores: 500m, memory: 1.5Gi, labels: {x: y}, taints: ['a:NoExecute'],
+    docker: {mounts: ['/a:/b']}},
     {name: b, storage: 30Gi, storageType: x, machineType: y, aks: {mode: System, minCount: 1, maxCount: 2}}]",
     );
     let text = write(&Draft::from(&read));
@@ -128,7 +134,7 @@ spec:
 #[test]
 fn the_schema_has_exactly_the_fields_that_are_read() {
     let schema: serde_json::Value = serde_json::from_str(SCHEMA).unwrap();
-    for (section, fields) in read::SECTIONS {
+    for (section, fields) in read::sections() {
         let definition = if section.is_empty() { &schema } else { &schema["definitions"][section] };
         let described: std::collections::BTreeSet<_> =
             definition["properties"].as_object().unwrap().keys().map(String::as_str).collect();

@@ -1,10 +1,13 @@
 //! Writes a draft as the YAML that a person would.
 
+use serde_json::{Value, json};
+
 use super::{API_VERSION, KIND, POOL_KIND};
+use crate::docker::draft::{NODE_SHAPES, POOL_SHAPES, SHAPES, Shape, Shapes};
 use crate::draft::{Draft, PoolDraft};
 
 pub fn text(draft: &Draft) -> String {
-    let metadata = [field("name", &draft.name), labels(&draft.labels)].concat();
+    let metadata = [field("name", &draft.name), pairs("labels", &draft.labels)].concat();
     let timeouts = [
         field("create", &draft.create_timeout),
         field("update", &draft.update_timeout),
@@ -18,7 +21,7 @@ pub fn text(draft: &Draft) -> String {
         field("ttl", &draft.ttl),
         section("timeouts", timeouts.concat()),
         section("nodePools", draft.node_pools.iter().flat_map(pool).collect()),
-        section("docker", field("image", &draft.image)),
+        section("docker", [field("image", &draft.image), shaped(&json!(draft.docker), SHAPES)].concat()),
         section("gridscale", field("clusterCidr", &draft.cluster_cidr)),
         section("aks", aks.concat()),
     ];
@@ -39,7 +42,6 @@ pub fn text(draft: &Draft) -> String {
 }
 
 fn pool(pool: &PoolDraft) -> Vec<String> {
-    let taints = pool.taints.iter().filter(|taint| !taint.trim().is_empty());
     let aks =
         [field("mode", &pool.mode), number("minCount", &pool.min_count), number("maxCount", &pool.max_count)];
     let rest = [
@@ -49,19 +51,54 @@ fn pool(pool: &PoolDraft) -> Vec<String> {
         field("storage", &pool.storage),
         field("storageType", &pool.storage_type),
         field("machineType", &pool.machine_type),
-        labels(&pool.labels),
-        section("taints", taints.map(|taint| format!("- {}", scalar(taint))).collect()),
+        pairs("labels", &pool.labels),
+        list("taints", &pool.taints, item),
+        section("docker", shaped(&json!(pool.docker), POOL_SHAPES)),
         section("aks", aks.concat()),
     ];
     std::iter::once(format!("- name: {}", scalar(&pool.name))).chain(indented(rest.concat())).collect()
 }
 
-fn labels(labels: &[String]) -> Vec<String> {
-    let pairs = labels
-        .iter()
-        .filter(|label| !label.trim().is_empty())
-        .map(|label| label.split_once('=').unwrap_or((label, "")));
-    section("labels", pairs.map(|(key, value)| format!("{}: {}", scalar(key), scalar(value))).collect())
+fn shaped(draft: &Value, shapes: Shapes) -> Vec<String> {
+    let lines = |(key, shape): &(&str, Shape)| {
+        let text = draft[key].as_str().unwrap_or_default();
+        let texts: Vec<String> = serde_json::from_value(draft[key].clone()).unwrap_or_default();
+        match shape {
+            Shape::Text => field(key, text),
+            Shape::Bare => number(key, text),
+            Shape::List => list(key, &texts, item),
+            Shape::Pairs => pairs(key, &texts),
+            Shape::Documents => list(key, &texts, block),
+            Shape::Node => section(key, shaped(&draft[key], NODE_SHAPES)),
+        }
+    };
+    shapes.iter().flat_map(lines).collect()
+}
+
+fn list(key: &str, texts: &[String], entry: fn(&str) -> Vec<String>) -> Vec<String> {
+    section(key, texts.iter().filter(|text| !text.trim().is_empty()).flat_map(|text| entry(text)).collect())
+}
+
+fn item(text: &str) -> Vec<String> {
+    vec![format!("- {}", scalar(text))]
+}
+
+fn block(text: &str) -> Vec<String> {
+    let text = text.trim_end();
+    match text.starts_with(char::is_whitespace) || text.contains(|c: char| c.is_control() && c != '\n') {
+        true => vec![format!("- {}", Value::from(text))],
+        false => {
+            std::iter::once("- |".into()).chain(indented(text.lines().map(String::from).collect())).collect()
+        }
+    }
+}
+
+fn pairs(key: &str, texts: &[String]) -> Vec<String> {
+    let pair = |text: &str| {
+        let (name, value) = text.split_once('=').unwrap_or((text, ""));
+        vec![format!("{}: {}", scalar(name), scalar(value))]
+    };
+    list(key, texts, pair)
 }
 
 fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
@@ -76,8 +113,13 @@ fn field(key: &str, value: &str) -> Vec<String> {
     (!value.trim().is_empty()).then(|| format!("{key}: {}", scalar(value))).into_iter().collect()
 }
 
+fn is_bare(value: &str) -> bool {
+    ["true", "false"].contains(&value)
+        || (!value.is_empty() && value.chars().all(|c| c.is_ascii_digit() || c == '.'))
+}
+
 fn number(key: &str, value: &str) -> Vec<String> {
-    match !value.is_empty() && value.chars().all(|c| c.is_ascii_digit() || c == '.') {
+    match is_bare(value) {
         true => vec![format!("{key}: {value}")],
         false => field(key, value),
     }
@@ -91,6 +133,6 @@ fn scalar(text: &str) -> String {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
     match is_amount || crate::yaml::is_plain_word(text) {
         true => text.into(),
-        false => serde_json::Value::from(text).to_string(),
+        false => Value::from(text).to_string(),
     }
 }

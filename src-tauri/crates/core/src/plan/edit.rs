@@ -1,8 +1,9 @@
 //! Plans the way from a cluster that exists to its new spec.
 
-use super::{Action, Change, Impact, creation, deletion, pools};
+use super::{Action, Change, Impact, creation, deletion, docker, pools};
 use crate::capabilities::NodeSize;
 use crate::error::Problem;
+use crate::labels::{Labels, Marks};
 use crate::observed::{InspectedNode, Inspection, NodeState};
 use crate::release::Release;
 use crate::spec::{Cluster, NodePool, Spec};
@@ -29,9 +30,13 @@ impl Situation<'_> {
     pub fn outline(&self) -> Outline {
         let is_headless = self.found.control_plane().is_none();
         let beheading = || is_headless.then(|| "Its control plane was removed, with its data".into());
-        if let Some(reason) =
-            self.reason_to_move().or_else(beheading).or_else(|| self.reason_not_to_upgrade())
-        {
+        let reason = self
+            .reason_to_move()
+            .or_else(beheading)
+            .or_else(|| self.reason_not_to_upgrade())
+            .or_else(|| docker::reason_to_replace(&self.recorded.spec, &self.wanted.spec))
+            .or_else(|| self.found.reason_to_replace.clone());
+        if let Some(reason) = reason {
             return self.replacement(reason, !self.found.nodes.is_empty());
         }
         let mut outline = Outline::default();
@@ -44,8 +49,10 @@ impl Situation<'_> {
             .collect();
         outline.actions.extend(revival(self.found, &staying));
         outline.actions.extend(self.upgrade());
+        outline.actions.extend(docker::rebuild(self, &staying));
         pools::plan(self, &staying, &leaving, &mut outline);
         outline.actions.extend(self.control_plane_role());
+        outline.actions.extend(docker::surroundings(self.found, &self.wanted.spec));
         let bookkeeping = self.bookkeeping(&outline.actions);
         outline.actions.extend(bookkeeping);
         outline
@@ -95,12 +102,24 @@ impl Situation<'_> {
     fn control_plane_role(&self) -> Option<Action> {
         let takes_workloads = self.wanted.spec.control_plane_takes_workloads();
         let marks = &self.found.control_plane()?.marks;
+        let wanted = self.wanted.spec.marks(None);
+        let own = |labels: &Labels| -> Labels {
+            let reserved = Marks::of_reserved_control_plane().labels;
+            labels.clone().into_iter().filter(|(key, _)| !reserved.contains_key(key)).collect()
+        };
         let (summary, detail) = match takes_workloads {
-            _ if *marks == self.wanted.spec.marks(None) => return None,
+            _ if *marks == wanted => return None,
+            _ if marks.taints == wanted.taints => {
+                ("Change the labels of the control plane", "Running pods stay")
+            }
             true => ("Let the control plane run workloads", "No untainted worker is left"),
             false => ("Keep new workloads off the control plane", "Running pods stay"),
         };
-        Some(Action::new(summary, Impact::InPlace, Change::MarkControlPlane).with([detail]))
+        Some(
+            Action::new(summary, Impact::InPlace, Change::MarkControlPlane)
+                .with(pools::label_differences(&own(&marks.labels), &own(&wanted.labels)))
+                .with([detail]),
+        )
     }
 
     /// Changes that touch no node, and so show in no other action.
@@ -111,14 +130,21 @@ impl Situation<'_> {
             details.clear();
         }
         let but_for_count = |pool: &NodePool| NodePool { count: 0, ..pool.clone() };
+        let but_for_docker = |pool: &NodePool| NodePool { docker: Default::default(), ..pool.clone() };
         details.extend(super::lifetime_change(old.ttl, new.ttl, "this change"));
         details.extend((old.timeouts != new.timeouts).then(|| "~ timeouts".into()));
         let is_upgrading = others.iter().any(|action| action.change == Change::Upgrade);
-        details.extend((old.docker != new.docker && !is_upgrading).then(|| "~ docker.image".into()));
+        details
+            .extend((old.docker.image != new.docker.image && !is_upgrading).then(|| "~ docker.image".into()));
+        if others.is_empty() {
+            details.extend(docker::changed_keys(old, new).iter().map(|key| format!("~ docker.{key}")));
+        }
         for name in pool_names(old, new) {
             let is_covered = others.iter().any(|action| action.change.pool() == Some(name));
             match (old.pool(name), new.pool(name)) {
                 (old, new) if is_covered || old == new => {}
+                (Some(old), Some(new))
+                    if !others.is_empty() && but_for_docker(old) == but_for_docker(new) => {}
                 (Some(old), Some(new)) if new.is_autoscaled() && but_for_count(old) == but_for_count(new) => {
                 }
                 (None, _) => details.push(format!("+ pool {name}")),
@@ -138,7 +164,7 @@ fn pool_names<'a>(one: &'a Spec, other: &'a Spec) -> std::collections::BTreeSet<
 /// What brings those of `nodes` back that are down.
 pub fn revival(found: &Inspection, nodes: &[&InspectedNode]) -> Option<Action> {
     let down: Vec<_> =
-        nodes.iter().filter(|node| node.state != NodeState::Ready || node.unfinished.is_some()).collect();
+        nodes.iter().filter(|node| !node.state.is_sound() || node.unfinished.is_some()).collect();
     let names: Vec<_> = down.iter().map(|node| node.name.clone()).collect();
     let trouble = |node: &&&InspectedNode| match (node.state, &node.unfinished) {
         (NodeState::Missing, _) => {
@@ -186,7 +212,7 @@ pub fn spec_after_failure(old: &Spec, new: &Spec, found: &Inspection) -> Spec {
         pool.count > 0 || old.pool(&pool.name).is_some()
     });
     if old.release != Some(found.release) || (new.docker.image.is_some() && new.docker.image == found.image) {
-        (spec.release, spec.docker) = (Some(found.release), new.docker.clone());
+        (spec.release, spec.docker.image) = (Some(found.release), new.docker.image.clone());
     }
     spec
 }

@@ -1,5 +1,6 @@
 //! The actions that lead from what exists to the spec.
 
+pub mod docker;
 pub mod edit;
 pub mod managed;
 mod pools;
@@ -77,6 +78,18 @@ pub enum Change {
         pool: String,
     },
     MarkControlPlane,
+    /// Gives nodes new containers on their old volumes, for other mounts or files.
+    Rebuild {
+        nodes: Vec<String>,
+    },
+    /// Opens the spec's ports on the host, and closes any others.
+    Publish,
+    ConnectRegistry,
+    /// Copies the engine's images, and those in archives, into the nodes.
+    Load {
+        images: Vec<String>,
+        archives: Vec<String>,
+    },
     /// Sets the pool's mode and the bounds of its autoscaler.
     ConfigurePool {
         pool: String,
@@ -151,6 +164,7 @@ pub fn creation(cluster: &Cluster, release: Option<Release>) -> Action {
     Action::new(format!("Create {}", cluster.name), Impact::InPlace, Change::Create)
         .with(release)
         .with([nodes])
+        .with(docker::creation_details(&cluster.spec))
         .with(cluster.spec.ttl.map(|ttl| format!("Deleted {ttl} after it is ready")))
 }
 

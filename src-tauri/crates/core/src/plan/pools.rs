@@ -8,7 +8,7 @@ use super::{Action, Change, Impact};
 use crate::draft::pool_field;
 use crate::error::Problem;
 use crate::labels::{Labels, Marks};
-use crate::observed::{InspectedNode, NodeState};
+use crate::observed::InspectedNode;
 use crate::spec::NodePool;
 use crate::text::{counted, listed};
 
@@ -19,7 +19,7 @@ pub(super) fn leaving<'a>(situation: &Situation<'a>) -> Vec<&'a InspectedNode> {
         let mut nodes: Vec<_> = situation.found.pool_nodes(pool).collect();
         nodes.sort_by_key(|node| {
             let holds_data = node.volumes.as_ref().is_some_and(|volumes| !volumes.is_empty());
-            let is_sound = node.state == NodeState::Ready && node.unfinished.is_none();
+            let is_sound = node.state.is_sound() && node.unfinished.is_none();
             (holds_data, is_sound, Reverse((node.name.len(), &node.name)))
         });
         let kept = situation.wanted.spec.pool(pool).map_or(0, |pool| pool.count as usize);

@@ -2,6 +2,7 @@
 
 mod grow;
 mod marks;
+mod rebuild;
 mod remove;
 mod resize;
 mod revive;
@@ -14,11 +15,12 @@ use skerry_core::plan::Change;
 use skerry_core::progress::Progress;
 use skerry_core::provider::Target;
 
-use crate::api;
 use crate::daemon::Daemon;
 use crate::inventory::{Holdings, Owner};
 use crate::layout::Seat;
+use crate::readiness::BOOT_LIMIT;
 use crate::site::Site;
+use crate::{api, forwarder, load, registry};
 
 struct Work<'a> {
     daemon: &'a Daemon,
@@ -26,6 +28,8 @@ struct Work<'a> {
     site: Site,
     client: Client,
     progress: &'a dyn Progress,
+    /// Present while nodes are rebuilt: where volumes keep data outside `/var`.
+    rebuilt_data_paths: Option<Vec<String>>,
 }
 
 impl Work<'_> {
@@ -45,6 +49,11 @@ struct Batch<'a> {
     is_marking: bool,
     removed: Vec<String>,
     is_upgrading: bool,
+    rebuilt: &'a [String],
+    is_publishing: bool,
+    connects_registry: bool,
+    images: &'a [String],
+    archives: &'a [String],
 }
 
 impl<'a> Batch<'a> {
@@ -59,6 +68,10 @@ impl<'a> Batch<'a> {
                 Change::Mark { .. } | Change::MarkControlPlane => batch.is_marking = true,
                 Change::RemoveNodes { nodes, .. } => batch.removed.extend_from_slice(nodes),
                 Change::Upgrade => batch.is_upgrading = true,
+                Change::Rebuild { nodes } => batch.rebuilt = nodes,
+                Change::Publish => batch.is_publishing = true,
+                Change::ConnectRegistry => batch.connects_registry = true,
+                Change::Load { images, archives } => (batch.images, batch.archives) = (images, archives),
                 // The others come alone, touch no node, or are planned for managed clusters only.
                 _ => {}
             }
@@ -71,15 +84,21 @@ pub fn steps(target: &Target, changes: &[Change]) -> Vec<String> {
     let batch = Batch::new(changes);
     let control_plane = Seat::control_plane(&target.cluster.name).name;
     let added: u32 = batch.added.iter().map(|(_, count)| count).sum();
-    let revived_workers = batch.revived.iter().filter(|name| **name != control_plane).count();
+    let spec = &target.cluster.spec;
+    let revival = |names: &[String], renews_system| {
+        let workers = names.iter().filter(|name| **name != control_plane).count();
+        (!names.is_empty()).then(|| revive::steps(spec, workers < names.len(), workers, renews_system))
+    };
     let parts = [
-        (!batch.revived.is_empty())
-            .then(|| revive::steps(batch.revived.contains(&control_plane), revived_workers, batch.is_repair)),
-        (added > 0).then(|| grow::steps(added as usize)),
+        revival(&batch.revived, batch.is_repair),
+        batch.connects_registry.then(|| vec![registry::STEP.into()]),
+        (added > 0).then(|| grow::steps(spec, added as usize)),
         (!batch.resized.is_empty()).then(|| vec![resize::STEP.into()]),
         batch.is_marking.then(|| vec![marks::STEP.into()]),
         (!batch.removed.is_empty()).then(|| remove::steps(batch.removed.len())),
-        batch.is_upgrading.then(|| upgrade::steps(target.cluster.spec.worker_count() as usize)),
+        if batch.is_upgrading { Some(upgrade::steps(spec)) } else { revival(batch.rebuilt, false) },
+        (batch.images.len() + batch.archives.len() > 0).then(|| vec![load::STEP.into()]),
+        batch.is_publishing.then(|| vec![forwarder::STEP.into()]),
     ];
     parts.into_iter().flatten().flatten().collect()
 }
@@ -94,7 +113,14 @@ pub async fn run(
 ) -> Result<()> {
     let batch = Batch::new(changes);
     let site = Site::load(daemon, owner, target)?;
-    let mut work = Work { daemon, target, client: api::connect(&site.blueprint)?, site, progress };
+    let mut work = Work {
+        daemon,
+        target,
+        client: api::connect(&site.blueprint)?,
+        site,
+        progress,
+        rebuilt_data_paths: None,
+    };
     let was_redirected = batch.is_upgrading && upgrade::redirect(&mut work, &batch.removed).await?;
     if !batch.revived.is_empty() || !batch.added.is_empty() {
         upgrade::restore_image(&mut work).await?;
@@ -102,7 +128,12 @@ pub async fn run(
     if !batch.revived.is_empty() && !was_redirected {
         revive::run(&mut work, &batch.revived, batch.is_repair).await?;
     }
-    remove::forget_lost_nodes(&work).await?;
+    if !matches!(changes, [Change::Load { .. }]) {
+        remove::forget_lost_nodes(&work).await?;
+    }
+    if batch.connects_registry {
+        registry::connect(daemon, &work.site, progress).await?;
+    }
     if !batch.added.is_empty() {
         grow::run(&work, &batch.added).await?;
     }
@@ -119,6 +150,16 @@ pub async fn run(
     }
     if batch.is_upgrading && !was_redirected {
         upgrade::run(&mut work).await?;
+    }
+    if !batch.rebuilt.is_empty() {
+        rebuild::run(&mut work, batch.rebuilt).await?;
+    }
+    if batch.images.len() + batch.archives.len() > 0 {
+        let nodes = progress.within(BOOT_LIMIT, load::running_nodes(daemon, &work.holdings().await?)).await?;
+        load::run(daemon, &nodes, batch.images, batch.archives, progress).await?;
+    }
+    if batch.is_publishing {
+        forwarder::publish(daemon, &work.client, &mut work.site, &target.folder, progress).await?;
     }
     Ok(())
 }

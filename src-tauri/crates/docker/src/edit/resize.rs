@@ -57,7 +57,7 @@ pub(super) async fn make_room(work: &Work<'_>, seat: &Seat) -> Result<NodeSize> 
     let roomy = NodeSize { cores: before.cores.max(wanted.cores), memory: before.memory.max(wanted.memory) };
     set_limits(work, seat, before, roomy).await?;
     let mut files = Files::default();
-    files.add(kubeadm::KUBELET_CONFIG_PATH, kubeadm::kubelet_config(site, seat, had_cpu_limit));
+    files.add(kubeadm::KUBELET_CONFIG_PATH, kubeadm::kubelet_config(site, seat, had_cpu_limit)?);
     container::upload(&daemon.docker, &seat.name, &files).await.map(|()| roomy)
 }
 

@@ -1,19 +1,20 @@
 //! Brings nodes back to running the cluster's image, from whatever state they are in.
 //! Starting, repairing and upgrading are all this one job.
 
-use bollard::models::{ContainerSummaryStateEnum as State, NetworkConnectRequest, NetworkDisconnectRequest};
+use bollard::models::{ContainerSummaryStateEnum as State, NetworkConnectRequest};
 use futures::future::try_join_all;
+use skerry_core::spec::Spec;
 use skerry_core::{Code, Error, Result};
 
 use super::{Work, remove, resize, upgrade};
 use crate::boot::{self, CONTROL_PLANE_STEP, JOIN_STEP};
 use crate::daemon::DockerResult;
 use crate::inventory::{Holdings, NodeParts};
-use crate::readiness::{self, API_STEP, BOOT_LIMIT, DNS_STEP, NODES_STEP, WAIT_LIMIT};
+use crate::readiness::{self, API_STEP, BOOT_LIMIT, WAIT_LIMIT};
 use crate::shell::Shell;
 use crate::{api, container, network, system};
 
-pub fn steps(has_control_plane: bool, workers: usize, renews_system: bool) -> Vec<String> {
+pub fn steps(spec: &Spec, has_control_plane: bool, workers: usize, renews_system: bool) -> Vec<String> {
     let steps = [
         has_control_plane.then(|| CONTROL_PLANE_STEP.into()),
         (workers > 0).then(|| boot::workers_step(workers)),
@@ -21,7 +22,7 @@ pub fn steps(has_control_plane: bool, workers: usize, renews_system: bool) -> Ve
         Some(JOIN_STEP.into()),
         (has_control_plane && renews_system).then(|| system::RENEW_STEP.into()),
     ];
-    steps.into_iter().flatten().chain([NODES_STEP.into(), DNS_STEP.into()]).collect()
+    steps.into_iter().flatten().chain(readiness::steps(spec)).collect()
 }
 
 pub(super) async fn run(work: &mut Work<'_>, names: &[String], renews_system: bool) -> Result<()> {
@@ -36,7 +37,7 @@ pub(super) async fn run(work: &mut Work<'_>, names: &[String], renews_system: bo
     if let [node] = control_plane {
         let waking = async {
             let shell = wake(work, node, &network).await?;
-            boot::start_api(&shell, *progress).await?;
+            boot::start_api(site, &shell, *progress).await?;
             Ok(shell)
         };
         shells.push(progress.firm_step(CONTROL_PLANE_STEP, waking).await?);
@@ -49,7 +50,7 @@ pub(super) async fn run(work: &mut Work<'_>, names: &[String], renews_system: bo
 
     let seats: Vec<_> = nodes.iter().map(|node| node.seat.clone()).collect();
     let joining = async {
-        boot::join(client, site, &seats, &shells).await?;
+        boot::join(&work.daemon.docker, client, site, &seats, &shells).await?;
         try_join_all(names.iter().map(|name| remove::set_draining(client, name, false))).await
     };
     progress.step(JOIN_STEP, WAIT_LIMIT, joining).await?;
@@ -57,7 +58,7 @@ pub(super) async fn run(work: &mut Work<'_>, names: &[String], renews_system: bo
     if let Some(shell) = control_plane.as_ref().filter(|_| renews_system || is_upgrading) {
         progress.step(system::RENEW_STEP, WAIT_LIMIT, system::renew(client, site, shell)).await?;
     }
-    readiness::await_usable(client, &shells, *progress).await?;
+    readiness::await_usable(client, site, &shells, *progress).await?;
     if is_upgrading && control_plane.is_some() {
         work.site.blueprint.upgrade = None;
         work.site.blueprint.save(&work.target.folder)?;
@@ -67,6 +68,9 @@ pub(super) async fn run(work: &mut Work<'_>, names: &[String], renews_system: bo
 
 /// Returns the network's id. `docker network prune` takes the network of a stopped cluster.
 async fn ensure_network(work: &Work<'_>, holdings: &Holdings) -> Result<String> {
+    if let Some(name) = &work.site.spec.docker.network {
+        return Ok(network::share(work.daemon, name, work.site.blueprint.mtu).await?.0);
+    }
     if let Some(id) = holdings.networks.first() {
         return Ok(id.clone());
     }
@@ -93,13 +97,22 @@ async fn wake(work: &Work<'_>, node: &NodeParts, network: &str) -> Result<Shell>
         Some(State::CREATED | State::DEAD | State::REMOVING) => container::remove(docker, name).await?,
         Some(state) => {
             resize::make_room(work, &node.seat).await?;
-            resume(work, node, state, network).await?;
-            let booted = progress.within(BOOT_LIMIT, Shell::after_boot(docker, name)).await;
-            match (booted, node.is_outdated(&site.blueprint)) {
-                (Ok(shell), false) => return upgrade::move_in(&shell, *progress).await.map(|()| shell),
-                (Ok(shell), true) => upgrade::move_out(&shell, &site.blueprint, *progress).await?,
-                // An image that cannot boot is the reason for moving on.
-                (Err(error), true) if error.code == Code::Provider => {}
+            let booting = async {
+                resume(work, node, state, network).await?;
+                progress.within(BOOT_LIMIT, boot::await_boot(docker, site, &node.seat)).await
+            };
+            let (is_outdated, is_stale) = (node.is_outdated(&site.blueprint), node.needs_rebuild(site));
+            // Without knowing where its volumes' data is, a node that works is left as it is.
+            let data_paths = match &site.blueprint.upgrade {
+                Some(upgrade) if is_outdated => Some(upgrade.data_paths.as_slice()),
+                _ if is_outdated => Some(&[][..]),
+                _ => work.rebuilt_data_paths.as_deref().filter(|_| is_stale),
+            };
+            match (booting.await, data_paths) {
+                (Ok(shell), None) => return upgrade::move_in(&shell, *progress).await.map(|()| shell),
+                (Ok(shell), Some(paths)) => upgrade::move_out(&shell, paths, is_outdated, *progress).await?,
+                // An image that cannot boot, or a mount that has gone, is the reason for moving on.
+                (Err(error), _) if error.code == Code::Provider && (is_outdated || is_stale) => {}
                 (Err(error), _) => return Err(error),
             }
             container::remove(docker, name).await?;
@@ -107,9 +120,9 @@ async fn wake(work: &Work<'_>, node: &NodeParts, network: &str) -> Result<Shell>
         None => {}
     }
     container::create(docker, site, &node.seat).await?;
-    container::upload(docker, name, &upgrade::newcomer_files()).await?;
+    container::upload(docker, name, &upgrade::newcomer_files(site, &node.seat)?).await?;
     start(work, name).await?;
-    let shell = progress.within(BOOT_LIMIT, Shell::after_boot(docker, name)).await?;
+    let shell = progress.within(boot::FIRST_BOOT_LIMIT, boot::await_boot(docker, site, &node.seat)).await?;
     upgrade::move_in(&shell, *progress).await.map(|()| shell)
 }
 
@@ -120,14 +133,13 @@ async fn resume(work: &Work<'_>, node: &NodeParts, state: State, network: &str) 
     }
     if !node.is_on_network(network) {
         // The container still refers to the network that was removed, if to any.
-        let request = NetworkDisconnectRequest { container: name.clone(), force: Some(true) };
-        docker.disconnect_network(&site.owner.network_name(), request).await.ok();
+        network::detach(docker, &site.network_name(), name).await.ok();
         let request = NetworkConnectRequest {
             container: name.clone(),
             endpoint_config: Some(container::endpoint(site, &node.seat)),
         };
         docker
-            .connect_network(&site.owner.network_name(), request)
+            .connect_network(&site.network_name(), request)
             .await
             .to(&format!("connect {name} to its network"))?;
     }

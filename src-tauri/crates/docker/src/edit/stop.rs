@@ -25,6 +25,7 @@ running | xargs -r kill -KILL 2>/dev/null || true"#;
 pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Result<()> {
     let stopping = async {
         let holdings = Holdings::of(daemon, owner).await?;
+        crate::forwarder::remove(daemon, &holdings).await?;
         try_join_all(holdings.nodes.values().map(|node| stop(&daemon.docker, node))).await.map(drop)
     };
     progress.step(STEP, WAIT_LIMIT, stopping).await

@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use skerry_core::Result;
+use skerry_core::docker::DockerOptions;
 use skerry_core::progress::Progress;
-use skerry_core::spec::{DockerOptions, Spec};
+use skerry_core::spec::Spec;
 
 use super::{Work, revive, stop};
-use crate::blueprint::{Blueprint, Upgrade};
+use crate::blueprint::Upgrade;
 use crate::cache::ORIGIN_PATH;
 use crate::daemon::DockerResult;
 use crate::images::NodeImage;
-use crate::node_files::Files;
+use crate::layout::Seat;
+use crate::node_files::{self, Files};
 use crate::readiness::WAIT_LIMIT;
 use crate::shell::Shell;
 use crate::site::Site;
@@ -37,8 +39,8 @@ unshare --mount bash -euo pipefail -c '
   hidden() { ctr --address "$work/socket" -n k8s.io images "$@"; }
   hidden export --local - $(hidden list -q | grep -v ^sha256:) | ctr -n k8s.io images import --local --no-unpack -'"#;
 
-pub fn steps(workers: usize) -> Vec<String> {
-    [vec![image_choice::STEP.into()], revive::steps(true, workers, true)].concat()
+pub fn steps(spec: &Spec) -> Vec<String> {
+    [vec![image_choice::STEP.into()], revive::steps(spec, true, spec.worker_count() as usize, true)].concat()
 }
 
 pub(super) async fn run(work: &mut Work<'_>) -> Result<()> {
@@ -75,7 +77,7 @@ pub(super) async fn restore_image(work: &mut Work<'_>) -> Result<()> {
     }
     let spec = Spec {
         release: Some(*release),
-        docker: DockerOptions { image: Some(reference.clone()) },
+        docker: DockerOptions { image: Some(reference.clone()), ..DockerOptions::default() },
         ..Spec::default()
     };
     work.site.blueprint.image = image_choice::obtain(work.daemon, &spec, work.progress).await?;
@@ -83,24 +85,31 @@ pub(super) async fn restore_image(work: &mut Work<'_>) -> Result<()> {
 }
 
 /// Marks a new container on a volume that an earlier one filled.
-pub(super) fn newcomer_files() -> Files {
+pub(super) fn newcomer_files(site: &Site, seat: &Seat) -> Result<Files> {
     let mut files = Files::default();
     files.add(NEWCOMER_PATH, "");
-    files
+    node_files::add_kubelet_identity(&mut files, site, seat).map(|()| files)
 }
 
 /// Ends the node's pods, and packs what their volumes keep outside `/var`, which would go with the container.
-pub(super) async fn move_out(shell: &Shell, blueprint: &Blueprint, progress: &dyn Progress) -> Result<()> {
-    let paths = blueprint.upgrade.as_ref().map_or(&[][..], |upgrade| &upgrade.data_paths);
+/// What is mounted from the host stays there.
+pub(super) async fn move_out(
+    shell: &Shell,
+    paths: &[String],
+    changes_image: bool,
+    progress: &dyn Progress,
+) -> Result<()> {
     let script = format!(
         r#"[[ ! -e {NEWCOMER_PATH} ]] || exit 0 # what its predecessor packed is not unpacked yet
-        for path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done |
-          tar --create --absolute-names --numeric-owner --null --files-from - --file {LUGGAGE_PATH}.part
+        for path; do [[ ! -e $path || ! $(stat -c %m -- "$path") =~ ^/(tmp|run)?$ ]] || printf '%s\0' "$path"; done |
+          tar --create --one-file-system --absolute-names --numeric-owner --null --files-from - --file {LUGGAGE_PATH}.part
         mv {LUGGAGE_PATH}.part {LUGGAGE_PATH}"#
     );
     let moving = async {
         stop::end_pods(shell).await?;
-        shell.run("copy what it has from its image's cache", &leave_cache()).await?;
+        if changes_image {
+            shell.run("copy what it has from its image's cache", &leave_cache()).await?;
+        }
         shell.run_with("pack its volumes' data", &script, paths).await.map(drop)
     };
     progress.within(MOVE_LIMIT, moving).await

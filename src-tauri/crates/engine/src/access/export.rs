@@ -25,7 +25,7 @@ pub struct Exported {
 impl Engine {
     /// Adds the cluster to the user's kubeconfig. `switch` also makes it the current context.
     pub async fn merge(&self, name: &str, switch: bool) -> Result<Exported> {
-        let credentials = self.credentials(&self.with_kubeconfig(name)?).await?;
+        let credentials = self.credentials(&self.exportable(name).await?).await?;
         let name = name.to_owned();
         self.with_exports(move |engine| {
             let list = engine.user_kubeconfigs();
@@ -80,7 +80,7 @@ impl Engine {
     /// Writes the path of the cluster's own kubeconfig, never its keys, into the folder's settings for `tool`.
     pub async fn point_folder(&self, name: &str, tool: Tool, folder: &Path, open: bool) -> Result<Exported> {
         let folder = project_folder(folder, tool)?;
-        let (record, kubeconfig) = (self.with_kubeconfig(name)?, self.kubeconfig_path(name).await?);
+        let (record, kubeconfig) = (self.exportable(name).await?, self.kubeconfig_path(name).await?);
         let (context, name) = (self.context_of(&record)?, name.to_owned());
         self.with_exports(move |engine| {
             engine.with_kubeconfig(&name)?;
@@ -116,7 +116,7 @@ impl Engine {
 
     /// Writes a kubeconfig that works from a container on the cluster's network.
     pub async fn export_for_container(&self, name: &str) -> Result<Exported> {
-        let record = self.with_kubeconfig(name)?;
+        let record = self.exportable(name).await?;
         self.freshen(&record).await?;
         let (credentials, context) = (self.keys(&record).await?, self.context_of(&record)?);
         self.with_exports(move |engine| {

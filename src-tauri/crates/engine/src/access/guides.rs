@@ -30,7 +30,7 @@ impl Engine {
     /// For `Tool::Container`, it refers to the file that `export_for_container` writes.
     pub async fn guide(&self, name: &str, tool: Tool) -> Result<Guide> {
         let path = self.kubeconfig_path(name).await?.display().to_string();
-        let record = self.with_kubeconfig(name)?;
+        let record = self.exportable(name).await?;
         let merged = |what: &str| step(&format!("Or add {name} to your kubeconfig, which {what}."), None);
         let steps = match tool {
             Tool::Jetbrains => vec![

@@ -103,7 +103,9 @@ impl Engine {
 
     /// In the middle of a replacement, it has no record either.
     pub(super) fn is_gone(&self, name: &str) -> bool {
-        self.store.record(name).is_ok_and(|record| record.is_none()) && !self.is_at_work(name)
+        self.store.record(name).is_ok_and(|record| record.is_none())
+            && !self.is_at_work(name)
+            && self.guest(name).is_none()
     }
 }
 

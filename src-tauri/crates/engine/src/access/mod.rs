@@ -2,6 +2,7 @@
 
 mod export;
 mod follow;
+mod guests;
 mod guides;
 mod launch;
 mod lifecycle;

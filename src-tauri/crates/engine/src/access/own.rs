@@ -13,6 +13,7 @@ impl Engine {
     pub async fn kubeconfig_path(&self, name: &str) -> Result<PathBuf> {
         skerry_core::names::check_cluster_name(name).map_err(|_| self.no_such_cluster(name))?;
         let path = self.home.kubeconfig(name);
+        self.look_for_guest(name).await?;
         // The file alone will do for a cluster whose record is lost.
         if path.exists() && self.store.record(name)?.is_none() {
             return Ok(path);
@@ -50,9 +51,16 @@ impl Engine {
         home::write_private(destination, &self.kubeconfig(name).await?)
     }
 
+    /// Also finds a cluster that another tool has just made.
+    pub(super) async fn exportable(&self, name: &str) -> Result<Record> {
+        self.look_for_guest(name).await?;
+        self.with_kubeconfig(name)
+    }
+
     pub(super) fn with_kubeconfig(&self, name: &str) -> Result<Record> {
         self.refuse_unclaimed(name)?;
-        match self.store.record(name)?.ok_or_else(|| self.no_such_cluster(name))? {
+        let record = self.store.record(name)?.or_else(|| Some(self.guest(name)?.stand_in(name)));
+        match record.ok_or_else(|| self.no_such_cluster(name))? {
             record if record.phase == Phase::Made => Ok(record),
             _ => Err(Error::new(Code::Busy, format!("{name} has no kubeconfig, because it is not ready."))
                 .remedy("`skerry list` shows how it is.")),

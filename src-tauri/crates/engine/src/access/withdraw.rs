@@ -36,7 +36,7 @@ impl Engine {
         let name = name.to_owned();
         self.with_exports(move |engine| {
             let outcomes = engine.withdraw_each(&name, &selection)?;
-            if outcomes.is_empty() && engine.store.record(&name)?.is_none() {
+            if outcomes.is_empty() && engine.store.record(&name)?.is_none() && engine.guest(&name).is_none() {
                 return Err(engine.no_such_cluster(&name));
             }
             let (notes, failures): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(Result::is_ok);

@@ -17,6 +17,8 @@ pub(super) struct Checked {
     pub release: Option<Release>,
     pub found: Option<Inspection>,
     pub warnings: Vec<String>,
+    /// Stands for the content of what the spec names.
+    pub basis: String,
 }
 
 impl Engine {
@@ -86,7 +88,7 @@ impl Engine {
                 .map(|it| it.release),
         );
 
-        let Vetting { release, mut problems, warnings: more, completed } =
+        let Vetting { release, mut problems, warnings: more, completed, basis } =
             provider.vet(&self.target(&id, &cluster), existing).await?;
         warnings.extend(more);
         if cluster.spec.ttl.is_some() && provider.managed().is_some() {
@@ -95,6 +97,6 @@ impl Engine {
         }
         cluster.spec = completed.unwrap_or(cluster.spec);
         let problems = [validate::problems(&cluster, &capabilities, provider.title()), problems].concat();
-        Ok((Checked { cluster, capabilities, release, found, warnings }, problems))
+        Ok((Checked { cluster, capabilities, release, found, warnings, basis }, problems))
     }
 }

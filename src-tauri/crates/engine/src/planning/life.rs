@@ -2,11 +2,11 @@
 
 use skerry_core::observed::{Observed, ServiceState, Standing};
 use skerry_core::plan::edit::revival;
-use skerry_core::plan::{self, Action, Plan, managed};
+use skerry_core::plan::{self, Action, Change, Plan, managed};
 use skerry_core::spec::Cluster;
 use skerry_core::{Code, Error, Result};
 
-use super::{is_up, newborn};
+use super::newborn;
 use crate::Engine;
 use crate::execution::Job;
 use crate::operation::OperationKind;
@@ -29,7 +29,7 @@ impl Engine {
         let action = match kind {
             _ if let Some(standing) = &found.managed => switching(name, kind, standing)?,
             OperationKind::Stop => {
-                found.nodes.iter().any(|node| is_up(node.state)).then(|| plan::stopping(name))
+                found.nodes.iter().any(|node| node.state.is_up()).then(|| plan::stopping(name))
             }
             _ if found.control_plane().is_none() => {
                 return Err(Error::new(
@@ -40,8 +40,13 @@ impl Engine {
             }
             _ => revival(&found, &found.nodes.iter().collect::<Vec<_>>()),
         };
-        let mut plan =
-            Plan::new(&record.cluster, &(&record.id, record.revision), action.into_iter().collect());
+        let mut actions: Vec<_> = action.into_iter().collect();
+        if kind == OperationKind::Start {
+            let beside = plan::docker::surroundings(&found, &record.cluster.spec).into_iter();
+            // Images stay in a stopped node, which cannot be asked for them.
+            actions.extend(beside.filter(|action| !matches!(action.change, Change::Load { .. })));
+        }
+        let mut plan = Plan::new(&record.cluster, &(&record.id, record.revision), actions);
         plan.billing = provider.managed().zip(found.managed).map(|(managed, standing)| {
             format!("Billed from then on: {}.", managed.billing(&standing.spec, kind == OperationKind::Stop))
         });

@@ -2,13 +2,14 @@
 
 mod check;
 mod life;
+mod load;
 mod ready_pool;
 
 use skerry_core::capabilities::{Capabilities, Place};
 use skerry_core::diagnosis::Demand;
 use skerry_core::draft::Draft;
 use skerry_core::file::Source;
-use skerry_core::observed::{Inspection, NodeState, ServiceState};
+use skerry_core::observed::{Inspection, ServiceState};
 use skerry_core::plan::edit::Situation;
 use skerry_core::plan::{self, Action, Change, Plan, managed};
 use skerry_core::release::Release;
@@ -48,6 +49,7 @@ impl Engine {
             }
             Request::Start { name } => self.plan_power(name, OperationKind::Start).await,
             Request::Stop { name } => self.plan_power(name, OperationKind::Stop).await,
+            Request::Load { name, images, archives } => self.plan_load(name, images, archives).await,
             Request::Delete { name, forget } => self.plan_delete(name, *forget).await,
             Request::Adopt { name, connection, handle } => self.plan_adopt(name, connection, handle).await,
             Request::Disown { name } => self.plan_disown(name).await,
@@ -64,7 +66,14 @@ impl Engine {
                 "Choose another name, or change or delete that cluster.",
             ));
         }
-        let Checked { cluster, capabilities, release, warnings, .. } =
+        if self.guest(&cluster.name).is_some()
+            && let Some(guest) = self.look_for_guest(&cluster.name).await?
+        {
+            let message = format!("{} already has a cluster called {}.", guest.made_by, cluster.name);
+            let remedy = format!("Choose another name, or remove it with `skerry delete {}`.", cluster.name);
+            problems.push(Problem::new("metadata.name", message, remedy));
+        }
+        let Checked { cluster, capabilities, release, warnings, basis, .. } =
             self.check(cluster, problems, remains.as_ref()).await?;
         // A service has gone on with the create that was cut short, so that one is finished.
         let begun = remains.take_if(|it| {
@@ -80,10 +89,13 @@ impl Engine {
             search: String::new(),
             limit: 1,
         })?;
-        let mut plan = Plan::new(&cluster, &last.first().map(|operation| operation.id), actions);
-        plan.warnings =
-            [warnings, self.forecast(&cluster, &capabilities, cluster.spec.node_count(), release).await?]
-                .concat();
+        let mut plan = Plan::new(&cluster, &(last.first().map(|operation| operation.id), basis), actions);
+        plan.warnings = [
+            source.notes.clone(),
+            warnings,
+            self.forecast(&cluster, &capabilities, cluster.spec.node_count(), release).await?,
+        ]
+        .concat();
         plan.billing = self.billing(&cluster, None)?;
         let record = begun.unwrap_or_else(|| newborn(cluster, capabilities.place));
         plan.warnings.extend(self.doubt_merge(&record));
@@ -96,7 +108,7 @@ impl Engine {
         else {
             return self.plan_create(source).await;
         };
-        let Checked { mut cluster, capabilities, release, found, warnings } =
+        let Checked { mut cluster, capabilities, release, found, warnings, basis } =
             self.check(cluster, problems, Some(&record)).await?;
         let (Some(release), Some(found)) = (release, found) else {
             let message = "The image's release cannot be known before it is downloaded, so its effect cannot be planned.";
@@ -121,7 +133,7 @@ impl Engine {
             return Err(Error::invalid(outline.problems));
         }
 
-        let mut plan = Plan::new(&cluster, &(&record.id, record.revision), outline.actions);
+        let mut plan = Plan::new(&cluster, &(&record.id, record.revision, basis), outline.actions);
         let is_replacement = plan.actions.iter().any(|action| action.change == Change::Create);
         let added =
             |action: &Action| if let Change::AddNodes { count, .. } = action.change { count } else { 0 };
@@ -129,10 +141,10 @@ impl Engine {
             true => cluster
                 .spec
                 .node_count()
-                .saturating_sub(found.nodes.iter().filter(|node| is_up(node.state)).count() as u32),
+                .saturating_sub(found.nodes.iter().filter(|node| node.state.is_up()).count() as u32),
             false => plan.actions.iter().map(added).sum(),
         };
-        plan.warnings = [warnings, outline.warnings].concat();
+        plan.warnings = [source.notes.clone(), warnings, outline.warnings].concat();
         plan.billing = self.billing(&cluster, Some(&found).filter(|_| !is_replacement))?;
         if !plan.actions.is_empty() {
             plan.warnings.extend(self.forecast(&cluster, &capabilities, new_nodes, Some(release)).await?);
@@ -219,10 +231,6 @@ impl Engine {
     async fn require_own_place(&self, record: &Record) -> Result<()> {
         require_place(record, &self.provider(&record.cluster.spec)?.place().await?)
     }
-}
-
-fn is_up(state: NodeState) -> bool {
-    matches!(state, NodeState::Ready | NodeState::NotReady)
 }
 
 fn creation(cluster: &Cluster, release: Option<Release>, capabilities: &Capabilities) -> Action {

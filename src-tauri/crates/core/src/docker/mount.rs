@@ -1,0 +1,127 @@
+//! A folder or file of the host that a node sees.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fmt, str::FromStr};
+
+use crate::error::Fault;
+use crate::text::{quoted, serde_as_text};
+
+/// A node cannot boot without its own.
+const RESERVED_TARGETS: [&str; 10] =
+    ["", "/var", "/run", "/tmp", "/etc", "/usr", "/kind", "/sys", "/proc", "/etc/kubernetes"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mount {
+    pub source: String,
+    pub target: String,
+    pub is_read_only: bool,
+    /// `rslave` or `rshared`.
+    pub propagation: Option<&'static str>,
+    /// For SELinux.
+    pub is_relabelled: bool,
+}
+
+/// The source, and the rest from its colon on. A source may hold colons, as on Windows.
+pub fn split(text: &str) -> Option<(&str, &str)> {
+    text.rfind(":/").map(|colon| text.split_at(colon))
+}
+
+pub fn require_absolute(path: &str) -> Result<(), Fault> {
+    Path::new(path).is_absolute().then_some(()).ok_or_else(|| {
+        let message =
+            format!("{} is a relative path, and there is no spec file for it to start from.", quoted(path));
+        Fault::new(message, "Write the whole path.")
+    })
+}
+
+/// Joins the two, and tidies `.` and `..` away as a shell's `cd` does.
+pub fn resolve(folder: &Path, path: &str) -> String {
+    let mut whole = PathBuf::new();
+    for component in folder.join(path).components() {
+        match component {
+            Component::ParentDir => drop(whole.pop()),
+            other => whole.push(other),
+        }
+    }
+    whole.display().to_string()
+}
+
+impl FromStr for Mount {
+    type Err = Fault;
+
+    /// Reads `SOURCE:TARGET[:OPTION,…]`, as Docker does.
+    fn from_str(text: &str) -> Result<Self, Fault> {
+        let Some((source, rest)) = split(text).filter(|(source, _)| !source.trim().is_empty()) else {
+            let remedy = "Write a path of this computer and a whole path in the node, like ./data:/data or ./data:/data:ro.";
+            return Err(Fault::new(format!("{} is not a mount.", quoted(text)), remedy));
+        };
+        let (target, options) = rest[1..].split_once(':').unwrap_or((&rest[1..], ""));
+        let parts: Vec<_> = target.trim().split('/').filter(|part| !["", "."].contains(part)).collect();
+        let mut mount = Self {
+            source: source.trim().into(),
+            target: parts.iter().flat_map(|part| ["/", part]).collect(),
+            ..Self::default()
+        };
+        if RESERVED_TARGETS.contains(&mount.target.as_str()) || parts.contains(&"..") {
+            let message = format!("Nothing can be mounted at {} in a node.", quoted(target));
+            return Err(Fault::new(message, "Choose a path of its own, such as /data."));
+        }
+        require_absolute(&mount.source)?;
+        for option in options.split([',', ':']).map(str::trim).filter(|option| !option.is_empty()) {
+            match option.to_lowercase().as_str() {
+                "ro" | "readonly" => mount.is_read_only = true,
+                "rw" => {}
+                "rslave" => mount.propagation = Some("rslave"),
+                "rshared" => mount.propagation = Some("rshared"),
+                _ if option == "Z" => mount.is_relabelled = true,
+                _ => {
+                    let message = format!("A mount has no option {}.", quoted(option));
+                    return Err(Fault::new(message, "Use ro, rw, rslave, rshared or Z."));
+                }
+            }
+        }
+        Ok(mount)
+    }
+}
+
+impl fmt::Display for Mount {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let options =
+            [self.is_read_only.then_some("ro"), self.propagation, self.is_relabelled.then_some("Z")];
+        let options = options.into_iter().flatten().collect::<Vec<_>>().join(",");
+        write!(
+            formatter,
+            "{}:{}{}{options}",
+            self.source,
+            self.target,
+            if options.is_empty() { "" } else { ":" }
+        )
+    }
+}
+
+serde_as_text!(Mount);
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_may_hold_colons_and_spaces() {
+        let mount: Mount = "/a:b/my files:/data/:RO, rslave".parse().unwrap();
+        assert_eq!((mount.source.as_str(), mount.target.as_str()), ("/a:b/my files", "/data"));
+        assert_eq!(mount.to_string(), "/a:b/my files:/data:ro,rslave");
+    }
+
+    #[test]
+    fn what_would_break_a_node_or_is_unclear_is_refused() {
+        for text in ["/a", "/a:b", ":/b", "/a:/", "/a://var/", "/a:/x/../var", "a:/b", "/a:/b:readnoly"] {
+            assert!(text.parse::<Mount>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_relative_path_starts_at_the_folder() {
+        assert_eq!(resolve(Path::new("/a/b"), "./../c/"), "/a/c");
+        assert_eq!(resolve(Path::new("/a/b"), "/d"), "/d");
+    }
+}

@@ -1,0 +1,135 @@
+//! containerd's configuration: the user's patches, and where it looks for images.
+
+use serde_json::{Value, json};
+use skerry_core::Problem;
+use skerry_core::docker::DockerOptions;
+use skerry_core::error::Fault;
+use skerry_core::text::printable;
+
+use crate::node_files::Files;
+use crate::registry;
+
+pub const CONFIG_PATH: &str = "/etc/containerd/config.toml";
+const HOSTS_FOLDER: &str = "/etc/containerd/certs.d";
+const OLDER_PLUGIN: &str = "io.containerd.grpc.v1.cri";
+
+fn has_hosts(options: &DockerOptions) -> bool {
+    options.registry.is_some() || !options.mirrors.is_empty()
+}
+
+/// Scripts for kind write into the hosts folder themselves, so a cluster on a shared network reads it too.
+pub fn needs_config(options: &DockerOptions) -> bool {
+    has_hosts(options) || !options.containerd_patches.is_empty() || options.network.is_some()
+}
+
+pub fn add_hosts(files: &mut Files, options: &DockerOptions) {
+    let local = options.registry.into_iter().flat_map(|port| {
+        ["localhost", "127.0.0.1"]
+            .map(|host| (format!("{host}:{port}"), format!("http://{}", registry::inner_address(port))))
+    });
+    for (host, url) in options.mirrors.clone().into_iter().chain(local) {
+        // A path that names the API's version is the API's root, as with a proxy cache.
+        let is_root = url.contains("/v2/") || url.ends_with("/v2");
+        let hosts = format!(
+            "[host.{}]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = {is_root}\n",
+            json!(url)
+        );
+        files.add(format!("{HOSTS_FOLDER}/{host}/hosts.toml"), hosts);
+    }
+}
+
+enum Patch {
+    Merge(Value),
+    Operations(json_patch::Patch),
+}
+
+fn parse(text: &str) -> Result<Patch, Fault> {
+    let error = match toml::from_str(text) {
+        Ok(body) => return Ok(Patch::Merge(body)),
+        Err(error) => error,
+    };
+    let operations = skerry_core::yaml::data(text).ok().and_then(|data| serde_json::from_value(data).ok());
+    operations.map(Patch::Operations).ok_or_else(|| {
+        let message = format!("The patch for containerd is not valid TOML: {}.", printable(error.message()));
+        Fault::new(message, "Write TOML to merge, or a list of JSON 6902 operations.")
+    })
+}
+
+/// `original` is the image's. Without it, only the patches themselves can be checked.
+pub fn config(original: Option<&str>, options: &DockerOptions) -> Result<String, Problem> {
+    let mut config: Value = original.and_then(|text| toml::from_str(text).ok()).unwrap_or(json!({}));
+    for (index, text) in options.containerd_patches.iter().enumerate() {
+        let field = format!("spec.docker.containerdPatches[{index}]");
+        match parse(text).map_err(|fault| fault.at(&field))? {
+            Patch::Merge(body) => json_patch::merge(&mut config, &body),
+            Patch::Operations(_) if original.is_none() => {}
+            Patch::Operations(operations) => {
+                json_patch::patch(&mut config, &operations).map_err(|error| {
+                    let message = format!(
+                        "The patch for containerd does not apply: {}.",
+                        printable(&error.to_string())
+                    );
+                    Problem::new(field, message, "Correct or remove it.")
+                })?
+            }
+        }
+    }
+    let refuse = |message: &str, remedy| Problem::new("spec.docker.containerdPatches", message, remedy);
+    let plugin =
+        if config["version"].as_u64() > Some(2) { "io.containerd.cri.v1.images" } else { OLDER_PLUGIN };
+    let registry = &config["plugins"][plugin]["registry"];
+    // containerd does not start with both the hosts folder and these older settings.
+    let mut logins = registry["configs"].as_object().into_iter().flat_map(|hosts| hosts.values());
+    let is_older = registry["mirrors"].is_object() || logins.any(|host| host["tls"].is_object());
+    if is_older && has_hosts(options) {
+        return Err(refuse(
+            "containerd cannot have a patch's registry.mirrors or TLS settings beside docker.registry or docker.mirrors.",
+            "Move them to docker.mirrors and docker.certificates.",
+        ));
+    }
+    if registry["config_path"].is_null() {
+        let folder = if is_older { "" } else { HOSTS_FOLDER };
+        json_patch::merge(&mut config, &json!({"plugins": {plugin: {"registry": {"config_path": folder}}}}));
+    }
+    toml::to_string(&config)
+        .map_err(|_| refuse("The patches leave no valid TOML.", "Correct or remove them."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ORIGINAL: &str =
+        "version = 2\n[plugins.\"io.containerd.grpc.v1.cri\".containerd]\n  snapshotter = \"overlayfs\"\n";
+    const MIRROR: &str =
+        "[plugins.\"io.containerd.grpc.v1.cri\".registry.mirrors.\"a:5000\"]\nendpoint = [\"http://b\"]";
+
+    fn patched(patch: &str, registry: Option<u16>) -> Result<String, Problem> {
+        config(
+            Some(ORIGINAL),
+            &DockerOptions { containerd_patches: vec![patch.into()], registry, ..Default::default() },
+        )
+    }
+
+    #[test]
+    fn patches_of_both_forms_keep_what_the_public_entrypoint_looks_for() {
+        for patch in ["root = \"/x\"", r#"[{"op": "add", "path": "/root", "value": "/x"}]"#] {
+            let config = patched(patch, None).unwrap();
+            for line in
+                ["root = \"/x\"", "snapshotter = \"overlayfs\"", "config_path = \"/etc/containerd/certs.d\""]
+            {
+                assert!(config.contains(line), "{config}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_would_keep_containerd_from_starting_is_refused() {
+        assert!(patched(MIRROR, None).unwrap().contains("config_path = \"\""));
+        assert!(patched(MIRROR, Some(5001)).is_err());
+        assert!(patched("[a", None).unwrap_err().message.contains("not valid TOML"));
+        assert!(
+            patched("- {op: remove, path: /absent}", None).unwrap_err().message.contains("does not apply")
+        );
+    }
+}

@@ -1,0 +1,296 @@
+//! Copies images into nodes: read once, and streamed to all that lack them.
+
+mod archive;
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+use std::time::Duration;
+
+use bollard::query_parameters::ListImagesOptions;
+use bytes::Bytes;
+use futures::channel::mpsc;
+use futures::future::{join_all, try_join_all};
+use futures::stream::BoxStream;
+use futures::{SinkExt, StreamExt};
+use skerry_core::progress::Progress;
+use skerry_core::quantity::Memory;
+use skerry_core::text::{counted, listed, quoted};
+use skerry_core::{Code, Error, Result};
+
+use crate::daemon::{Daemon, DockerResult};
+use crate::inventory::Holdings;
+use crate::shell::{AWAIT_CONTAINERD, Shell};
+use crate::{image_choice, images};
+
+pub const STEP: &str = "Load images";
+const LIMIT: Duration = Duration::from_secs(3600);
+/// How far a node may fall behind the others, in chunks.
+const BACKLOG: usize = 16;
+const CHUNK_BYTES: u64 = 1 << 20;
+
+/// Only the node's own platform: Docker's containerd store lists others in an archive without holding them.
+const IMPORT: &str = r#"snapshotter=$(containerd config dump 2>/dev/null | sed -nE "s/^ *snapshotter = ['\"]([a-z-]+)['\"]/\1/p" | sed -n 1p)
+ctr -n k8s.io images import --local --snapshotter "${snapshotter:-overlayfs}" -"#;
+
+#[derive(Debug, PartialEq)]
+struct Image {
+    name: String,
+    /// The digest of its configuration, or of its manifest or index.
+    id: String,
+}
+
+/// One of the engine's images, or an archive.
+struct Source {
+    /// As the user gave it.
+    title: String,
+    is_archive: bool,
+    bytes: u64,
+    images: Vec<Image>,
+}
+
+/// As containerd spells it.
+fn full_name(reference: &str) -> String {
+    let reference = reference.strip_prefix("docker.io/").unwrap_or(reference);
+    let prefix = match reference.split_once('/') {
+        Some((host, _)) if host.contains(['.', ':']) || host == "localhost" => "",
+        Some(_) => "docker.io/",
+        None => "docker.io/library/",
+    };
+    let has_version = reference.rsplit('/').next().is_some_and(|last| last.contains([':', '@']));
+    format!("{prefix}{reference}{}", if has_version { "" } else { ":latest" })
+}
+
+/// Absent if the engine lacks it.
+async fn of_engine(daemon: &Daemon, reference: &str) -> Result<Option<Source>> {
+    let refuse = |message: String, remedy: String| Err(Error::new(Code::Invalid, message).remedy(remedy));
+    if let Err(fault) = images::check_reference(reference) {
+        return refuse(fault.message, "Write it like shop:dev.".into());
+    }
+    let Some(found) = daemon.docker.inspect_image(reference).await.if_present().to("inspect an image")?
+    else {
+        return Ok(None);
+    };
+    let name = full_name(reference);
+    if !found.repo_tags.iter().flatten().any(|tag| full_name(tag) == name) {
+        return refuse(
+            format!("{reference} is not a tag, and pods find a loaded image by its tag."),
+            "Give it one with `docker tag`.".into(),
+        );
+    }
+    let wanted = &daemon.facts.architecture;
+    if let Some(built_for) = found.architecture.filter(|it| !it.is_empty() && it != wanted) {
+        return refuse(
+            format!("{reference} is for {built_for}, and the nodes are {wanted}."),
+            format!("Build or pull it with --platform linux/{wanted}."),
+        );
+    }
+    let (id, bytes) = (found.id.unwrap_or_default(), found.size.unwrap_or_default().unsigned_abs());
+    Ok(Some(Source { title: reference.into(), is_archive: false, bytes, images: vec![Image { name, id }] }))
+}
+
+/// The engine's tags, newest first, but for those of node images.
+pub async fn candidates(daemon: &Daemon) -> Result<Vec<String>> {
+    let mut all = daemon.docker.list_images(None::<ListImagesOptions>).await.to("list its images")?;
+    all.sort_by_key(|image| std::cmp::Reverse(image.created));
+    let of_nodes = images::local(daemon).await?;
+    let is_for_pods = |tag: &String| !tag.contains("<none>") && of_nodes.iter().all(|(node, _)| node != tag);
+    Ok(all.into_iter().flat_map(|image| image.repo_tags).filter(is_for_pods).collect())
+}
+
+/// The image's id, if the engine has it. Fails if it could not be loaded.
+pub async fn identify(daemon: &Daemon, reference: &str) -> Result<Option<String>> {
+    Ok(of_engine(daemon, reference).await?.and_then(|mut source| source.images.pop()).map(|image| image.id))
+}
+
+async fn sources(daemon: &Daemon, images: &[String], archives: &[String]) -> Result<Vec<Source>> {
+    let mut sources = Vec::new();
+    for reference in images {
+        sources.push(of_engine(daemon, reference).await?.ok_or_else(|| {
+            Error::new(Code::NotFound, format!("Docker has no image {}.", quoted(reference)))
+                .remedy("Build or pull it first. `docker images` shows those that it has.")
+        })?);
+    }
+    for path in archives {
+        let title = path.clone();
+        let listing = tokio::task::spawn_blocking(move || archive::images(&title)).await;
+        let images = listing.map_err(|error| archive::unreadable(path, error))??;
+        let bytes = std::fs::metadata(path).map_or(0, |file| file.len());
+        sources.push(Source { title: path.clone(), is_archive: true, bytes, images });
+    }
+    Ok(sources)
+}
+
+/// The digest under each of the node's names. Its CRI also names every image by the digest of its configuration.
+struct Store(HashMap<String, String>);
+
+impl Store {
+    async fn of(node: &Shell) -> Result<Self> {
+        let table =
+            node.run("list its images", &format!("{AWAIT_CONTAINERD}; ctr -n k8s.io images list")).await?;
+        let row = |line: &str| {
+            let mut cells = line.split_whitespace();
+            Some((cells.next()?.into(), cells.nth(1)?.into()))
+        };
+        Ok(Self(table.lines().filter_map(row).collect()))
+    }
+
+    fn has(&self, source: &Source) -> bool {
+        source.images.iter().all(|Image { name, id }| {
+            self.0.get(name).is_some_and(|digest| digest == id || self.0.get(id) == Some(digest))
+        })
+    }
+}
+
+pub async fn running_nodes(daemon: &Daemon, holdings: &Holdings) -> Result<Vec<Shell>> {
+    let running = holdings.nodes.values().filter(|node| node.is_running());
+    try_join_all(running.map(|node| Shell::after_boot(&daemon.docker, &node.seat.name))).await
+}
+
+/// Those of the images and of the archives that some node lacks.
+pub async fn missing(
+    daemon: &Daemon,
+    nodes: &[Shell],
+    images: &[String],
+    archives: &[String],
+) -> Result<(Vec<String>, Vec<String>)> {
+    let (sources, stores) =
+        tokio::try_join!(sources(daemon, images, archives), try_join_all(nodes.iter().map(Store::of)))?;
+    let lacking = |is_archive| {
+        let sources = sources
+            .iter()
+            .filter(|it| it.is_archive == is_archive && !stores.iter().all(|store| store.has(it)));
+        sources.map(|source| source.title.clone()).collect()
+    };
+    Ok((lacking(false), lacking(true)))
+}
+
+/// Those of a spec's images that some node lacks. One that the engine no longer has may be there in any version.
+pub async fn absent(daemon: &Daemon, nodes: &[Shell], images: &[String]) -> Result<Vec<String>> {
+    let (stores, mut absent) = (try_join_all(nodes.iter().map(Store::of)).await?, Vec::new());
+    for reference in images {
+        let source = of_engine(daemon, reference).await.ok().flatten();
+        let has = |store: &Store| {
+            source.as_ref().map_or_else(|| store.0.contains_key(&full_name(reference)), |it| store.has(it))
+        };
+        absent.extend((!stores.iter().all(has)).then(|| reference.clone()));
+    }
+    Ok(absent)
+}
+
+/// As a step, unless there is nothing to load. Images that the engine lacks are downloaded first.
+pub async fn run(
+    daemon: &Daemon,
+    nodes: &[Shell],
+    images: &[String],
+    archives: &[String],
+    progress: &dyn Progress,
+) -> Result<()> {
+    if images.is_empty() && archives.is_empty() {
+        return Ok(());
+    }
+    let loading = async {
+        for reference in images {
+            image_choice::require(daemon, reference, progress).await?;
+        }
+        let (sources, stores) =
+            tokio::try_join!(sources(daemon, images, archives), try_join_all(nodes.iter().map(Store::of)))?;
+        // Images for the same nodes go in one stream, so that the layers which they share are sent once.
+        let mut batches = BTreeMap::<_, Vec<_>>::new();
+        for source in &sources {
+            let lacking: Vec<_> = (0..nodes.len()).filter(|index| !stores[*index].has(source)).collect();
+            batches.entry((source.is_archive.then_some(&source.title), lacking)).or_default().push(source);
+        }
+        let mut reached = std::collections::BTreeSet::new();
+        for ((_, lacking), batch) in batches.into_iter().filter(|((_, lacking), _)| !lacking.is_empty()) {
+            send(daemon, &batch, &lacking.iter().map(|index| &nodes[*index]).collect::<Vec<_>>(), progress)
+                .await?;
+            reached.extend(lacking);
+        }
+        progress.advance(&format!("into {} of {}", reached.len(), counted(nodes.len(), "node")), None);
+        Ok(())
+    };
+    progress.step(STEP, LIMIT, loading).await
+}
+
+fn read<'a>(daemon: &'a Daemon, batch: &[&Source]) -> BoxStream<'a, Result<Bytes>> {
+    if let [Source { is_archive: true, title, .. }] = batch {
+        let (path, (mut sender, chunks)) = (title.clone(), mpsc::channel(1));
+        std::thread::spawn(move || {
+            let mut pass = |chunk| futures::executor::block_on(sender.send(chunk)).is_ok();
+            let outcome = archive::content(&path).and_then(|mut content| {
+                loop {
+                    let mut chunk = Vec::new();
+                    if content.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)? == 0
+                        || !pass(Ok(chunk.into()))
+                    {
+                        return Ok(());
+                    }
+                }
+            });
+            outcome.map_err(|error| pass(Err(archive::unreadable(&path, error)))).ok();
+        });
+        return chunks.boxed();
+    }
+    let names: Vec<_> =
+        batch.iter().flat_map(|source| &source.images).map(|image| image.name.as_str()).collect();
+    // The engine may write the whole archive before it sends any.
+    daemon
+        .docker
+        .clone()
+        .with_timeout(LIMIT)
+        .export_images(&names)
+        .map(|chunk| chunk.to("export the images"))
+        .boxed()
+}
+
+async fn send(daemon: &Daemon, batch: &[&Source], nodes: &[&Shell], progress: &dyn Progress) -> Result<()> {
+    let (mut senders, inputs): (Vec<_>, Vec<_>) = nodes.iter().map(|_| mpsc::channel(BACKLOG)).unzip();
+    let title =
+        listed(batch.iter().map(|source| source.title.rsplit(['/', '\\']).next().unwrap_or_default()));
+    let total: u64 = batch.iter().map(|source| source.bytes).sum();
+    let mut chunks = read(daemon, batch);
+    let sending = async move {
+        let mut sent = 0;
+        while let Some(chunk) = chunks.next().await.transpose()? {
+            sent += chunk.len() as u64;
+            // A node that has failed says why itself.
+            if join_all(senders.iter_mut().map(|sender| sender.send(chunk.clone())))
+                .await
+                .iter()
+                .all(Result::is_err)
+            {
+                break;
+            }
+            let percent = (sent * 100).checked_div(total).unwrap_or(0).min(99) as u8;
+            progress.advance(&format!("{title}, {}", Memory(sent).rounded()), Some(percent));
+        }
+        Ok::<_, Error>(())
+    };
+    let imports =
+        nodes.iter().zip(inputs).map(|(node, input)| node.run_fed("import the images", IMPORT, input));
+    let (sent, imported) = tokio::join!(sending, join_all(imports));
+    sent.and(imported.into_iter().collect::<Result<()>>().map_err(|error| {
+        error.remedy(format!(
+            "Check that the image is whole and is for linux/{}, and that Docker's disk has room.",
+            daemon.facts.architecture
+        ))
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_spelled_as_containerd_does() {
+        for (short, full) in [
+            ("shop", "docker.io/library/shop:latest"),
+            ("docker.io/shop:1", "docker.io/library/shop:1"),
+            ("team/shop:1", "docker.io/team/shop:1"),
+            ("localhost:5001/shop", "localhost:5001/shop:latest"),
+            ("docker.io/library/shop:1", "docker.io/library/shop:1"),
+        ] {
+            assert_eq!(full_name(short), full);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! What only this computer and its engine can tell about a spec's Docker options.
+
+use sha2::{Digest, Sha256};
+use skerry_core::docker::subnet::overlap;
+use skerry_core::error::Fault;
+use skerry_core::provider::Vetting;
+use skerry_core::spec::Spec;
+use skerry_core::text::{printable, quoted};
+use skerry_core::{Problem, Result};
+
+use crate::daemon::{Daemon, DockerResult};
+use crate::images::{self, Lookup};
+use crate::inventory::Owner;
+use crate::kubeadm::{self, Setup};
+use crate::{containerd, image_choice, load, network, ports, scratch, trust};
+
+/// The kubelet knows the gates of every component, and checks them before it looks for its configuration.
+const TRY_GATES: &str = r#"for gate; do
+  kubelet --feature-gates "$gate" --config /absent 2>&1 | grep -oE '(unrecognized|cannot set) feature gate[^"]*' | head -n 1
+done"#;
+
+/// Adds to what is known of the spec's image.
+pub async fn add(
+    daemon: &Daemon,
+    owner: &Owner,
+    spec: &Spec,
+    is_new: bool,
+    vetting: &mut Vetting,
+) -> Result<()> {
+    let options = &spec.docker;
+    let review = kubeadm::review(spec);
+    vetting.problems.extend(review.problems);
+    vetting.problems.extend(ports::vet(daemon, owner, spec).await?);
+    vetting.problems.extend(missing_mounts(spec));
+    vetting.problems.extend(unfit_network(daemon, spec).await?);
+    if let Some(Err(fault)) = options.registry_image.as_deref().map(images::check_reference) {
+        vetting
+            .problems
+            .push(Fault::new(fault.message, "Write it like registry:3.").at("spec.docker.registryImage"));
+    }
+
+    let mut basis = Sha256::new();
+    for (index, path) in options.certificates.iter().enumerate() {
+        match trust::read(path) {
+            Ok(certificates) => basis.update(certificates.concat()),
+            Err(fault) => vetting.problems.push(fault.at(format!("spec.docker.certificates[{index}]"))),
+        }
+    }
+    for (index, reference) in options.images.iter().enumerate() {
+        match load::identify(daemon, reference).await {
+            Ok(Some(id)) => basis.update(id),
+            Ok(None) => vetting
+                .warnings
+                .push(format!("Docker has no image {reference}, so it is downloaded if a node lacks it.")),
+            Err(error) => {
+                let field = format!("spec.docker.images[{index}]");
+                vetting.problems.push(Problem::new(field, error.message, error.remedy.unwrap_or_default()));
+            }
+        }
+    }
+    vetting.basis = crate::pki::hex(&basis.finalize());
+
+    let tries_gates = is_new && !options.feature_gates.is_empty();
+    let image = match tries_gates || !options.containerd_patches.is_empty() {
+        true => local_image(daemon, spec, vetting).await?,
+        false => None,
+    };
+    let original = match image.as_ref().filter(|_| !options.containerd_patches.is_empty()) {
+        Some(id) => scratch::read_file(daemon, id, containerd::CONFIG_PATH).await?,
+        None => None,
+    };
+    vetting.problems.extend(containerd::config(original.as_deref(), options).err());
+    if let Some(id) = image.filter(|_| tries_gates) {
+        let gates: String =
+            options.feature_gates.iter().map(|(gate, is_on)| format!(" {gate}={is_on}")).collect();
+        // A gate's name is letters and digits by now.
+        let refusals = scratch::run(daemon, &id, &format!("set --{gates}; {TRY_GATES}")).await?;
+        vetting.problems.extend(refusals.lines().map(|refusal| {
+            let message = format!("This release of Kubernetes would not start: {}.", printable(refusal));
+            Problem::new(
+                "spec.docker.featureGates",
+                message,
+                "Remove that gate, or choose a release that has it.",
+            )
+        }));
+    }
+    if is_new {
+        vetting.warnings.extend(review.warnings);
+        vetting.warnings.extend(cautions(spec));
+    }
+    Ok(())
+}
+
+/// The id of the node image, unless that has yet to be downloaded.
+async fn local_image(daemon: &Daemon, spec: &Spec, vetting: &Vetting) -> Result<Option<String>> {
+    let named = image_choice::named(spec).filter(|reference| images::check_reference(reference).is_ok());
+    let reference = match named {
+        Some(reference) => Some(reference),
+        None => images::local(daemon)
+            .await?
+            .into_iter()
+            .find(|(_, it)| Some(*it) == vetting.release)
+            .map(|(name, _)| name),
+    };
+    Ok(match reference {
+        Some(reference) if let Lookup::Found(image) = images::look_up(daemon, &reference).await? => {
+            Some(image.id)
+        }
+        _ => None,
+    })
+}
+
+fn cautions(spec: &Spec) -> impl Iterator<Item = String> {
+    let shared = spec.docker.network.as_ref().map(|name| {
+        format!("Nodes have no fixed addresses on the network {name}. If a restart of Docker moves them, `skerry start` repairs the cluster.")
+    });
+    let open = spec.docker.api_address.filter(|address| !address.is_loopback());
+    shared.into_iter().chain(
+        open.map(|address| {
+            format!("The API server listens on {address}, where other computers can reach it.")
+        }),
+    )
+}
+
+/// Docker would make a folder, owned by root, for a source that is absent.
+fn missing_mounts(spec: &Spec) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (section, _, options) in spec.reaches() {
+        for (index, mount) in options.mounts.iter().enumerate() {
+            if std::fs::metadata(&mount.source)
+                .is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied)
+            {
+                let message = format!("There is no folder or file {} to mount.", quoted(&mount.source));
+                problems.push(Problem::new(
+                    format!("{section}.mounts[{index}]"),
+                    message,
+                    "Make it first, or correct the path.",
+                ));
+            }
+        }
+    }
+    problems
+}
+
+async fn unfit_network(daemon: &Daemon, spec: &Spec) -> Result<Option<Problem>> {
+    let Some(name) = &spec.docker.network else { return Ok(None) };
+    let found = daemon.docker.inspect_network(name, None).await.if_present().to("inspect the network")?;
+    let Some(found) = found else { return Ok(None) };
+    let setup = Setup::of(spec);
+    let message = match network::subnet_of(&found) {
+        // Only a network that someone made resolves the names of containers.
+        _ if name == "bridge"
+            || found.driver.as_deref() != Some("bridge")
+            || found.internal == Some(true) =>
+        {
+            format!("Nodes cannot work on the network {name}.")
+        }
+        None => format!("The network {name} has no IPv4 range."),
+        Some(subnet)
+            if [setup.pod_range, setup.service_range].iter().any(|range| overlap(*range, subnet)) =>
+        {
+            format!("The range {subnet} of the network {name} overlaps that of the pods or the Services.")
+        }
+        Some(_) => return Ok(None),
+    };
+    Ok(Some(Problem::new(
+        "spec.docker.network",
+        message,
+        "Name another bridge network, or one that is yet to be made.",
+    )))
+}

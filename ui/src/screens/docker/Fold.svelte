@@ -1,0 +1,27 @@
+<!-- Fields that stay out of the way unless they hold something. -->
+<script lang="ts">
+  import { untrack, type Snippet } from "svelte";
+
+  const { title, isInUse, children }: { title: string; isInUse: boolean; children: Snippet } = $props();
+
+  // Emptying the last field must not take it from under the cursor.
+  let open = $state(untrack(() => isInUse));
+  $effect(() => {
+    if (isInUse) open = true;
+  });
+</script>
+
+<details bind:open>
+  <summary>{title}</summary>
+  {#if open}<div class="fields">{@render children()}</div>{/if}
+</details>
+
+<style>
+  .fields {
+    display: grid;
+    grid-template-columns: repeat(2, minmax(0, 1fr));
+    align-items: start;
+    gap: 8px 12px;
+    margin-top: 8px;
+  }
+</style>
