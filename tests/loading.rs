@@ -98,7 +98,7 @@ fn the_bundle_has_the_logs_and_none_of_the_secrets() {
         "trio",
         r#"kubectl create secret generic db --from-literal word=in-a-secret
         kubectl run leaky --image $PROBE_IMAGE --env PLAIN=in-a-variable --restart Never -- \
-          sh -c 'echo hello in-a-secret; cat /run/secrets/kubernetes.io/serviceaccount/token' in-an-argument
+          sh -c 'echo hello in-a-secret; cat /var/run/secrets/kubernetes.io/serviceaccount/token' in-an-argument
         kubectl wait --for jsonpath={.status.phase}=Succeeded pod/leaky --timeout 120s
         skerry logs trio --save logs.tar.gz
         kubectl delete pod/leaky secret/db

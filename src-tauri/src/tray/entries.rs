@@ -129,7 +129,7 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
             Some(Entry::Line),
             item("Switch kubectl to it", Click::Use, !is_current),
             item("Add to kubeconfig", |name| Click::Export(name, Tool::Kubectl), !is_merged),
-            item("Remove from kubeconfig", Click::Unmerge, is_merged),
+            item("Remove from kubeconfig", Click::Unmerge, is_merged && cluster.made_by.is_none()),
         ]);
         items.extend(tools.iter().map(export));
         items.extend([item("Copy kubeconfig path", Click::CopyPath, true), Some(Entry::Line)]);

@@ -53,14 +53,30 @@ export const commands = {
 	validity: (name: string) => __TAURI_INVOKE<Validity | null>("validity", { name }),
 	renew: (name: string) => __TAURI_INVOKE<null>("renew", { name }),
 	setSelfRenewal: (name: string, isOn: boolean) => __TAURI_INVOKE<string[]>("set_self_renewal", { name, isOn }),
+	localImages: () => __TAURI_INVOKE<string[]>("local_images"),
+	/**  Returns false if every node has them already. */
+	loadImages: (name: string, images: string[]) => __TAURI_INVOKE<boolean>("load_images", { name, images }),
+	/**  Returns nothing if the user chose no file. */
+	loadArchive: (name: string) => __TAURI_INVOKE<boolean | null>("load_archive", { name }),
+	/**  For a mount or a certificate. */
+	choosePath: (isFolder: boolean) => __TAURI_INVOKE<string | null>("choose_path", { isFolder }),
+	/**  Only a link that some cluster has now is opened. */
+	followLink: (url: string) => __TAURI_INVOKE<null>("follow_link", { url }),
+	registries: () => __TAURI_INVOKE<Registry[]>("registries"),
+	deleteRegistry: (port: number) => __TAURI_INVOKE<null>("delete_registry", { port }),
+	/**  Returns what to tell the user, which is nothing if they thought better of it. */
+	saveLogs: (name: string) => __TAURI_INVOKE<string[]>("save_logs", { name }),
 	draftOfCluster: (name: string) => __TAURI_INVOKE<Draft>("draft_of_cluster", { name }),
 	specText: (draft: Draft) => __TAURI_INVOKE<string>("spec_text", { draft }),
 	/**  Fails if the text holds anything that a form would drop. */
 	readSpec: (text: string) => __TAURI_INVOKE<Draft>("read_spec", { text }),
 	reviewEdit: (name: string, edit: Edit) => __TAURI_INVOKE<Review>("review_edit", { name, edit }),
 	applyEdit: (name: string, edit: Edit, approval: Approval) => __TAURI_INVOKE<null>("apply_edit", { name, edit, approval }),
-	/**  Returns the text of the file that the user chose, if any. */
-	openSpec: () => __TAURI_INVOKE<string | null>("open_spec"),
+	/**
+	 *  Absent unless the user chose a file. A kind config, or a spec with relative paths, is written anew,
+	 *  since the editor knows no folder.
+	 */
+	openSpec: () => __TAURI_INVOKE<OpenedSpec | null>("open_spec"),
 	/**  Returns where it went, or nothing if the user thought better of it. */
 	saveSpec: (name: string, text: string) => __TAURI_INVOKE<string | null>("save_spec", { name, text }),
 	extend: (name: string, extension: Extension) => __TAURI_INVOKE<string | null>("extend", { name, extension }),
@@ -154,6 +170,8 @@ export type Capabilities = {
 	/**  Any other field is refused. */
 	fields: Offer<Field>[],
 	poolFields: Offer<PoolField>[],
+	/**  Whether it takes ports, mounts and the other options under `docker`. */
+	hasDockerOptions: boolean,
 	maxPools: number | null,
 	/**  Absent on a managed service. */
 	host: Host | null,
@@ -167,6 +185,12 @@ export type Change = { type: "create" } | { type: "delete" } |
 { type: "upgrade" } | { type: "add-nodes"; pool: string; count: number } | { type: "remove-nodes"; pool: string; nodes: string[] } | { type: "resize"; pool: string } | 
 /**  Sets the pool's labels and taints. */
 { type: "mark"; pool: string } | { type: "mark-control-plane" } | 
+/**  Gives nodes new containers on their old volumes, for other mounts or files. */
+{ type: "rebuild"; nodes: string[] } | 
+/**  Opens the spec's ports on the host, and closes any others. */
+{ type: "publish" } | { type: "connect-registry" } | 
+/**  Copies the engine's images, and those in archives, into the nodes. */
+{ type: "load"; images: string[]; archives: string[] } | 
 /**  Sets the pool's mode and the bounds of its autoscaler. */
 { type: "configure-pool"; pool: string } | 
 /**  Sets a managed cluster's labels and options. */
@@ -215,6 +239,9 @@ export type ClusterView = {
 	readyNodes: number,
 	/**  A managed service tells of pools only. */
 	nodes: Node[],
+	links: Link[],
+	/**  The other tool that made it, if one did. Such a cluster has no spec. */
+	madeBy: string | null,
 	isManaged: boolean,
 	/**  What is paid for, if anything is. */
 	billing: string | null,
@@ -284,8 +311,59 @@ export type Diagnosis = {
 	findings: Finding[],
 };
 
+export type DockerDraft = {
+	images: string[],
+	ports: string[],
+	loadBalancers: string,
+	mounts: string[],
+	registry: string,
+	registryImage: string,
+	mirrors: string[],
+	certificates: string[],
+	network: string,
+	apiAddress: string,
+	apiPort: string,
+	podSubnet: string,
+	serviceSubnet: string,
+	dnsSearch: string[],
+	cni: string,
+	kubeProxy: string,
+	bootstrap: string,
+	featureGates: string[],
+	runtimeConfig: string[],
+	kubeadmPatches: string[],
+	containerdPatches: string[],
+	controlPlane: NodeDraft,
+};
+
 export type DockerOptions = {
-	image: string | null,
+	image?: string | null,
+	/**  Loaded into every node. */
+	images?: string[],
+	ports?: string[],
+	loadBalancers?: boolean,
+	mounts?: string[],
+	/**  The local registry's port on loopback. */
+	registry?: number | null,
+	registryImage?: string | null,
+	/**  From a registry's host to its mirror's URL. */
+	mirrors?: { [key in string]: string },
+	/**  The paths of CA certificates. */
+	certificates?: string[],
+	network?: string | null,
+	apiAddress?: string | null,
+	apiPort?: number | null,
+	podSubnet?: string | null,
+	serviceSubnet?: string | null,
+	dnsSearch?: string[],
+	cni?: string | null,
+	kubeProxy?: string | null,
+	bootstrap?: string | null,
+	featureGates?: { [key in string]: boolean },
+	runtimeConfig?: { [key in string]: string },
+	kubeadmPatches?: string[],
+	containerdPatches?: string[],
+	controlPlane?: NodeOptions,
 };
 
 /**  An empty text stands for a field that was left out. */
@@ -303,6 +381,7 @@ export type Draft = {
 	clusterCidr: string,
 	location: string,
 	resourceGroup: string,
+	docker: DockerDraft,
 	nodePools: PoolDraft[],
 	/**  Present if this is a ready pool, whose members get the rest. */
 	stock: StockDraft | null,
@@ -319,6 +398,8 @@ export type Error = {
 	problems: Problem[],
 	/**  The log lines that best explain the failure. */
 	log: string[],
+	/**  Whether the same spec may succeed with `docker.bootstrap: kubeadm`. */
+	offersKubeadm?: boolean,
 };
 
 export type ExportState = "active" | 
@@ -406,6 +487,14 @@ export type LastKnown = {
 
 export type Level = "ok" | "warning" | "error";
 
+/**  A way from this computer into a cluster. */
+export type Link = {
+	/**  Such as `http://127.0.0.1:8080` or `udp://127.0.0.1:53`. */
+	url: string,
+	/**  Where it leads, in words. */
+	target: string,
+};
+
 export type LogEntry = {
 	source: string,
 	text: string,
@@ -433,6 +522,22 @@ export type Node = {
 	address: string | null,
 };
 
+export type NodeDraft = {
+	labels: string[],
+	ports: string[],
+	mounts: string[],
+	kubeadmPatches: string[],
+};
+
+/**  For one pool, or for the control plane. */
+export type NodeOptions = {
+	/**  Only the control plane's: a pool has its labels beside its size. */
+	labels?: { [key in string]: string },
+	ports?: string[],
+	mounts?: string[],
+	kubeadmPatches?: string[],
+};
+
 export type NodePool = {
 	name: string,
 	count: number,
@@ -445,6 +550,7 @@ export type NodePool = {
 	labels: { [key in string]: string },
 	taints: string[],
 	aks?: AksPoolOptions,
+	docker?: NodeOptions,
 };
 
 export type NodeSize = {
@@ -452,7 +558,9 @@ export type NodeSize = {
 	memory: string,
 };
 
-export type NodeState = "ready" | "not-ready" | "stopped" | 
+export type NodeState = "ready" | "not-ready" | 
+/**  It lacks nothing but the pod network that the user is to install. */
+"no-network" | "stopped" | 
 /**  Its machine is gone, though its data may remain. */
 "missing";
 
@@ -481,6 +589,12 @@ export type Offer<F> = {
 	isShown: boolean,
 };
 
+export type OpenedSpec = {
+	text: string,
+	/**  On how it was read. */
+	notes: string[],
+};
+
 export type Operation = {
 	id: number,
 	cluster: string,
@@ -502,7 +616,7 @@ export type Operation = {
 	error: Error | null,
 };
 
-export type OperationKind = "create" | "update" | "start" | "stop" | "delete" | "adopt" | "disown" | "claim";
+export type OperationKind = "create" | "update" | "start" | "stop" | "delete" | "adopt" | "disown" | "claim" | "load";
 
 export type OperationStatus = "running" | "succeeded" | "failed" | "cancelled" | 
 /**  Its process ended before it did. */
@@ -558,6 +672,7 @@ export type PoolDraft = {
 	maxCount: string,
 	labels: string[],
 	taints: string[],
+	docker: NodeDraft,
 };
 
 /**  Serialised as its key in a pool's draft. */
@@ -590,6 +705,13 @@ export type ReadyPoolView = {
 	members: Member[],
 	/**  Why it is not being filled. */
 	trouble: Error | null,
+};
+
+/**  A registry on this computer that clusters pull from. */
+export type Registry = {
+	port: number,
+	image: string,
+	isRunning: boolean,
 };
 
 export type ReleaseOffer = {
@@ -645,7 +767,9 @@ export type Spec = {
 
 export type Status = "creating" | "updating" | "starting" | "stopping" | "deleting" | 
 /**  Usable: every node is Ready and DNS runs. */
-"ready" | "degraded" | "stopped" | "failed" | "interrupted" | 
+"ready" | 
+/**  It lacks only the pod network that its spec leaves to the user. */
+"waiting-for-network" | "degraded" | "stopped" | "failed" | "interrupted" | 
 /**  Its engine answers, and has nothing of it. */
 "missing" | 
 /**  Its engine does not answer, so nothing is known. */

@@ -1,6 +1,6 @@
 //! How a provider tells of its work, and learns that it should stop.
 
-use std::{pin::pin, time::Duration};
+use std::time::Duration;
 
 use futures::future::{BoxFuture, Either, select};
 
@@ -18,12 +18,20 @@ pub trait Progress: Send + Sync {
     fn interruption(&self, limit: Duration) -> BoxFuture<'_, Error>;
 }
 
+// Each of these boxes `work` at once. Nested by value, the steps of a long sequence overflow a thread's stack.
 impl dyn Progress + '_ {
     /// Runs `work`, dropping it on a cancel or after `limit`.
-    pub async fn within<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
-        match select(self.interruption(limit), pin!(work)).await {
-            Either::Left((reason, _)) => Err(reason),
-            Either::Right((result, _)) => result,
+    pub fn within<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = Result<T>>,
+    ) -> impl Future<Output = Result<T>> {
+        let work = Box::pin(work);
+        async move {
+            match select(self.interruption(limit), work).await {
+                Either::Left((reason, _)) => Err(reason),
+                Either::Right((result, _)) => result,
+            }
         }
     }
 
@@ -33,19 +41,26 @@ impl dyn Progress + '_ {
     }
 
     /// Runs `work` as a step, dropping it on a cancel or after `limit`.
-    pub async fn step<T>(
+    pub fn step<T>(
         &self,
         name: &str,
         limit: Duration,
         work: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        self.firm_step(name, self.within(limit, work)).await
+    ) -> impl Future<Output = Result<T>> {
+        self.firm_step(name, self.within(limit, work))
     }
 
     /// Runs `work` to its end even after a cancel. A request that makes a resource must not be
     /// dropped, or the resource could appear after the clean-up. `work` bounds its own time.
-    pub async fn firm_step<T>(&self, name: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.begin(name);
-        work.await.inspect(|_| self.finish())
+    pub fn firm_step<T>(
+        &self,
+        name: &str,
+        work: impl Future<Output = Result<T>>,
+    ) -> impl Future<Output = Result<T>> {
+        let work = Box::pin(work);
+        async move {
+            self.begin(name);
+            work.await.inspect(|_| self.finish())
+        }
     }
 }

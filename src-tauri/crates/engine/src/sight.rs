@@ -80,7 +80,7 @@ impl Engine {
             Err(error) => Err(error),
         };
         if let (Ok(survey), DEFAULT_CONNECTION) = (&survey, connection) {
-            self.follow_guests(survey, &before.records).await;
+            Box::pin(self.follow_guests(survey, &before.records)).await;
         }
         Ok(Seen { survey, before })
     }
@@ -92,7 +92,7 @@ impl Engine {
         if survey.clusters.is_empty() {
             std::fs::remove_file(&path).ok();
         } else if path.parent().is_some_and(|folder| home::make_private_folder(folder).is_ok()) {
-            home::write_private(&path, &sighting.to_string()).ok();
+            home::write_private(&path, sighting.to_string()).ok();
         }
     }
 }

@@ -89,7 +89,7 @@
 </div>
 <PoolList bind:pools={draft.nodePools} {problems} {offers} />
 {#if hasDocker}<DockerFields bind:options={draft.docker} {problems} />{/if}
-<details class:close={hasDocker}>
+<details class={{ close: hasDocker }}>
   <summary>More options</summary>
   <div class="identity">
     {#each fields as field (field)}

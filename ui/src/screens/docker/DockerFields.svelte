@@ -56,6 +56,7 @@
     </div>
     {#if isOn(options.registry)}{@render text("registry")}{/if}
   </Fold>
+  <NodeFields title="For the control plane alone" bind:options={options.controlPlane} path="spec.docker.controlPlane" {problems} hasLabels />
   {#each GROUPS as [title, texts, lists] (title)}
     <Fold {title} isInUse={holdsAny([...texts, ...lists])}>
       {#each texts as key (key)}{@render text(key)}{/each}
@@ -63,6 +64,5 @@
       {#each lists as key (key)}{@render list(key)}{/each}
     </Fold>
   {/each}
-  <NodeFields title="For the control plane alone" bind:options={options.controlPlane} path="spec.docker.controlPlane" {problems} hasLabels />
   <Problems problems={problems.filter(isDockerProblem)} />
 </div>

@@ -17,6 +17,15 @@
 </details>
 
 <style>
+  details[open] {
+    padding-bottom: 6px;
+  }
+
+  details[open] > summary {
+    color: var(--text);
+    font-weight: 500;
+  }
+
   .fields {
     display: grid;
     grid-template-columns: repeat(2, minmax(0, 1fr));

@@ -20,7 +20,7 @@ export interface TextField {
 }
 
 export const LISTS: Record<KeysOf<string[]>, ListField> = {
-  ports: { label: "Published ports, as host:node", placeholder: "8080:30080" },
+  ports: { label: "Published ports, one host:node to a line", placeholder: "8080:30080" },
   images: { label: "Local images for every node", placeholder: "shop:dev" },
   mounts: {
     label: "Mounts, as source:target or source:target:ro",

@@ -32,6 +32,15 @@ const CHUNK_BYTES: u64 = 1 << 20;
 const IMPORT: &str = r#"snapshotter=$(containerd config dump 2>/dev/null | sed -nE "s/^ *snapshotter = ['\"]([a-z-]+)['\"]/\1/p" | sed -n 1p)
 ctr -n k8s.io images import --local --snapshotter "${snapshotter:-overlayfs}" -"#;
 
+/// Docker's classic store knows an image by its configuration, and its containerd store by its manifest or index.
+const LIST_DIGESTS: &str = r#"parts() { ctr -n k8s.io content get "$1" 2>/dev/null | jq -r '.config.digest // .manifests[]?.digest' || true; }
+ctr -n k8s.io images list | while read -r name type digest _; do
+  [[ " $* " == *" $name "* ]] || continue
+  inner=$(parts "$digest")
+  [[ $type != *index* && $type != *list* ]] || for manifest in $inner; do inner+=" $(parts "$manifest")"; done
+  echo "$name" "$digest" $inner
+done"#;
+
 #[derive(Debug, PartialEq)]
 struct Image {
     name: String,
@@ -120,25 +129,39 @@ async fn sources(daemon: &Daemon, images: &[String], archives: &[String]) -> Res
     Ok(sources)
 }
 
-/// The digest under each of the node's names. Its CRI also names every image by the digest of its configuration.
-struct Store(HashMap<String, String>);
+/// For each of the names that the node has: the digests of its index, its manifests and their configurations.
+struct Store(HashMap<String, Vec<String>>);
 
 impl Store {
-    async fn of(node: &Shell) -> Result<Self> {
-        let table =
-            node.run("list its images", &format!("{AWAIT_CONTAINERD}; ctr -n k8s.io images list")).await?;
+    async fn of_each(nodes: &[Shell], names: &[String]) -> Result<Vec<Self>> {
+        let script = format!("{AWAIT_CONTAINERD}; {LIST_DIGESTS}");
+        let tables =
+            try_join_all(nodes.iter().map(|node| node.run_with("list its images", &script, names))).await?;
         let row = |line: &str| {
-            let mut cells = line.split_whitespace();
-            Some((cells.next()?.into(), cells.nth(1)?.into()))
+            let mut cells = line.split_whitespace().map(String::from);
+            Some((cells.next()?, cells.collect()))
         };
-        Ok(Self(table.lines().filter_map(row).collect()))
+        Ok(tables.iter().map(|table| Self(table.lines().filter_map(row).collect())).collect())
     }
 
     fn has(&self, source: &Source) -> bool {
-        source.images.iter().all(|Image { name, id }| {
-            self.0.get(name).is_some_and(|digest| digest == id || self.0.get(id) == Some(digest))
-        })
+        source
+            .images
+            .iter()
+            .all(|Image { name, id }| self.0.get(name).is_some_and(|digests| digests.contains(id)))
     }
+}
+
+async fn compare(
+    daemon: &Daemon,
+    nodes: &[Shell],
+    images: &[String],
+    archives: &[String],
+) -> Result<(Vec<Source>, Vec<Store>)> {
+    let sources = sources(daemon, images, archives).await?;
+    let names: Vec<_> =
+        sources.iter().flat_map(|source| &source.images).map(|image| image.name.clone()).collect();
+    Ok((sources, Store::of_each(nodes, &names).await?))
 }
 
 pub async fn running_nodes(daemon: &Daemon, holdings: &Holdings) -> Result<Vec<Shell>> {
@@ -153,8 +176,7 @@ pub async fn missing(
     images: &[String],
     archives: &[String],
 ) -> Result<(Vec<String>, Vec<String>)> {
-    let (sources, stores) =
-        tokio::try_join!(sources(daemon, images, archives), try_join_all(nodes.iter().map(Store::of)))?;
+    let (sources, stores) = compare(daemon, nodes, images, archives).await?;
     let lacking = |is_archive| {
         let sources = sources
             .iter()
@@ -166,7 +188,8 @@ pub async fn missing(
 
 /// Those of a spec's images that some node lacks. One that the engine no longer has may be there in any version.
 pub async fn absent(daemon: &Daemon, nodes: &[Shell], images: &[String]) -> Result<Vec<String>> {
-    let (stores, mut absent) = (try_join_all(nodes.iter().map(Store::of)).await?, Vec::new());
+    let names: Vec<_> = images.iter().map(|reference| full_name(reference)).collect();
+    let (stores, mut absent) = (Store::of_each(nodes, &names).await?, Vec::new());
     for reference in images {
         let source = of_engine(daemon, reference).await.ok().flatten();
         let has = |store: &Store| {
@@ -192,8 +215,7 @@ pub async fn run(
         for reference in images {
             image_choice::require(daemon, reference, progress).await?;
         }
-        let (sources, stores) =
-            tokio::try_join!(sources(daemon, images, archives), try_join_all(nodes.iter().map(Store::of)))?;
+        let (sources, stores) = compare(daemon, nodes, images, archives).await?;
         // Images for the same nodes go in one stream, so that the layers which they share are sent once.
         let mut batches = BTreeMap::<_, Vec<_>>::new();
         for source in &sources {

@@ -29,7 +29,18 @@ impl Engine {
         let name = name.to_owned();
         self.with_exports(move |engine| {
             let list = engine.user_kubeconfigs();
-            engine.with_kubeconfig(&name)?;
+            let record = engine.with_kubeconfig(&name)?;
+            if let Some((maker, path)) = engine.merged_by_maker(&name, &list) {
+                let (context, path) = (engine.context_of(&record)?, path.display().to_string());
+                if switch {
+                    list.switch(&context)?;
+                }
+                let notes = vec![
+                    format!("{maker} has put {context} in {path}."),
+                    engine.pointing(switch.then_some(&context)),
+                ];
+                return Ok(Exported { path, context, notes });
+            }
             let mut intent = Intent::new(engine)?;
             let merged = list.merge(engine.owner(&name), &credentials, switch, |merged| {
                 let earlier = intent.earlier.iter().find(|it| it.cluster == name && it.path == merged.path);
@@ -143,7 +154,7 @@ impl Engine {
         }
         let path = self.container_kubeconfig(&record.cluster.name);
         path.parent().map_or(Ok(()), home::make_private_folder)?;
-        home::write_private(&path, &credentials.kubeconfig())
+        home::write_private(&path, credentials.kubeconfig())
     }
 
     pub(super) fn interior(&self, record: &Record) -> Result<Option<Interior>> {

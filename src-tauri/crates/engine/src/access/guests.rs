@@ -8,6 +8,7 @@ use skerry_core::capabilities::Place;
 use skerry_core::names::check_cluster_name;
 use skerry_core::observed::Survey;
 use skerry_core::spec::{Cluster, DEFAULT_CONNECTION};
+use skerry_kubeconfig::{Context, Kubeconfigs};
 
 use crate::overview::name_of_unrecorded;
 use crate::planning::newborn;
@@ -42,6 +43,34 @@ impl Engine {
         serde_json::from_slice(&std::fs::read(self.guest_file(name)).ok()?).ok()
     }
 
+    fn guests(&self) -> impl Iterator<Item = (String, Guest)> {
+        let folders = self.home.cluster_folder("").read_dir().into_iter().flatten().flatten();
+        folders
+            .filter_map(|folder| folder.file_name().into_string().ok())
+            .filter_map(|name| self.guest(&name).map(|guest| (name, guest)))
+    }
+
+    /// For contexts that another tool wrote, and so bear no mark of Skerry's.
+    pub(super) fn attribute_to_guests(&self, contexts: &mut [Context]) {
+        for (name, guest) in self.guests() {
+            let own = self.context_of(&guest.stand_in(&name)).ok();
+            if let Some(context) = contexts.iter_mut().find(|context| Some(&context.name) == own.as_ref()) {
+                context.cluster = Some(name);
+            }
+        }
+    }
+
+    /// The tool and the file, if it has added its cluster to the user's kubeconfig itself. That entry stays its own.
+    pub(super) fn merged_by_maker(&self, name: &str, list: &Kubeconfigs) -> Option<(String, PathBuf)> {
+        let guest = self.guest(name)?;
+        let wanted = self.context_of(&guest.stand_in(name)).ok()?;
+        let holds = |path: &&PathBuf| {
+            let contexts = Kubeconfigs::of(vec![(*path).clone()]).outlook(&self.home.id).contexts;
+            contexts.iter().any(|context| context.name == wanted && context.cluster.is_none())
+        };
+        Some((guest.made_by, list.paths.iter().find(holds)?.clone()))
+    }
+
     /// Looks again, unless the name is that of a recorded cluster: the other tool does not tell what it does.
     pub(crate) async fn look_for_guest(&self, name: &str) -> Result<Option<Guest>> {
         if self.store.record(name)?.is_some() {
@@ -64,11 +93,8 @@ impl Engine {
             }
             present.push(name);
         }
-        let folders = self.home.cluster_folder("").read_dir().into_iter().flatten().flatten();
-        for name in folders.filter_map(|folder| folder.file_name().into_string().ok()) {
-            if present.contains(&name)
-                || self.guest(&name).is_none_or(|guest| guest.place.id != survey.place.id)
-            {
+        for (name, guest) in self.guests() {
+            if present.contains(&name) || guest.place.id != survey.place.id {
                 continue;
             }
             if self.store.record(&name).is_ok_and(|record| record.is_none()) {

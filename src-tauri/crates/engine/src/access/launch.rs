@@ -81,7 +81,7 @@ impl Engine {
         if cfg!(target_os = "macos") {
             let script = self.home.cluster_folder(name).join("open.command");
             let words: Vec<_> = inside.words().iter().map(|word| Shell::Bash.quote(word)).collect();
-            home::write_private(&script, &format!("#!/bin/sh\nexec {}\n", words.join(" ")))?;
+            home::write_private(&script, format!("#!/bin/sh\nexec {}\n", words.join(" ")))?;
             command = Command::new("sh");
             command.args(["-c", r#"chmod u+x "$0" && open "$0""#]).arg(script);
         } else if cfg!(unix) {

@@ -72,7 +72,7 @@ impl Engine {
         let path = self.home.kubeconfig(name);
         match std::fs::read_to_string(&path).is_ok_and(|text| credentials.are_in(&text)) {
             true => Ok(()),
-            false => home::write_private(&path, &credentials.kubeconfig()),
+            false => home::write_private(&path, credentials.kubeconfig()),
         }
     }
 }

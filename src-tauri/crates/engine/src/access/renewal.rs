@@ -130,7 +130,7 @@ impl Engine {
         let (Err(error), Some(left)) = (outcome, left) else { return Ok(()) };
         if left > 0 {
             let postponed = Issued { renew_at: Some(clock() + RETRY_SECONDS.min(left / 2)), ..last };
-            home::write_private(&self.issued_file(name), &serde_json::json!(postponed).to_string())?;
+            home::write_private(&self.issued_file(name), serde_json::json!(postponed).to_string())?;
         }
         let state = if left > 0 { "expires soon" } else { "has expired" };
         Err(Error { message: format!("The kubeconfig of {name} {state}. {}", error.message), ..error })
@@ -148,7 +148,7 @@ impl Engine {
         Credentials::read(&kubeconfig.text, name)?;
         let renew_at = kubeconfig.expires.map(|end| end - RENEWAL_MARGIN_SECONDS.min((end - clock()) / 2));
         let issued = Issued { kubeconfig, renew_at };
-        home::write_private(&self.issued_file(name), &serde_json::json!(issued).to_string())?;
+        home::write_private(&self.issued_file(name), serde_json::json!(issued).to_string())?;
         Ok(issued.kubeconfig)
     }
 

@@ -52,7 +52,8 @@ pub enum ExportState {
 impl Engine {
     pub fn access(&self) -> Result<Access> {
         let list = self.user_kubeconfigs();
-        let Outlook { current_context, contexts, trouble } = list.outlook(&self.home.id);
+        let Outlook { current_context, mut contexts, trouble } = list.outlook(&self.home.id);
+        self.attribute_to_guests(&mut contexts);
         let current = contexts.iter().find(|context| Some(&context.name) == current_context.as_ref());
         Ok(Access {
             files: list.paths.iter().map(|path| path.display().to_string()).collect(),
