@@ -186,7 +186,7 @@ pub fn api_port_key() -> String {
     format!("{}/tcp", layout::API_PORT)
 }
 
-fn bind_mount(mount: &skerry_core::docker::mount::Mount) -> Mount {
+pub fn bind_mount(mount: &skerry_core::docker::mount::Mount) -> Mount {
     let propagation = mount.propagation.and_then(|name| name.parse().ok());
     Mount {
         typ: Some(MountType::BIND),

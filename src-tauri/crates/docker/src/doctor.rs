@@ -11,6 +11,8 @@ use crate::{catalog, images, inventory, scratch};
 const MEMORY_FOR_CONTROL_PLANE: u64 = 500 * MIB;
 const MEMORY_PER_NODE: u64 = 120 * MIB;
 const DISK_PER_NODE: u64 = 600 * MIB;
+/// The cache and etcd, and what each node takes beside them.
+const DISK_WITH_CACHE: (u64, u64) = (GIB, 50 * MIB);
 const INOTIFY_INSTANCES_PER_NODE: u64 = 15;
 const INOTIFY_INSTANCES_FOR_DESKTOP: u64 = 60;
 const FEWEST_INOTIFY_WATCHES: u64 = 65_536;
@@ -40,7 +42,12 @@ pub async fn diagnose(daemon: skerry_core::Result<Daemon>, demand: Demand) -> Di
     let (readings, running) = tokio::join!(read(&daemon), inventory::running_node_count(&daemon));
     let mut findings = vec![engine(facts), cgroups(facts, demand)];
     match readings {
-        Some(readings) => findings.extend(resources(readings, demand.new_nodes.into(), running.unwrap_or(0))),
+        Some(readings) => findings.extend(resources(
+            readings,
+            demand.new_nodes.into(),
+            running.unwrap_or(0),
+            crate::cache::is_usable(&daemon.facts),
+        )),
         None => findings.push(Finding::trouble(
             "resources",
             Level::Warning,
@@ -122,7 +129,8 @@ fn cgroups(facts: &Facts, demand: Demand) -> Finding {
     }
 }
 
-fn resources(readings: Readings, new_nodes: u64, running_nodes: u64) -> [Finding; 3] {
+fn resources(readings: Readings, new_nodes: u64, running_nodes: u64, has_cache: bool) -> [Finding; 3] {
+    let (whole, shared) = (new_nodes * DISK_PER_NODE, DISK_WITH_CACHE.0 + new_nodes * DISK_WITH_CACHE.1);
     let nodes = counted(new_nodes, "node");
     let room = |check: &str, free: u64, needed: u64, remedy: &str| {
         let free_text = format!("{} of {check} is free", Memory(free).rounded());
@@ -144,7 +152,7 @@ fn resources(readings: Readings, new_nodes: u64, running_nodes: u64) -> [Finding
         room(
             "disk",
             readings.free_disk,
-            new_nodes * DISK_PER_NODE,
+            if has_cache { whole.min(shared) } else { whole },
             "Delete a cluster, or free space with `docker builder prune`.",
         ),
         inotify(readings, new_nodes + running_nodes),
@@ -191,7 +199,7 @@ mod tests {
     };
 
     fn levels(readings: Readings, new: u64, running: u64) -> [Level; 3] {
-        resources(readings, new, running).map(|finding| {
+        resources(readings, new, running, true).map(|finding| {
             assert_eq!(finding.remedy.is_some(), finding.level != Level::Ok);
             finding.level
         })

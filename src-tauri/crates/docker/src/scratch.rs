@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bollard::Docker;
-use bollard::models::{ContainerCreateBody, HostConfig};
+use bollard::models::{ContainerCreateBody, HostConfig, Mount};
 use bollard::query_parameters::{ListContainersOptions, LogsOptions};
 use futures::TryStreamExt;
 use skerry_core::{Code, Error, Result};
@@ -16,7 +16,7 @@ const ABANDONED_AFTER_SECONDS: i64 = 60;
 
 pub async fn read_file(daemon: &Daemon, image: &str, path: &str) -> Result<Option<String>> {
     let path = path.to_owned();
-    with_container(&daemon.docker, image, "true", None, |docker, id| async move {
+    with_container(&daemon.docker, image, "true", HostConfig::default(), |docker, id| async move {
         container::read_file(&docker, &id, &path).await
     })
     .await
@@ -24,7 +24,13 @@ pub async fn read_file(daemon: &Daemon, image: &str, path: &str) -> Result<Optio
 
 /// Runs a shell script, with no network and no privileges, and returns what it printed.
 pub async fn run(daemon: &Daemon, image: &str, script: &str) -> Result<String> {
-    with_container(&daemon.docker, image, script, None, output).await
+    with_container(&daemon.docker, image, script, HostConfig::default(), output).await
+}
+
+/// Fails if the engine cannot give a container these mounts.
+pub async fn try_mounts(daemon: &Daemon, image: &str, mounts: Vec<Mount>) -> Result<()> {
+    let settings = HostConfig { mounts: Some(mounts), ..HostConfig::default() };
+    with_container(&daemon.docker, image, "true", settings, output).await.map(drop)
 }
 
 /// Under cgroup v1 a frozen process cannot be killed, and a node freezes each of its pods for an instant to start it.
@@ -35,7 +41,9 @@ pub async fn thaw(docker: &Docker, node: &str) -> Result<()> {
     let script = format!(
         "find /freezer -path '*{id}*' -name freezer.state | while read -r state; do echo THAWED >\"$state\"; done"
     );
-    with_container(docker, &image, &script, Some("/sys/fs/cgroup/freezer:/freezer"), output).await.map(drop)
+    let settings =
+        HostConfig { binds: Some(vec!["/sys/fs/cgroup/freezer:/freezer".into()]), ..HostConfig::default() };
+    with_container(docker, &image, &script, settings, output).await.map(drop)
 }
 
 async fn output(docker: Docker, id: String) -> Result<String> {
@@ -49,15 +57,15 @@ async fn with_container<T: Send + 'static, Work: Future<Output = Result<T>> + Se
     docker: &Docker,
     image: &str,
     script: &str,
-    bind: Option<&str>,
+    settings: HostConfig,
     work: impl FnOnce(Docker, String) -> Work + Send + 'static,
 ) -> Result<T> {
-    let (docker, binds) = (docker.clone(), bind.map(|bind| vec![bind.into()]));
+    let docker = docker.clone();
     let body = ContainerCreateBody {
         image: Some(image.into()),
         entrypoint: Some(vec!["sh".into(), "-c".into(), script.into()]),
         labels: Some(HashMap::from([(SCRATCH_LABEL.into(), String::new())])),
-        host_config: Some(HostConfig { network_mode: Some("none".into()), binds, ..HostConfig::default() }),
+        host_config: Some(HostConfig { network_mode: Some("none".into()), ..settings }),
         ..ContainerCreateBody::default()
     };
     let task = tokio::spawn(async move {

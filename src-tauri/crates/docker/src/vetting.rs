@@ -1,18 +1,19 @@
 //! What only this computer and its engine can tell about a spec's Docker options.
 
 use sha2::{Digest, Sha256};
+use skerry_core::docker::mount::Mount;
 use skerry_core::docker::subnet::overlap;
 use skerry_core::error::Fault;
 use skerry_core::provider::Vetting;
 use skerry_core::spec::Spec;
-use skerry_core::text::{printable, quoted};
+use skerry_core::text::{listed, printable, quoted};
 use skerry_core::{Problem, Result};
 
 use crate::daemon::{Daemon, DockerResult};
 use crate::images::{self, Lookup};
 use crate::inventory::Owner;
 use crate::kubeadm::{self, Setup};
-use crate::{containerd, image_choice, load, network, ports, scratch, trust};
+use crate::{container, containerd, image_choice, load, network, ports, scratch, trust};
 
 /// The kubelet knows the gates of every component, and checks them before it looks for its configuration.
 const TRY_GATES: &str = r#"for gate; do
@@ -60,8 +61,9 @@ pub async fn add(
     }
     vetting.basis = crate::pki::hex(&basis.finalize());
 
+    let tried_mounts = if vetting.problems.is_empty() { doubtful_mounts(spec) } else { Vec::new() };
     let tries_gates = is_new && !options.feature_gates.is_empty();
-    let image = match tries_gates || !options.containerd_patches.is_empty() {
+    let image = match tries_gates || !tried_mounts.is_empty() || !options.containerd_patches.is_empty() {
         true => local_image(daemon, spec, vetting).await?,
         false => None,
     };
@@ -70,17 +72,23 @@ pub async fn add(
         None => None,
     };
     vetting.problems.extend(containerd::config(original.as_deref(), options).err());
+    if let Some(id) = &image {
+        vetting.problems.extend(refused_mounts(daemon, id, tried_mounts).await);
+    }
     if let Some(id) = image.filter(|_| tries_gates) {
         let gates: String =
             options.feature_gates.iter().map(|(gate, is_on)| format!(" {gate}={is_on}")).collect();
         // A gate's name is letters and digits by now.
         let refusals = scratch::run(daemon, &id, &format!("set --{gates}; {TRY_GATES}")).await?;
-        vetting.problems.extend(refusals.lines().map(|refusal| {
-            let message = format!("This release of Kubernetes would not start: {}.", printable(refusal));
+        vetting.problems.extend((!refusals.trim().is_empty()).then(|| {
+            let message = format!(
+                "This release of Kubernetes would not start: {}.",
+                listed(refusals.lines().map(printable))
+            );
             Problem::new(
                 "spec.docker.featureGates",
                 message,
-                "Remove that gate, or choose a release that has it.",
+                "Remove those gates, or choose a release that has them.",
             )
         }));
     }
@@ -122,21 +130,45 @@ fn cautions(spec: &Spec) -> impl Iterator<Item = String> {
     )
 }
 
+/// Each with its field.
+fn mounts(spec: &Spec) -> impl Iterator<Item = (String, Mount)> {
+    spec.reaches().into_iter().flat_map(|(section, _, options)| {
+        options
+            .mounts
+            .into_iter()
+            .enumerate()
+            .map(move |(index, mount)| (format!("{section}.mounts[{index}]"), mount))
+    })
+}
+
 /// Docker would make a folder, owned by root, for a source that is absent.
-fn missing_mounts(spec: &Spec) -> Vec<Problem> {
+fn missing_mounts(spec: &Spec) -> impl Iterator<Item = Problem> {
+    let is_absent = |path: &str| {
+        std::fs::metadata(path).is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied)
+    };
+    mounts(spec).filter(move |(_, mount)| is_absent(&mount.source)).map(|(field, mount)| {
+        let message = format!("There is no folder or file {} to mount.", quoted(&mount.source));
+        Problem::new(field, message, "Make it first, or correct the path.")
+    })
+}
+
+/// Propagation needs a shared mount beneath it, and an engine in a VM sees only the folders that are shared with it.
+fn doubtful_mounts(spec: &Spec) -> Vec<(String, Mount)> {
+    mounts(spec).filter(|(_, mount)| mount.propagation.is_some() || !cfg!(target_os = "linux")).collect()
+}
+
+async fn refused_mounts(daemon: &Daemon, image: &str, mounts: Vec<(String, Mount)>) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for (section, _, options) in spec.reaches() {
-        for (index, mount) in options.mounts.iter().enumerate() {
-            if std::fs::metadata(&mount.source)
-                .is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied)
-            {
-                let message = format!("There is no folder or file {} to mount.", quoted(&mount.source));
-                problems.push(Problem::new(
-                    format!("{section}.mounts[{index}]"),
-                    message,
-                    "Make it first, or correct the path.",
-                ));
-            }
+    for (field, mount) in mounts {
+        let trial = container::bind_mount(&Mount { target: "/trial".into(), ..mount.clone() });
+        if let Err(error) = scratch::try_mounts(daemon, image, vec![trial]).await {
+            let remedy = match mount.propagation {
+                Some(_) => {
+                    "Leave the propagation out, or run `mount --make-rshared` on the source's mount point."
+                }
+                None => "Share that folder in Docker's settings.",
+            };
+            problems.push(Problem::new(field, error.message, remedy));
         }
     }
     problems
