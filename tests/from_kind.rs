@@ -123,7 +123,7 @@ fn kinds_own_cluster_is_listed_exported_and_deleted_on_request() {
     assert_eq!(home.script("kubectl get nodes -o name"), "node/theirs-control-plane");
 
     let window = Window::open(&home);
-    window.see(&["made by kind", "Ready"]);
+    window.see(&["Made by kind", "Ready"]);
     window.photograph("guest");
     window.click("More for theirs");
     window.click("Delete…");

@@ -35,8 +35,16 @@ pub fn adopt_login_environment() {
     use std::os::unix::process::CommandExt;
 
     const ADOPTED: &str = "SKERRY_LOGIN_ENVIRONMENT";
-    const WANTED: [&str; 6] =
-        ["KUBECONFIG", "TERMINAL", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "SKERRY_NODE_IMAGE"];
+    const WANTED: [&str; 8] = [
+        "KUBECONFIG",
+        "TERMINAL",
+        "DOCKER_HOST",
+        "DOCKER_CONTEXT",
+        "DOCKER_CONFIG",
+        "SKERRY_NODE_IMAGE",
+        "SKERRY_IMAGE_CACHE",
+        "SKERRY_SUBNETS",
+    ];
 
     let is_set = |name: &str| std::env::var_os(name).is_some();
     if is_set(ADOPTED) || is_set("TERM") {

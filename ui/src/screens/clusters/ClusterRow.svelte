@@ -20,6 +20,9 @@
     ...kubeconfigItems(cluster),
     ...lifeItems(cluster),
   ]);
+  const remark = $derived(
+    cluster.madeBy ? `Made by ${cluster.madeBy}` : (cluster.billing ?? (labelTexts(cluster.labels).join(", ") || cluster.context)),
+  );
   // An outage of the whole connection is shown once, above the list.
   const isOutage = $derived(app.overview?.outages.some((outage) => outage.message === cluster.trouble?.message));
 </script>
@@ -30,10 +33,9 @@
       <span class="row">
         <strong class="clip">{cluster.name}</strong>
         {#if cluster.billing}<span class="chip warn" title={cluster.billing}>billed</span>{/if}
-        {#if cluster.madeBy}<span class="chip">made by {cluster.madeBy}</span>{/if}
         {#if app.access?.currentCluster === cluster.name}<span class="chip">current</span>{/if}
       </span>
-      <span class="muted small clip">{cluster.billing ?? (labelTexts(cluster.labels).join(", ") || cluster.context)}</span>
+      <span class="muted small clip">{remark}</span>
     </button>
     <ClusterStatus {cluster} />
     <span class="optional clip" title={cluster.connection}>{cluster.runsOn}</span>

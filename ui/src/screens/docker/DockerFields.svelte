@@ -60,7 +60,6 @@
   {#each GROUPS as [title, texts, lists] (title)}
     <Fold {title} isInUse={holdsAny([...texts, ...lists])}>
       {#each texts as key (key)}{@render text(key)}{/each}
-      {#if texts.length === 1 && lists.length > 2}<span></span>{/if}
       {#each lists as key (key)}{@render list(key)}{/each}
     </Fold>
   {/each}

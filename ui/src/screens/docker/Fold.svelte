@@ -28,7 +28,7 @@
 
   .fields {
     display: grid;
-    grid-template-columns: repeat(2, minmax(0, 1fr));
+    grid-template-columns: repeat(auto-fill, minmax(max(230px, 40%), 1fr));
     align-items: start;
     gap: 8px 12px;
     margin-top: 8px;

@@ -15,7 +15,7 @@
         {:else}
           <span class="figures">{url}</span>
         {/if}
-        <span class="muted grow clip">leads to {target}</span>
+        <span class="muted grow wrap">leads to {target}</span>
         <button class="icon-button" aria-label="Copy {url}" onclick={() => attempt(() => commands.copyText(url), "Copied.")}>
           <Copy size={14} />
         </button>

@@ -23,7 +23,7 @@ export const LISTS: Record<KeysOf<string[]>, ListField> = {
   ports: { label: "Published ports, one host:node to a line", placeholder: "8080:30080" },
   images: { label: "Local images for every node", placeholder: "shop:dev" },
   mounts: {
-    label: "Mounts, as source:target or source:target:ro",
+    label: "Mounts, as source:target[:ro]",
     placeholder: "/home/me/data:/data",
     fromPath: (path) => `${path}:/mnt/${path.split(/[/\\]/).at(-1)}`,
     takesFolders: true,
