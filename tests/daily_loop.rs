@@ -79,9 +79,14 @@ fn ports_mounts_images_and_registries_follow_the_spec() {
     let _mirror = Background::start(
         home.command("sh").args(["-c", "exec docker-registry serve mirror.yml >/dev/null 2>&1"]),
     );
+    // What a pod has left in a node must not be unpacked into a folder that is mounted over it.
+    home.write("later/own", "");
+    home.in_cluster("daily", "local_volume db daily-web-1 /later; kubectl exec db -- touch /data/left");
     let company =
         format!("{ports}, mirrors: {{images.test: 'https://{gateway}:{mirror}'}}, certificates: [./ca.pem]");
-    assert_eq!(home.apply("daily", &spec(1, &company)), ["Rebuild 2 nodes (disruptive)"]);
+    let company = spec(1, &company).replace("'./data:/data'", "'./data:/data', './later:/later'");
+    assert_eq!(home.apply("daily", &company), ["Rebuild 2 nodes (disruptive)"]);
+    assert_eq!(home.script("ls later"), "own");
     home.in_cluster("daily", "PROBE_IMAGE=images.test/shop:1 pod mirrored; ready mirrored");
 
     home.run("stop daily").ok();
@@ -104,11 +109,12 @@ fn what_would_fail_later_is_found_in_the_plan() {
     home.write("empty.pem", "");
     home.write_spec(
         "demo",
-        &format!("docker: {{ports: ['{port}:80'], mounts: ['./absent:/data'], certificates: [empty.pem], featureGates: {{Absent: true}}, network: host}}"),
+        &format!("docker: {{ports: ['{port}:80'], mounts: ['./absent:/data', '.:/etc/kubernetes/pki'], certificates: [empty.pem], featureGates: {{Absent: true}}, network: host}}"),
     );
     home.run("plan -f spec.yaml").fails_with(&[
         &format!("Port {port} is taken by another program"),
         "There is no folder or file",
+        "would change your own files",
         "holds no whole certificate",
         "unrecognized feature gate: Absent",
         "cannot work on the network host",

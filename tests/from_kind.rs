@@ -17,7 +17,7 @@ containerdConfigPatches:
   [plugins."io.containerd.grpc.v1.cri"]
     max_container_log_line_size = 4321
 kubeadmConfigPatches:
-- "{kind: KubeletConfiguration, maxPods: 77}"
+- "{kind: KubeletConfiguration, maxPods: 77, systemReserved: {memory: 1Gi}}"
 - "{kind: KubeProxyConfiguration, metricsBindAddress: 0.0.0.0}"
 - "{kind: ClusterConfiguration, apiVersion: kubeadm.k8s.io/v1beta2, clusterName: ignored}"
 kubeadmConfigPatchesJSON6902:

@@ -165,6 +165,8 @@ pub struct Inspection {
     pub surroundings: Surroundings,
     /// What only the provider can tell of why the spec needs a new cluster.
     pub reason_to_replace: Option<String>,
+    /// Why it would not survive a stop.
+    pub reason_not_to_stop: Option<String>,
     pub managed: Option<Standing>,
 }
 
@@ -190,6 +192,8 @@ pub struct InspectedNode {
     pub is_outdated: bool,
     /// Whether its mounts, or the files that it was made with, differ from the spec's.
     pub needs_rebuild: bool,
+    /// Whether it is down and cannot start as it is, so that data outside its volume cannot be saved.
+    pub has_lost_mount: bool,
     /// What its machine enforces, and what the scheduler is told.
     pub limit: NodeSize,
     pub allocatable: NodeSize,

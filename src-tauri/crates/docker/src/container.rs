@@ -44,7 +44,9 @@ pub async fn create(docker: &Docker, site: &Site, seat: &Seat) -> Result<()> {
     if let Some(address) = site.fixed_address(seat) {
         node_files::add_addressed(&mut files, site, seat, address)?;
     }
-    if containerd::needs_config(&site.spec.docker) {
+    let is_users_own =
+        site.spec.mounts(seat.pool.as_deref()).iter().any(|mount| mount.covers(containerd::CONFIG_PATH));
+    if containerd::needs_config(&site.spec.docker) && !is_users_own {
         let original = read_file(docker, &seat.name, containerd::CONFIG_PATH).await?;
         let config = containerd::config(original.as_deref(), &site.spec.docker);
         files.add(containerd::CONFIG_PATH, config.map_err(|problem| Error::invalid(vec![problem]))?);

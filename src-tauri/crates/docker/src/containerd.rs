@@ -6,14 +6,13 @@ use skerry_core::docker::DockerOptions;
 use skerry_core::error::Fault;
 use skerry_core::text::printable;
 
-use crate::node_files::Files;
 use crate::registry;
 
 pub const CONFIG_PATH: &str = "/etc/containerd/config.toml";
 const HOSTS_FOLDER: &str = "/etc/containerd/certs.d";
 const OLDER_PLUGIN: &str = "io.containerd.grpc.v1.cri";
 
-fn has_hosts(options: &DockerOptions) -> bool {
+pub fn has_hosts(options: &DockerOptions) -> bool {
     options.registry.is_some() || !options.mirrors.is_empty()
 }
 
@@ -22,20 +21,21 @@ pub fn needs_config(options: &DockerOptions) -> bool {
     has_hosts(options) || !options.containerd_patches.is_empty() || options.network.is_some()
 }
 
-pub fn add_hosts(files: &mut Files, options: &DockerOptions) {
+/// The path and the text of each file in the hosts folder.
+pub fn hosts(options: &DockerOptions) -> impl Iterator<Item = (String, String)> {
     let local = options.registry.into_iter().flat_map(|port| {
         ["localhost", "127.0.0.1"]
             .map(|host| (format!("{host}:{port}"), format!("http://{}", registry::inner_address(port))))
     });
-    for (host, url) in options.mirrors.clone().into_iter().chain(local) {
+    options.mirrors.clone().into_iter().chain(local).map(|(host, url)| {
         // A path that names the API's version is the API's root, as with a proxy cache.
         let is_root = url.contains("/v2/") || url.ends_with("/v2");
-        let hosts = format!(
+        let text = format!(
             "[host.{}]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = {is_root}\n",
             json!(url)
         );
-        files.add(format!("{HOSTS_FOLDER}/{host}/hosts.toml"), hosts);
-    }
+        (format!("{HOSTS_FOLDER}/{host}/hosts.toml"), text)
+    })
 }
 
 enum Patch {
@@ -80,6 +80,12 @@ pub fn config(original: Option<&str>, options: &DockerOptions) -> Result<String,
     let registry = &config["plugins"][plugin]["registry"];
     // containerd does not start with both the hosts folder and these older settings.
     let mut logins = registry["configs"].as_object().into_iter().flat_map(|hosts| hosts.values());
+    if logins.clone().any(|host| host["auth"].is_object()) || registry["auths"].is_object() {
+        return Err(refuse(
+            "Skerry cannot honour a registry's login in a patch, since specs are kept in its history.",
+            "Mount a Docker config.json that has the login at /var/lib/kubelet/config.json.",
+        ));
+    }
     let is_older = registry["mirrors"].is_object() || logins.any(|host| host["tls"].is_object());
     if is_older && has_hosts(options) {
         return Err(refuse(
@@ -127,6 +133,8 @@ mod tests {
     fn what_would_keep_containerd_from_starting_is_refused() {
         assert!(patched(MIRROR, None).unwrap().contains("config_path = \"\""));
         assert!(patched(MIRROR, Some(5001)).is_err());
+        let login = "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.a.auth]\npassword = \"b\"";
+        assert!(patched(login, None).unwrap_err().remedy.contains("config.json"));
         assert!(patched("[a", None).unwrap_err().message.contains("not valid TOML"));
         assert!(
             patched("- {op: remove, path: /absent}", None).unwrap_err().message.contains("does not apply")

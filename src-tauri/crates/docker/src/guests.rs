@@ -1,6 +1,7 @@
 //! Clusters that kind made on the same engine. Skerry shows them, and deletes one only when it is asked to.
 
 use std::collections::{BTreeMap, HashMap};
+use std::net::{IpAddr, SocketAddr};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use bollard::models::ContainerSummary;
@@ -115,8 +116,12 @@ impl Guest {
             .into_iter()
             .filter_map(|table| table?.remove(&container::api_port_key())??.into_iter().next());
         let server = bindings.find_map(|binding| {
-            let address = binding.host_ip?.parse().unwrap_or(skerry_core::docker::port::LOOPBACK);
-            Some(std::net::SocketAddr::new(layout::dialled(address), binding.host_port?.parse().ok()?))
+            let port: u16 = binding.host_port?.parse().ok()?;
+            Some(match binding.host_ip?.parse::<IpAddr>() {
+                Ok(address) if !address.is_unspecified() => SocketAddr::new(address, port).to_string(),
+                // kind's certificate then has no loopback address, only this name.
+                _ => format!("localhost:{port}"),
+            })
         });
         let server = server.ok_or_else(unready)?;
         let line = |line: &str| match line.split_once("server: ") {

@@ -1,5 +1,6 @@
 //! The close look at a cluster that a plan rests on, and what its nodes use.
 
+use std::path::Path;
 use std::time::Duration;
 
 use futures::future::join_all;
@@ -10,6 +11,7 @@ use skerry_core::labels::Marks;
 use skerry_core::observed::{InspectedNode, Inspection, NodeState, NodeUsage, Surroundings};
 use skerry_core::provider::Target;
 use skerry_core::spec::Spec;
+use skerry_core::text::quoted;
 
 use crate::daemon::Daemon;
 use crate::inventory::{Holdings, NodeParts, Owner};
@@ -33,6 +35,9 @@ pub async fn run(daemon: &Daemon, owner: Owner, target: &Target, recorded: &Spec
         nodes: join_all(nodes).await,
         surroundings: surroundings(daemon, &site, &holdings).await?,
         reason_to_replace: reason_to_replace(&site, recorded),
+        reason_not_to_stop: site.setup.fleeting_data.as_ref().map(|folder| {
+            format!("A patch has etcd keep its data in {}, which a stop empties.", quoted(folder))
+        }),
         api_answers: answers.is_some(),
         name: site.owner.name,
         release: site.blueprint.image.release,
@@ -46,7 +51,9 @@ fn reason_to_replace(site: &Site, recorded: &Spec) -> Option<String> {
     // A cluster that kubeadm made stays as it is when the reason for that goes.
     let differs =
         wanted != site.blueprint.sequence && (wanted == Sequence::Kubeadm || (is.is_some() && was != is));
-    differs.then(|| "Only a new cluster can have another bootstrap".into())
+    let moves_api = site.spec.docker.api_port.is_some_and(|port| port != site.blueprint.api_port);
+    let key = differs.then_some("bootstrap").or(moves_api.then_some("apiPort"))?;
+    Some(format!("Only a new cluster can have another {key}"))
 }
 
 async fn surroundings(daemon: &Daemon, site: &Site, holdings: &Holdings) -> Result<Surroundings> {
@@ -96,6 +103,12 @@ async fn node(
         pool: seat.pool.clone(),
         state: survey::state(parts, booted, report, !recorded.docker.has_default_cni()),
         needs_rebuild: parts.needs_rebuild(site),
+        has_lost_mount: !parts.is_running()
+            && parts.container.is_some()
+            && recorded
+                .mounts(pool)
+                .iter()
+                .any(|mount| Path::new(&mount.source).try_exists().is_ok_and(|it| !it)),
         is_outdated,
         limit,
         allocatable: limit,
@@ -116,7 +129,9 @@ async fn node(
     let object = report.node(name);
     let wanted_marks = site.spec.marks(pool);
     node.marks = object.map_or_else(|| wanted_marks.clone(), |object| marks(object, &wanted_marks));
-    node.allocatable = object.map_or(limit, |object| sizes::allocatable(object, &site.facts));
+    node.allocatable = object
+        .filter(|_| !kubeadm::patches_allocatable(site, seat))
+        .map_or(limit, |object| sizes::allocatable(object, &site.facts));
     node.requested = workloads.requested_on(name);
     let labels = object.map_or_else(
         || [("kubernetes.io/hostname".into(), name.into())].into(),

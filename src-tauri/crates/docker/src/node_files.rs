@@ -4,6 +4,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 use serde_json::json;
+use skerry_core::docker::DockerOptions;
 use skerry_core::{Code, Error, Result};
 
 use crate::kubeadm::{self, Sequence};
@@ -20,6 +21,25 @@ pub const ADDRESS_PATH: &str = "/kind/skerry/address";
 const PROVISIONER_UNIT: &str = "skerry-provisioner.service";
 const ROUTES_PATH: &str = "/kind/skerry/set-routes";
 const PKI: &str = "/etc/kubernetes/pki";
+
+/// What Skerry writes in a node, or a file in each such folder. Through a mount, it would be written on the host.
+pub fn written_paths(options: &DockerOptions) -> Vec<String> {
+    let keys = ["ca", "front-proxy-ca", "etcd/ca", "apiserver", "sa"].into_iter();
+    let keys = keys.flat_map(|stem| ["crt", "key", "pub"].map(|ending| format!("{PKI}/{stem}.{ending}")));
+    let others = [
+        (HOLD_PATH, true),
+        (kubeadm::CONFIG_PATH, true),
+        (kubeadm::KUBELET_CONFIG_PATH, true),
+        ("/var/lib/containerd", true),
+        ("/etc/kubernetes/manifests", true),
+        ("/etc/systemd/system/kubelet.service.d", true),
+        ("/etc/cni/net.d", options.has_default_cni()),
+        ("/usr/local/share/ca-certificates", !options.certificates.is_empty()),
+        (containerd::CONFIG_PATH, containerd::has_hosts(options) || !options.containerd_patches.is_empty()),
+    ];
+    let others = others.into_iter().filter(|(_, is_written)| *is_written).map(|(path, _)| path.into());
+    keys.chain(others).chain(containerd::hosts(options).map(|(path, _)| path)).collect()
+}
 
 #[derive(Default)]
 pub struct Files(Vec<(String, String, u32)>);
@@ -69,7 +89,7 @@ pub fn of_node(site: &Site, seat: &Seat) -> Result<Files> {
     files.add(CLUSTER_RESOLVER_PATH, format!("nameserver {}\n", site.setup.dns_service()));
     add_provisioner(&mut files, site, seat)?;
     add_trust(&mut files, site);
-    containerd::add_hosts(&mut files, &site.spec.docker);
+    containerd::hosts(&site.spec.docker).for_each(|(path, text)| files.add(path, text));
     if let Some(range) = site.pod_range(seat.slot) {
         files.add("/etc/cni/net.d/10-kindnet.conflist", cni_config(site, range));
     }

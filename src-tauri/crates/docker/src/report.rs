@@ -102,7 +102,8 @@ async fn of_api(client: &Client, kind: &str) -> Option<(String, String)> {
     let text = timeout(READ_LIMIT, api::get_text(client, &format!("/api/v1/{kind}"))).await.ok()?.ok()?;
     let mut objects = Value::Object(serde_json::from_str(&text).ok()?);
     mask_settings(&mut objects);
-    objects["items"].as_array_mut().into_iter().flatten().for_each(mask_commands);
+    let items = objects["items"].as_array_mut().into_iter().flatten();
+    items.filter(|item| item["metadata"]["namespace"] != "kube-system").for_each(mask_commands);
     Some((format!("{kind}.json"), format!("{objects:#}\n")))
 }
 
@@ -120,16 +121,18 @@ fn mask_settings(value: &mut Value) {
     }
 }
 
-/// The user's own pods may be given a password as an argument.
-fn mask_commands(object: &mut Value) {
-    if object["metadata"]["namespace"] == "kube-system" {
-        return;
-    }
-    for place in ["/spec/containers", "/spec/initContainers", "/spec/ephemeralContainers"] {
-        let containers = object.pointer_mut(place).and_then(Value::as_array_mut).into_iter().flatten();
-        let fields = containers.filter_map(Value::as_object_mut).flatten();
-        fields
-            .filter(|(key, _)| *key == "command" || *key == "args")
-            .for_each(|(_, words)| *words = MASK.into());
+/// The user's own pods, and their probes and hooks, may be given a password as an argument or a header.
+fn mask_commands(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(mask_commands),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                match key.as_str() {
+                    "command" | "args" | "httpHeaders" => *field = MASK.into(),
+                    _ => mask_commands(field),
+                }
+            }
+        }
+        _ => {}
     }
 }

@@ -58,6 +58,10 @@ fn adapt(site: &Site, text: &str) -> Result<Vec<Value>> {
             add_variable(object, "CONTROL_PLANE_ENDPOINT", json!({"value": site.api_endpoint()}));
         } else if named("Deployment", "coredns") {
             adapt_dns(object);
+            // A patch may give the one node that it runs on any taint.
+            if site.spec.docker.patches_taints() {
+                object["spec"]["template"]["spec"]["tolerations"] = json!([{"operator": "Exists"}]);
+            }
         } else if object["kind"] == "StorageClass" && object["provisioner"] == NO_PROVISIONER {
             object["provisioner"] = OWN_PROVISIONER.into();
         }
@@ -124,6 +128,9 @@ pub async fn renew(client: &Client, site: &Site, control_plane: &Shell) -> Resul
         }
     }
     control_plane.run("publish kubeadm's configuration", &as_super_admin("upload-config all")).await?;
+    if !site.spec.docker.has_default_cni() {
+        return Ok(());
+    }
     let deployments: Api<Deployment> = Api::namespaced(client.clone(), "kube-system");
     let rolled_out =
         api::await_objects(&deployments, readiness::DNS_PODS, |all| all.iter().all(is_rolled_out));

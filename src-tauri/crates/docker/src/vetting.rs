@@ -13,7 +13,7 @@ use crate::daemon::{Daemon, DockerResult};
 use crate::images::{self, Lookup};
 use crate::inventory::Owner;
 use crate::kubeadm::{self, Setup};
-use crate::{container, containerd, image_choice, load, network, ports, scratch, trust};
+use crate::{container, containerd, image_choice, load, network, node_files, ports, scratch, trust};
 
 /// The kubelet knows the gates of every component, and checks them before it looks for its configuration.
 const TRY_GATES: &str = r#"for gate; do
@@ -32,7 +32,7 @@ pub async fn add(
     let review = kubeadm::review(spec);
     vetting.problems.extend(review.problems);
     vetting.problems.extend(ports::vet(daemon, owner, spec).await?);
-    vetting.problems.extend(missing_mounts(spec));
+    vetting.problems.extend(missing_mounts(spec).chain(mounts_in_the_way(spec)));
     vetting.problems.extend(unfit_network(daemon, spec).await?);
     if let Some(Err(fault)) = options.registry_image.as_deref().map(images::check_reference) {
         vetting
@@ -62,7 +62,7 @@ pub async fn add(
     vetting.basis = crate::pki::hex(&basis.finalize());
 
     let tried_mounts = if vetting.problems.is_empty() { doubtful_mounts(spec) } else { Vec::new() };
-    let tries_gates = is_new && !options.feature_gates.is_empty();
+    let tries_gates = !options.feature_gates.is_empty();
     let image = match tries_gates || !tried_mounts.is_empty() || !options.containerd_patches.is_empty() {
         true => local_image(daemon, spec, vetting).await?,
         false => None,
@@ -92,8 +92,8 @@ pub async fn add(
             )
         }));
     }
+    vetting.warnings.extend(review.warnings);
     if is_new {
-        vetting.warnings.extend(review.warnings);
         vetting.warnings.extend(cautions(spec));
     }
     Ok(())
@@ -149,6 +149,17 @@ fn missing_mounts(spec: &Spec) -> impl Iterator<Item = Problem> {
     mounts(spec).filter(move |(_, mount)| is_absent(&mount.source)).map(|(field, mount)| {
         let message = format!("There is no folder or file {} to mount.", quoted(&mount.source));
         Problem::new(field, message, "Make it first, or correct the path.")
+    })
+}
+
+fn mounts_in_the_way(spec: &Spec) -> impl Iterator<Item = Problem> {
+    let written = node_files::written_paths(&spec.docker);
+    mounts(spec).filter_map(move |(field, mount)| {
+        let message = format!(
+            "Skerry writes {} in each node, which would change your own files.",
+            written.iter().find(|path| mount.covers(path))?
+        );
+        Some(Problem::new(field, message, "Mount single files beside it, or use another path."))
     })
 }
 

@@ -26,7 +26,7 @@ static SECRETS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b",
         r#"://([^/\s@"']+)@"#,
         &format!(
-            r#"{named}(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(?:\\")?((?i:bearer |basic )?[^\s"'\\{{\[][^\s"'\\]*))"#
+            r#"{named}(?:\[?"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(?:\\")?((?i:bearer |basic )?[^\s"'\\{{\[][^\s"'\\]*))"#
         ),
     ];
     Regex::new(&format!("(?-u){}", patterns.join("|"))).ok()
@@ -132,6 +132,7 @@ mod tests {
             ("password = \"two words\"", "password = \"[masked]\""),
             ("[\"--db-password=hunter2\"]", "[\"--db-password=[masked]\"]"),
             (r#"{\"API_KEY\": \"hunter2\"}"#, r#"{\"API_KEY\": \"[masked]\"}"#),
+            ("Authorization = [\"Basic aGk=\"]", "Authorization = [\"[masked]\"]"),
             ("Authorization: Bearer hunter2", "Authorization: [masked]"),
         ] {
             assert_eq!(masked(text), expected);

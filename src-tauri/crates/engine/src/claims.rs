@@ -11,7 +11,7 @@ use specta::Type;
 use crate::lock::Lock;
 use crate::ready_pools::{self, MemberState};
 use crate::store::{NewOperation, Record, Setback};
-use crate::{Engine, Lease, OperationKind, OperationStatus, Origin, clock, home, status};
+use crate::{Approval, Engine, Lease, OperationKind, OperationStatus, Origin, Request, clock, home, status};
 
 const LOOK_PAUSE: Duration = Duration::from_millis(150);
 
@@ -52,7 +52,8 @@ impl Engine {
                 .filter(|(_, state)| *state == MemberState::Ready);
             match ready.map(|(record, _)| record).nth(ahead) {
                 Some(record) => {
-                    if let Some(claimed) = self.take(record, &pool, &claim, started).await? {
+                    if let Some(mut claimed) = self.take(record, &pool, &claim, started).await? {
+                        claimed.notices.extend(self.refresh_images(record, claim.origin).await);
                         return Ok(claimed);
                     }
                 }
@@ -71,6 +72,20 @@ impl Engine {
             }
             tokio::time::sleep(LOOK_PAUSE).await;
         }
+    }
+
+    /// The spec's images may have been built again since the member was made. Returns what went wrong.
+    async fn refresh_images(&self, Record { cluster, .. }: &Record, origin: Origin) -> Option<String> {
+        let images = Some(cluster.spec.docker.images.clone()).filter(|images| !images.is_empty())?;
+        let request = Request::Load { name: cluster.name.clone(), images, archives: Vec::new() };
+        let loading = async {
+            match self.start(&request, &Approval::default(), origin).await?.1 {
+                Some(running) => running.outcome().await,
+                None => Ok(()),
+            }
+        };
+        let error = Box::pin(loading).await.err()?;
+        Some(format!("{} has its images as they were when it was made. {}", cluster.name, error.message))
     }
 
     /// The tickets of those who wait and are still alive.

@@ -46,6 +46,12 @@ pub fn resolve(folder: &Path, path: &str) -> String {
     whole.display().to_string()
 }
 
+impl Mount {
+    pub fn covers(&self, path: &str) -> bool {
+        path.strip_prefix(&self.target).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+}
+
 impl FromStr for Mount {
     type Err = Fault;
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::edit::Situation;
 use super::{Action, Change, Impact};
 use crate::docker::draft::{DockerDraft, SHAPES, differing};
+use crate::docker::port::LOOPBACK;
 use crate::observed::{InspectedNode, Inspection};
 use crate::spec::Spec;
 use crate::text::{counted, listed};
@@ -25,8 +26,7 @@ pub(super) fn reason_to_replace(old: &Spec, new: &Spec) -> Option<String> {
         new.node_pools.iter().map(|pool| pool.name.as_str()).filter(|name| old.pool(name).is_some());
     let checks = [
         ("network", was.network != is.network),
-        ("apiAddress", was.api_address != is.api_address),
-        ("apiPort", is.api_port.is_some() && was.api_port != is.api_port),
+        ("apiAddress", was.api_address.unwrap_or(LOOPBACK) != is.api_address.unwrap_or(LOOPBACK)),
         ("podSubnet", was.pod_range() != is.pod_range()),
         ("serviceSubnet", was.service_range() != is.service_range()),
         ("cni", was.has_default_cni() != is.has_default_cni()),
@@ -65,12 +65,23 @@ pub(super) fn rebuild(situation: &Situation, staying: &[&InspectedNode]) -> Opti
     let summary = format!("Rebuild {}", counted(names.len(), "node"));
     let effect = format!("The pods on {} restart; API objects and volume data stay", listed(&names));
     let fallback = causes.is_empty().then_some("Their mounts or files differ from the spec's");
-    (!names.is_empty()).then(|| {
-        Action::new(summary, Impact::Disruptive, Change::Rebuild { nodes: names })
-            .with(causes)
-            .with(fallback)
-            .with([effect])
-    })
+    let hiding = causes
+        .iter()
+        .any(|cause| cause.starts_with("+ mount"))
+        .then_some("A new mount takes the place of what a node had at its target");
+    let lost: Vec<_> = nodes.iter().filter(|node| node.has_lost_mount).map(|node| &node.name).collect();
+    let loss = (!lost.is_empty()).then(|| {
+        format!(
+            "The source of a mount is gone, so data outside /var is lost on {}. Put it back to keep that",
+            listed(lost)
+        )
+    });
+    let impact = if loss.is_some() { Impact::Destructive } else { Impact::Disruptive };
+    let action = Action::new(summary, impact, Change::Rebuild { nodes: names })
+        .with(causes)
+        .with(fallback)
+        .with(hiding);
+    (!nodes.is_empty()).then(|| action.with([loss.unwrap_or(effect)]))
 }
 
 /// The actions for what runs beside the nodes, and for the images in them.

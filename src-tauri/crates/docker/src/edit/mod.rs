@@ -28,6 +28,8 @@ struct Work<'a> {
     site: Site,
     client: Client,
     progress: &'a dyn Progress,
+    /// The nodes that the plan rebuilds.
+    rebuilt: &'a [String],
     /// Present while nodes are rebuilt: where volumes keep data outside `/var`.
     rebuilt_data_paths: Option<Vec<String>>,
 }
@@ -119,6 +121,7 @@ pub async fn run(
         client: api::connect(&site.blueprint)?,
         site,
         progress,
+        rebuilt: batch.rebuilt,
         rebuilt_data_paths: None,
     };
     let was_redirected = batch.is_upgrading && upgrade::redirect(&mut work, &batch.removed).await?;

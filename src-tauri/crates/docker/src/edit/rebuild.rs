@@ -8,6 +8,8 @@ use crate::{registry, workloads};
 
 pub(super) async fn run(work: &mut Work<'_>, names: &[String]) -> Result<()> {
     work.site.blueprint.save(&work.target.folder)?;
+    // This comes first, since no later plan would notice that it is missing.
+    work.progress.within(WAIT_LIMIT, registry::advertise(&work.client, &work.site)).await?;
     let data_paths = work.progress.within(WAIT_LIMIT, workloads::data_paths(&work.client)).await?;
     work.rebuilt_data_paths = Some(data_paths);
     // An upgrade or a repair may have made them anew already.
@@ -20,5 +22,5 @@ pub(super) async fn run(work: &mut Work<'_>, names: &[String]) -> Result<()> {
     if !stale.is_empty() {
         revive::run(work, &stale, false).await?;
     }
-    work.progress.within(WAIT_LIMIT, registry::advertise(&work.client, &work.site)).await
+    Ok(())
 }

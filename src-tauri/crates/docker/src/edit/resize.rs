@@ -71,7 +71,9 @@ async fn resize(work: &Work<'_>, seat: &Seat) -> Result<()> {
             .iter()
             .any(|node| node.name_any() == seat.name && sizes::allocatable(node, &site.facts) == wanted)
     };
-    shell.while_running(api::await_objects(&Api::all(client.clone()), "", is_reported)).await?;
+    if !kubeadm::patches_allocatable(site, seat) {
+        shell.while_running(api::await_objects(&Api::all(client.clone()), "", is_reported)).await?;
+    }
 
     if site.facts.cgroup_v1 && wanted.cores < roomy.cores {
         shell.run("lift its pods' CPU quotas", LIFT_POD_QUOTAS).await?;

@@ -109,10 +109,14 @@ async fn wake(work: &Work<'_>, node: &NodeParts, network: &str) -> Result<Shell>
                 _ => work.rebuilt_data_paths.as_deref().filter(|_| is_stale),
             };
             match (booting.await, data_paths) {
-                (Ok(shell), None) => return upgrade::move_in(&shell, *progress).await.map(|()| shell),
+                (Ok(shell), None) => {
+                    return upgrade::move_in(site, &node.seat, &shell, *progress).await.map(|()| shell);
+                }
                 (Ok(shell), Some(paths)) => upgrade::move_out(&shell, paths, is_outdated, *progress).await?,
                 // An image that cannot boot, or a mount that has gone, is the reason for moving on.
-                (Err(error), _) if error.code == Code::Provider && (is_outdated || is_stale) => {}
+                (Err(error), _)
+                    if error.code == Code::Provider
+                        && (is_outdated || (is_stale && work.rebuilt.contains(name))) => {}
                 (Err(error), _) => return Err(error),
             }
             container::remove(docker, name).await?;
@@ -123,7 +127,7 @@ async fn wake(work: &Work<'_>, node: &NodeParts, network: &str) -> Result<Shell>
     container::upload(docker, name, &upgrade::newcomer_files(site, &node.seat)?).await?;
     start(work, name).await?;
     let shell = progress.within(boot::FIRST_BOOT_LIMIT, boot::await_boot(docker, site, &node.seat)).await?;
-    upgrade::move_in(&shell, *progress).await.map(|()| shell)
+    upgrade::move_in(site, &node.seat, &shell, *progress).await.map(|()| shell)
 }
 
 async fn resume(work: &Work<'_>, node: &NodeParts, state: State, network: &str) -> Result<()> {

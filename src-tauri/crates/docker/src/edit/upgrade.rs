@@ -12,6 +12,7 @@ use crate::blueprint::Upgrade;
 use crate::cache::ORIGIN_PATH;
 use crate::daemon::DockerResult;
 use crate::images::NodeImage;
+use crate::kubeadm::KUBELET_FLAGS_PATH;
 use crate::layout::Seat;
 use crate::node_files::{self, Files};
 use crate::readiness::WAIT_LIMIT;
@@ -130,7 +131,14 @@ fn leave_cache() -> String {
 }
 
 /// Does nothing unless the container is a newcomer. The lock keeps out a run that a killed process left going.
-pub(super) async fn move_in(shell: &Shell, progress: &dyn Progress) -> Result<()> {
+/// Nothing is unpacked into a mount, which is the user's own folder. A kubelet from 1.35 refuses the flag that goes.
+pub(super) async fn move_in(site: &Site, seat: &Seat, shell: &Shell, progress: &dyn Progress) -> Result<()> {
+    let mounted: Vec<_> = site
+        .spec
+        .mounts(seat.pool.as_deref())
+        .iter()
+        .map(|mount| format!("--exclude={}", mount.target))
+        .collect();
     let script = format!(
         "exec 9</kind/version
         flock 9
@@ -138,8 +146,10 @@ pub(super) async fn move_in(shell: &Shell, progress: &dyn Progress) -> Result<()
         if [[ ! -e {ORIGIN_PATH} ]]; then
         {IMPORT_IMAGES}
         fi
-        [[ ! -e {LUGGAGE_PATH} ]] || tar --extract --skip-old-files --absolute-names --numeric-owner --preserve-permissions --file {LUGGAGE_PATH}
+        [[ ! -e {LUGGAGE_PATH} ]] || tar --extract --skip-old-files --absolute-names --numeric-owner --preserve-permissions \
+          --anchored --no-wildcards \"$@\" --file {LUGGAGE_PATH}
+        [[ ! -e {KUBELET_FLAGS_PATH} ]] || sed -i -E 's/--pod-infra-container-image=[^ \"]* ?//' {KUBELET_FLAGS_PATH}
         rm -f {LUGGAGE_PATH} {NEWCOMER_PATH}"
     );
-    progress.within(MOVE_LIMIT, shell.run("take over its volume", &script)).await.map(drop)
+    progress.within(MOVE_LIMIT, shell.run_with("take over its volume", &script, &mounted)).await.map(drop)
 }

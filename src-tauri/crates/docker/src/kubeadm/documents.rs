@@ -39,6 +39,8 @@ pub struct Setup {
     pub service_range: Ipv4Net,
     pub dns_domain: String,
     pub has_kube_proxy: bool,
+    /// etcd's folder, if that is in memory.
+    pub fleeting_data: Option<String>,
 }
 
 impl Setup {
@@ -56,6 +58,10 @@ impl Setup {
         Self {
             pod_range: range("podSubnet").unwrap_or(spec.docker.pod_range()),
             service_range: range("serviceSubnet").unwrap_or(spec.docker.service_range()),
+            fleeting_data: documents.cluster["etcd"]["local"]["dataDir"]
+                .as_str()
+                .filter(|folder| ["/tmp/", "/run/", "/dev/shm/"].iter().any(|it| folder.starts_with(it)))
+                .map(String::from),
             dns_domain: text("dnsDomain").unwrap_or(DNS_DOMAIN).into(),
             has_kube_proxy: spec.docker.kube_proxy_mode().is_some()
                 && documents.cluster["proxy"]["disabled"] != true
@@ -114,10 +120,6 @@ impl<'a> Basis<'a> {
             joined(options.feature_gates.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect());
         let apis =
             joined(options.runtime_config.iter().map(|(api, value)| format!("{api}={value}")).collect());
-        let open_address =
-            options.api_address.filter(|address| !address.is_unspecified()).map(|it| it.to_string());
-        let names: Vec<_> =
-            ["localhost".into(), "127.0.0.1".into()].into_iter().chain(open_address).collect();
         json!({
             "apiVersion": API_VERSION,
             "kind": "ClusterConfiguration",
@@ -126,7 +128,7 @@ impl<'a> Basis<'a> {
             "controlPlaneEndpoint": layout::api_endpoint(self.cluster),
             "encryptionAlgorithm": "ECDSA-P256",
             "networking": {"podSubnet": options.pod_range(), "serviceSubnet": options.service_range()},
-            "apiServer": {"certSANs": names, "extraArgs": {"feature-gates": gates, "runtime-config": apis}},
+            "apiServer": {"certSANs": ["localhost", "127.0.0.1"], "extraArgs": {"feature-gates": gates, "runtime-config": apis}},
             "controllerManager": {"extraArgs": {
                 "feature-gates": gates,
                 // There is one control plane, and nobody to wait for after a restart.

@@ -57,6 +57,10 @@ pub fn init_config(site: &Site, address: Ipv4Addr) -> Result<String> {
     for phase in ["preflight", "addon/coredns", "addon/kube-proxy"] {
         append(&mut init["skipPhases"], phase.into());
     }
+    let dialled = crate::layout::dialled(site.blueprint.api_listener()).to_string();
+    for name in ["localhost", "127.0.0.1", &dialled] {
+        append(&mut cluster["apiServer"]["certSANs"], name.into());
+    }
     if let Some(timeout) =
         cluster["apiServer"].as_object_mut().and_then(|it| it.remove("timeoutForControlPlane"))
     {
@@ -105,6 +109,19 @@ pub fn patched_labels(site: &Site, seat: &Seat) -> Result<Vec<(String, String)>>
         .collect())
 }
 
+/// Whether a patch has a say in what the node offers to pods, which then is not its size.
+pub fn patches_allocatable(site: &Site, seat: &Seat) -> bool {
+    let Ok(Documents { kubelet, node, .. }) = patched(site, seat, Ipv4Addr::UNSPECIFIED) else {
+        return false;
+    };
+    let flags = &node["nodeRegistration"]["kubeletExtraArgs"];
+    ["systemReserved", "kubeReserved", "reservedSystemCPUs"].iter().any(|key| !kubelet[key].is_null())
+        || !kubelet["evictionHard"]["memory.available"].is_null()
+        || ["system-reserved", "kube-reserved", "reserved-cpus", "eviction-hard"]
+            .iter()
+            .any(|key| !flags[key].is_null())
+}
+
 /// `had_cpu_limit`: a container keeps some limit once it has had one.
 pub fn kubelet_config(site: &Site, seat: &Seat, had_cpu_limit: bool) -> Result<String> {
     let mut own = json!({"providerID": site.provider_id(seat)});
@@ -145,6 +162,17 @@ mod tests {
     use super::*;
     use crate::daemon::Facts;
     use crate::site::example;
+
+    #[test]
+    fn a_patch_cannot_take_skerrys_own_address_out_of_the_certificate() {
+        let mut spec = skerry_core::spec::Spec::default();
+        spec.docker.kubeadm_patches =
+            vec!["{kind: ClusterConfiguration, apiServer: {certSANs: [a.test]}}".parse().unwrap()];
+        let config = init_config(&example(Facts::default(), spec), Ipv4Addr::UNSPECIFIED).unwrap();
+        assert!(
+            config.split_whitespace().collect::<String>().contains(r#"["a.test","localhost","127.0.0.1"]"#)
+        );
+    }
 
     #[test]
     fn a_rootless_engine_gets_the_settings_that_it_needs() {

@@ -44,6 +44,12 @@ const FAST: [&str; 7] = [
     "/networking",
     NODE_LABELS,
 ];
+/// On the fast path, Skerry gives nodes their pod ranges itself.
+const OF_RANGES: [&str; 3] = [
+    "/controllerManager/extraArgs/node-cidr-mask-size",
+    "/controllerManager/extraArgs/cluster-cidr",
+    "/controllerManager/extraArgs/allocate-node-cidrs",
+];
 /// A kubelet's settings that concern its handshake.
 const OF_HANDSHAKE: [&str; 5] =
     ["/register", "/serverTLSBootstrap", "/rotateCertificates", "/tlsCert", "/tlsPrivate"];
@@ -282,7 +288,7 @@ impl Review {
                         "Remove it.",
                     ));
                 }
-                _ if is_among(&FAST) => {}
+                _ if is_among(&FAST) && !is_among(&OF_RANGES) => {}
                 _ => need = need.or(Some(setting)),
             }
         }
@@ -311,7 +317,7 @@ impl Review {
             cluster["etcd"]["local"]["dataDir"].as_str().filter(|folder| !folder.starts_with("/var/"))
         {
             self.warnings.push(format!(
-                "etcd keeps its data in {}, so a stop, a rebuild or an upgrade can empty the cluster.",
+                "etcd keeps its data in {}, so a restart of its node can empty the cluster.",
                 quoted(folder)
             ));
         }

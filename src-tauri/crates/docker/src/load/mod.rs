@@ -19,6 +19,7 @@ use skerry_core::{Code, Error, Result};
 
 use crate::daemon::{Daemon, DockerResult};
 use crate::inventory::Holdings;
+use crate::readiness::BOOT_LIMIT;
 use crate::shell::{AWAIT_CONTAINERD, Shell};
 use crate::{image_choice, images};
 
@@ -75,16 +76,22 @@ async fn of_engine(daemon: &Daemon, reference: &str) -> Result<Option<Source>> {
     if let Err(fault) = images::check_reference(reference) {
         return refuse(fault.message, "Write it like shop:dev.".into());
     }
+    let untagged = || {
+        refuse(
+            format!("{reference} is not a tag, and pods find a loaded image by its tag."),
+            "Give it one with `docker tag`.".into(),
+        )
+    };
+    if reference.contains('@') {
+        return untagged();
+    }
     let Some(found) = daemon.docker.inspect_image(reference).await.if_present().to("inspect an image")?
     else {
         return Ok(None);
     };
     let name = full_name(reference);
     if !found.repo_tags.iter().flatten().any(|tag| full_name(tag) == name) {
-        return refuse(
-            format!("{reference} is not a tag, and pods find a loaded image by its tag."),
-            "Give it one with `docker tag`.".into(),
-        );
+        return untagged();
     }
     let wanted = &daemon.facts.architecture;
     if let Some(built_for) = found.architecture.filter(|it| !it.is_empty() && it != wanted) {
@@ -136,7 +143,8 @@ impl Store {
     async fn of_each(nodes: &[Shell], names: &[String]) -> Result<Vec<Self>> {
         let script = format!("{AWAIT_CONTAINERD}; {LIST_DIGESTS}");
         let tables =
-            try_join_all(nodes.iter().map(|node| node.run_with("list its images", &script, names))).await?;
+            promptly(try_join_all(nodes.iter().map(|node| node.run_with("list its images", &script, names))))
+                .await?;
         let row = |line: &str| {
             let mut cells = line.split_whitespace().map(String::from);
             Some((cells.next()?, cells.collect()))
@@ -166,7 +174,14 @@ async fn compare(
 
 pub async fn running_nodes(daemon: &Daemon, holdings: &Holdings) -> Result<Vec<Shell>> {
     let running = holdings.nodes.values().filter(|node| node.is_running());
-    try_join_all(running.map(|node| Shell::after_boot(&daemon.docker, &node.seat.name))).await
+    promptly(try_join_all(running.map(|node| Shell::after_boot(&daemon.docker, &node.seat.name)))).await
+}
+
+async fn promptly<T>(asking: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(BOOT_LIMIT, asking).await.unwrap_or_else(|_| {
+        Err(Error::new(Code::Timeout, "A node does not tell which images it has.")
+            .remedy("Applying the cluster's spec repairs it."))
+    })
 }
 
 /// Those of the images and of the archives that some node lacks.
@@ -212,6 +227,7 @@ pub async fn run(
         return Ok(());
     }
     let loading = async {
+        let images = &absent(daemon, nodes, images).await?;
         for reference in images {
             image_choice::require(daemon, reference, progress).await?;
         }

@@ -28,6 +28,9 @@ impl Engine {
         let found = self.inspect(&record).await?;
         let action = match kind {
             _ if let Some(standing) = &found.managed => switching(name, kind, standing)?,
+            OperationKind::Stop if let Some(reason) = &found.reason_not_to_stop => {
+                return Err(Error::new(Code::Blocked, reason).remedy("Leave it running, or delete it."));
+            }
             OperationKind::Stop => {
                 found.nodes.iter().any(|node| node.state.is_up()).then(|| plan::stopping(name))
             }
