@@ -6,6 +6,8 @@ mod simulators;
 mod support;
 
 mod access_window;
+mod addons;
+mod addons_window;
 mod aks;
 mod clean_plans;
 mod cluster;
@@ -15,6 +17,7 @@ mod daily_loop;
 mod editor;
 mod exports;
 mod failures;
+mod following;
 mod from_kind;
 mod gridscale;
 mod images;

@@ -89,13 +89,14 @@ need_offline_image() {
   as_root scripts/build-node-image "$version" >/dev/null
 }
 
-need_kind() {
-  has kind && return
-  need_micromamba "the comparison with kind"
-  say "installing kind into $tools/kind"
-  [[ -x $tools/kind/bin/kind ]] || micromamba create -qy -p "$tools/kind" -c conda-forge kubernetes-kind >&2
+# need_program NAME PACKAGE: takes it from conda-forge.
+need_program() {
+  has "$1" && return
+  need_micromamba "$1"
+  say "installing $1 into $tools/$1"
+  [[ -x $tools/$1/bin/$1 ]] || micromamba create -qy -p "$tools/$1" -c conda-forge "$2" >&2
   mkdir -p "$tools/bin"
-  ln -sf "$tools/kind/bin/kind" "$tools/bin/kind"
+  ln -sf "$tools/$1/bin/$1" "$tools/bin/$1"
 }
 
 # need_kubectl IMAGE: takes it from a node image, so that its version fits.

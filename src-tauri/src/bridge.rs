@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use tauri_specta::{Builder, ErrorHandlingMode, Event, collect_commands, collect_events};
 
-use crate::{access, commands, connections, daily, editor, keeping, quit};
+use crate::{access, addons, commands, connections, daily, editor, keeping, oversight, quit};
 
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 pub struct OverviewChanged;
@@ -16,11 +16,23 @@ pub struct AccessChanged;
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 #[serde(tag = "show", rename_all = "kebab-case")]
 pub enum Summons {
-    Cluster { name: String },
-    DeleteQuestion { name: String },
+    Cluster {
+        name: String,
+    },
+    DeleteQuestion {
+        name: String,
+    },
+    /// The plan that waits in its followed file, or else its drift.
+    Review {
+        name: String,
+    },
     NewCluster,
-    Notices { notices: Vec<String> },
-    QuitQuestion { clusters: Vec<String> },
+    Notices {
+        notices: Vec<String>,
+    },
+    QuitQuestion {
+        clusters: Vec<String>,
+    },
 }
 
 pub fn builder() -> Builder<tauri::Wry> {
@@ -94,6 +106,17 @@ pub fn builder() -> Builder<tauri::Wry> {
             keeping::delete_ready_pool,
             keeping::memory_held,
             keeping::claim,
+            addons::addons,
+            addons::reveal_secret,
+            addons::catalogue,
+            addons::from_catalogue,
+            addons::plan_handover,
+            addons::hand_over,
+            oversight::review_remedy,
+            oversight::apply_remedy,
+            oversight::follow,
+            oversight::unfollow,
+            oversight::set_auto_apply,
             quit::quit_when_idle,
             quit::stay,
         ])

@@ -3,6 +3,7 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod access;
+mod addons;
 mod bridge;
 mod commands;
 mod connections;
@@ -10,6 +11,7 @@ mod daily;
 mod dialogs;
 mod editor;
 mod keeping;
+mod oversight;
 mod platform;
 mod quit;
 mod shell;

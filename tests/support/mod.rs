@@ -1,6 +1,7 @@
 pub mod bus;
 pub mod home;
 pub mod keeper;
+pub mod project;
 pub mod window;
 
 use std::process::{Child, Command, Output};

@@ -5,6 +5,7 @@
   import Sidebar from "./components/Sidebar.svelte";
   import Toast from "./components/Toast.svelte";
   import { app } from "./lib/app.svelte";
+  import HandoverDialog from "./screens/addons/HandoverDialog.svelte";
   import ClusterScreen from "./screens/cluster/ClusterScreen.svelte";
   import ClustersScreen from "./screens/clusters/ClustersScreen.svelte";
   import DeleteDialog from "./screens/clusters/DeleteDialog.svelte";
@@ -17,6 +18,7 @@
   import CreateDialog from "./screens/create/CreateDialog.svelte";
   import DoctorScreen from "./screens/doctor/DoctorScreen.svelte";
   import HistoryScreen from "./screens/history/HistoryScreen.svelte";
+  import ReviewDialog from "./screens/oversight/ReviewDialog.svelte";
   import ReadyPoolDialog from "./screens/ready-pools/ReadyPoolDialog.svelte";
   import ReadyPoolsScreen from "./screens/ready-pools/ReadyPoolsScreen.svelte";
   import SettingsScreen from "./screens/settings/SettingsScreen.svelte";
@@ -66,6 +68,10 @@
 {#each app.question ? [app.question] : [] as question (question)}
   {#if question.about === "create"}
     <CreateDialog initial={question.draft} notes={question.notes} />
+  {:else if question.about === "review"}
+    <ReviewDialog name={question.name} initial={question.remedy} />
+  {:else if question.about === "handover"}
+    <HandoverDialog name={question.name} handover={question.handover} />
   {:else if question.about === "load"}
     <LoadDialog name={question.name} />
   {:else if question.about === "delete"}

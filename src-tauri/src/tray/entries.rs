@@ -5,7 +5,9 @@ use skerry_core::observed::Link;
 use skerry_core::quantity::Span;
 use skerry_core::spec::{DEFAULT_CONNECTION, Spec};
 use skerry_core::text::{listed, printable};
-use skerry_engine::{Access, ClusterView, Overview, Status, Tool, ToolKind, ToolOffer, time_left, word};
+use skerry_engine::{
+    Access, AutoApply, ClusterView, Overview, Status, Tool, ToolKind, ToolOffer, time_left, word,
+};
 
 /// A longer menu would run off the screen.
 const MOST_CONTEXTS: usize = 30;
@@ -24,6 +26,8 @@ pub enum Click {
     Unmerge(String),
     CopyPath(String),
     Follow(String),
+    Review(String),
+    AutoApply(String, AutoApply),
     Extend(String),
     Keep(String),
     Start(String),
@@ -115,7 +119,26 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
     let is_current = access.is_some_and(|access| access.current_cluster.as_ref() == Some(name));
     let is_merged =
         access.iter().flat_map(|access| &access.contexts).any(|it| it.cluster.as_ref() == Some(name));
-    let mut items = vec![item("Show", Click::Show, true)];
+    let (auto_apply, is_waiting) =
+        cluster.following.as_ref().map(|it| (it.auto_apply, it.pending.is_some())).unwrap_or_default();
+    let mut items = vec![
+        item("Show", Click::Show, true),
+        item(
+            if is_waiting { "Review the change…" } else { "Review the drift…" },
+            Click::Review,
+            is_waiting || !cluster.drift.is_empty(),
+        ),
+        item(
+            "Pause auto-apply",
+            |name| Click::AutoApply(name, AutoApply::Paused),
+            auto_apply == AutoApply::On,
+        ),
+        item(
+            "Resume auto-apply",
+            |name| Click::AutoApply(name, AutoApply::On),
+            auto_apply == AutoApply::Paused,
+        ),
+    ];
     if cluster.kubeconfig.is_some() {
         let export = |offer: &ToolOffer| {
             let label = match offer.kind {
@@ -160,13 +183,17 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
         ),
         item("Delete…", Click::Delete, !cluster.status.is_at_work()),
     ]);
-    let cost = if cluster.billing.is_some() { ", billed" } else { "" };
-    let maker = cluster.made_by.as_ref().map(|maker| format!(", made by {maker}")).unwrap_or_default();
+    let marks = [
+        cluster.billing.as_ref().map(|_| "billed".into()),
+        cluster.made_by.as_ref().map(|maker| format!("made by {maker}")),
+        (!cluster.drift.is_empty()).then(|| "drifted".into()),
+        is_waiting.then(|| "change waiting".into()),
+        (auto_apply != AutoApply::Off).then(|| format!("auto-apply {}", word(auto_apply))),
+    ];
+    let marks: String = marks.into_iter().flatten().map(|mark| format!(", {mark}")).collect();
     let left =
         cluster.expires_at.as_deref().map(|end| format!(" ({} left)", time_left(end))).unwrap_or_default();
-    let title = marked(
-        &format!("{name}{left} — {}{cost}{maker}", word(cluster.status).replace('-', " ")),
-        is_current,
-    );
+    let title =
+        marked(&format!("{name}{left} — {}{marks}", word(cluster.status).replace('-', " ")), is_current);
     Entry::Group(title, items.into_iter().flatten().collect())
 }

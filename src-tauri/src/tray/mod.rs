@@ -101,6 +101,8 @@ async fn act(app: &AppHandle, click: Click) -> Result<()> {
             tell(app.engine()?.withdraw(&name, Selection { tool: Some(Tool::Kubectl), path: None }).await?)
         }
         Click::Follow(url) => crate::daily::follow_link(app.clone(), url).await?,
+        Click::Review(name) => window::summon(app, Summons::Review { name }),
+        Click::AutoApply(name, state) => app.engine()?.set_auto_apply(&name, state)?,
         Click::Cancel(name) => app.engine()?.cancel(&name).map(drop)?,
         Click::QuickCreate(template) => crate::keeping::quick_create(app, &template).await?,
         Click::Extend(name) => app.engine()?.extend(&name, &Extension::By("1h".into())).map(drop)?,

@@ -1,9 +1,9 @@
 <script lang="ts">
-  import type { Level, NodeState, OperationStatus, Status } from "../lib/bindings";
+  import type { AddonState, Level, NodeState, OperationStatus, Status } from "../lib/bindings";
   import { capitalised } from "../lib/format";
   import Mark, { type Shape } from "./Mark.svelte";
 
-  type Any = Status | NodeState | OperationStatus | Level;
+  type Any = Status | NodeState | OperationStatus | Level | AddonState;
 
   const { status, text }: { status: Any; text?: string } = $props();
 
@@ -13,6 +13,11 @@
   const BROKEN: [Shape, string] = ["cross", "bad"];
   const LOOKS: Record<Any, [Shape, string]> = {
     ready: ["full", "good"],
+    healthy: ["full", "good"],
+    pending: ["ring", "muted"],
+    unknown: ["ring", "muted"],
+    installing: WORKING,
+    blocked: WARNING,
     ok: ["tick", "good"],
     succeeded: ["tick", "good"],
     stopped: ["ring", "muted"],

@@ -1,7 +1,7 @@
 // What every screen shares: the engine's overview, where the user is, and what they are being asked.
 
 import { commands, events } from "./bindings";
-import type { Access, Connection, Diagnosis, Draft, Edit, Error as Failure, Overview, Stranger, Summons } from "./bindings";
+import type { Access, Connection, Diagnosis, Draft, Edit, Error as Failure, Handover, Overview, Remedy, Stranger, Summons } from "./bindings";
 import { asFailure } from "./failure";
 import { attempt, tell } from "./toasts.svelte";
 
@@ -13,6 +13,8 @@ export type Route =
 export type Question =
   | { about: "create"; draft: Draft; notes?: string[] }
   | { about: "load"; name: string }
+  | { about: "review"; name: string; remedy: Remedy }
+  | { about: "handover"; name: string; handover: Handover }
   | { about: "delete"; name: string }
   | { about: "lifetime"; name: string }
   | { about: "ready-pool"; draft: Draft }
@@ -64,6 +66,12 @@ class App {
     });
   }
 
+  /** Without a remedy: the change that waits in its file, if one does, and else its drift. */
+  review(name: string, remedy?: Remedy): void {
+    const isWaiting = this.overview?.clusters.some((cluster) => cluster.name === name && cluster.following?.pending);
+    this.question = { about: "review", name, remedy: remedy ?? (isWaiting ? "follow" : "restore") };
+  }
+
   async #refresh(): Promise<void> {
     const turn = ++this.#refreshes;
     try {
@@ -85,6 +93,7 @@ class App {
     if (summons.show === "cluster") this.route = { screen: "cluster", name: summons.name };
     else if (summons.show === "delete-question") this.question = { about: "delete", name: summons.name };
     else if (summons.show === "quit-question") this.question = { about: "quit", clusters: summons.clusters };
+    else if (summons.show === "review") this.review(summons.name);
     else if (summons.show === "notices") tell(summons.notices);
     else void this.newCluster();
   }

@@ -2,9 +2,11 @@
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::addons::Gitops;
 use crate::connections::ConnectionCommand;
 use crate::flags::SpecFlags;
 use crate::images::{LoadImage, RegistryCommand};
+use crate::oversight::{Drift, Follow};
 use crate::ready_pools::{ClaimArguments, ReadyPoolCommand};
 use crate::run::Run;
 
@@ -43,7 +45,46 @@ pub enum Command {
   skerry create demo --release 1.34 --pool name=web,count=2,cores=1,memory=2Gi")]
     Create(Create),
     /// Show what applying a spec file would do; changes nothing
-    Plan(SpecFile),
+    Plan {
+        #[command(flatten)]
+        file: SpecFile,
+        /// Exit with 3 if there is anything to do
+        #[arg(long)]
+        exit_code: bool,
+    },
+    /// List a cluster's add-ons, with their health
+    Addons { name: String },
+    /// List the add-ons that `create --addon` knows
+    #[command(visible_alias = "catalog")]
+    Catalogue,
+    /// List a cluster's generated secrets, or print one
+    #[command(visible_alias = "secrets")]
+    Secret {
+        name: String,
+        #[arg(requires = "key")]
+        addon: Option<String>,
+        key: Option<String>,
+    },
+    /// Show how a cluster differs from its spec; restore the spec, or accept the change
+    Drift(Drift),
+    /// Link a cluster to its spec file, or show or change how it follows that
+    #[command(after_help = "Examples:
+  skerry follow demo -f demo.yaml
+  skerry approve demo
+  skerry follow demo --auto-apply on")]
+    Follow(Follow),
+    /// Stop following a cluster's spec file
+    Unfollow { name: String },
+    /// Apply the change that waits in a cluster's followed file
+    Approve {
+        name: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Write a cluster's add-ons into a folder or a git repository, without secrets
+    #[command(after_help = "Example:
+  skerry gitops demo ~/code/fleet/demo --push")]
+    Gitops(Gitops),
     /// Create a cluster from a spec file, or bring it to that spec
     #[command(after_help = "Examples:
   skerry spec demo > demo.yaml

@@ -2,19 +2,21 @@
 
 use std::path::Path;
 
-use console::{Style, measure_text_width};
+use console::Style;
 use serde_json::json;
 use skerry_core::Result;
-use skerry_core::plan::{Action, Change, Impact, Plan};
+use skerry_core::plan::{Change, Plan};
 use skerry_core::text::{counted, printable};
-use skerry_engine::{Approval, Engine, Operation, OperationKind, Request, word};
+use skerry_engine::{Approval, Engine, Operation, OperationKind, Request};
 
 use crate::args::Consent;
 use crate::follow::follow;
 use crate::output::{Output, confirm, say, seconds};
+use crate::plan_text::{diff, warnings};
 use crate::spec_text::SpecText;
 
-pub async fn plan(engine: &Engine, path: &Path, output: Output) -> Result<()> {
+/// Returns whether there is anything to do.
+pub async fn plan(engine: &Engine, path: &Path, output: Output) -> Result<bool> {
     let file = SpecText::read(path)?;
     let plan = engine.plan(&Request::Apply(file.parse()?)).await.map_err(|error| file.excerpt(error))?;
     output.result(&plan, || match plan.actions.is_empty() {
@@ -29,7 +31,7 @@ pub async fn plan(engine: &Engine, path: &Path, output: Output) -> Result<()> {
             [diff(&plan, &Style::new()), warnings(&plan, &Style::new()), vec![next]].concat()
         }
     });
-    Ok(())
+    Ok(!plan.actions.is_empty())
 }
 
 pub async fn apply(
@@ -146,55 +148,6 @@ pub fn took(operation: &Operation) -> String {
     seconds(operation.duration_ms.unwrap_or_default())
 }
 
-fn nothing_to_do(plan: &Plan) -> String {
+pub fn nothing_to_do(plan: &Plan) -> String {
     format!("{} matches its spec. There is nothing to do.", plan.cluster)
-}
-
-fn diff(plan: &Plan, plain: &Style) -> Vec<String> {
-    let width = plan
-        .actions
-        .iter()
-        .map(|action| measure_text_width(&action.summary))
-        .max()
-        .unwrap_or(0)
-        .clamp(36, 64);
-    let signed = |text: &str| {
-        let style = match text.split_once(' ') {
-            Some(("+", _)) => plain.clone().green(),
-            Some(("-", _)) => plain.clone().red(),
-            Some(("~", _)) => plain.clone().yellow(),
-            _ => plain.clone(),
-        };
-        style.apply_to(printable(text)).to_string()
-    };
-    let mut lines =
-        vec![format!("Plan {} for {}", plan.id, plain.clone().bold().apply_to(&plan.cluster)), String::new()];
-    for action in &plan.actions {
-        let impact = match action.impact {
-            Impact::InPlace => plain.clone().dim(),
-            Impact::Disruptive => plain.clone().yellow(),
-            Impact::Destructive => plain.clone().red().bold(),
-        };
-        let heading = signed(&format!("{} {:width$}", sign(action), action.summary));
-        lines.push(format!("  {heading}  {}", impact.apply_to(word(action.impact))));
-        lines.extend(action.details.iter().map(|detail| format!("      {}", signed(detail))));
-    }
-    lines.push(String::new());
-    lines
-}
-
-fn warnings(plan: &Plan, plain: &Style) -> Vec<String> {
-    plan.warnings
-        .iter()
-        .map(|warning| format!("{} {}", plain.clone().yellow().apply_to("warning:"), printable(warning)))
-        .chain(plan.billing.as_deref().filter(|_| !plan.actions.is_empty()).map(printable))
-        .collect()
-}
-
-fn sign(action: &Action) -> char {
-    match action.change {
-        Change::Create | Change::Adopt { .. } | Change::AddNodes { .. } => '+',
-        Change::Delete | Change::Forget | Change::Disown | Change::RemoveNodes { .. } => '-',
-        _ => '~',
-    }
 }

@@ -10,6 +10,7 @@ use skerry_core::text::{listed, printable};
 use skerry_engine::{ClusterView, Engine, Status, time_left, word};
 
 use crate::output::{Output, age, or_dash, say, table};
+use crate::oversight;
 
 pub async fn list(engine: &Engine, output: Output) -> Result<()> {
     let overview = engine.overview().await?;
@@ -28,6 +29,7 @@ pub async fn list(engine: &Engine, output: Output) -> Result<()> {
         say(&explanation(outage));
     }
     for cluster in clusters {
+        oversight::remarks(cluster).iter().for_each(|remark| say(&format!("{}: {remark}", cluster.name)));
         if let Some(trouble) = cluster.trouble.as_ref().filter(|trouble| !overview.outages.contains(trouble))
         {
             say(&format!("{}: {}", printable(&cluster.name), explanation(trouble)));
@@ -65,7 +67,7 @@ fn standing(cluster: &ClusterView) -> String {
         .last_known
         .as_ref()
         .map(|last| format!(" ({} {} ago)", word(last.status), age(&last.seen_at)));
-    status(cluster.status) + &earlier.unwrap_or_default()
+    status(cluster.status) + &earlier.unwrap_or_default() + &oversight::marks(cluster)
 }
 
 fn status(status: Status) -> String {
@@ -94,6 +96,7 @@ pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
             ("Time left", Some(lifetime(&cluster))),
             ("Connection", Some(printable(&cluster.connection))),
             ("Made by", cluster.made_by.clone()),
+            ("Follows", cluster.following.as_ref().map(oversight::describe)),
             ("Billed", cluster.billing.as_deref().map(printable)),
             ("Trouble", cluster.trouble.as_ref().map(explanation)),
             ("Kubernetes", cluster.version.as_deref().map(printable)),
@@ -121,7 +124,7 @@ pub async fn show(engine: &Engine, name: &str, output: Output) -> Result<()> {
             true => table(["POOL", "NODES", "SIZE"], pools),
             false => table(["NODE", "POOL", "STATUS", "ADDRESS"], nodes),
         };
-        let links = links(&cluster);
+        let links = [links(&cluster), oversight::remarks(&cluster)].concat();
         let gap = (!links.is_empty()).then(String::new);
         facts.chain([String::new()]).chain(parts).chain(gap).chain(links).collect()
     });

@@ -25,6 +25,9 @@ pub struct SpecFlags {
     /// Managed services also take storage, storageType, machineType, mode, minCount and maxCount
     #[arg(long = "pool", value_name = "SETTINGS")]
     pub pools: Vec<String>,
+    /// An add-on of `skerry catalogue`, like metrics-server or argo-cd,repo=URL; may be repeated
+    #[arg(long = "addon", value_name = "ID")]
+    pub addons: Vec<String>,
     /// How long the create may take in all, such as 15m
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<String>,
@@ -125,6 +128,14 @@ impl SpecFlags {
         ];
         for (list, flags) in lists {
             list.extend_from_slice(flags);
+        }
+        for text in &self.addons {
+            let mut parts = text.split(',').map(str::trim);
+            let id = parts.next().unwrap_or_default();
+            let answers = parts
+                .map(|part| part.split_once('=').unwrap_or((part, "")))
+                .map(|(name, answer)| (name.into(), answer.into()));
+            draft.addons.extend(skerry_engine::from_catalogue(id, &answers.collect())?);
         }
         if let Ok(folder) = std::env::current_dir() {
             draft.anchor(&folder, std::env::home_dir().as_deref());

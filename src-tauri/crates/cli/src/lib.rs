@@ -1,6 +1,7 @@
 //! The `skerry` command: arguments in, terminal output out. The engine does the rest.
 
 mod access;
+mod addons;
 mod args;
 mod changes;
 mod clusters;
@@ -13,6 +14,8 @@ mod images;
 mod lifecycle;
 mod lifetime;
 mod output;
+mod oversight;
+mod plan_text;
 mod ready_pools;
 mod run;
 mod settings;
@@ -52,6 +55,11 @@ pub async fn main() -> ExitCode {
     })
 }
 
+/// For `--exit-code`. 1 and 2 are taken by failures.
+fn verdict(has_changes: bool) -> ExitCode {
+    ExitCode::from(if has_changes { 3 } else { 0 })
+}
+
 async fn run(command: Command, output: Output, engine: impl Fn() -> Result<Engine>) -> Result<ExitCode> {
     match command {
         Command::Create(arguments) => lifecycle::create(&engine()?, arguments, output).await?,
@@ -69,7 +77,23 @@ async fn run(command: Command, output: Output, engine: impl Fn() -> Result<Engin
         }
         Command::Delete(arguments) => lifecycle::delete(&engine()?, arguments, output).await?,
         Command::Cancel { name } => lifecycle::cancel(&engine()?, &name, output).await?,
-        Command::Plan(file) => changes::plan(&engine()?, &file.file, output).await?,
+        Command::Plan { file, exit_code } => {
+            return changes::plan(&engine()?, &file.file, output)
+                .await
+                .map(|differs| verdict(differs && exit_code));
+        }
+        Command::Addons { name } => addons::list(&engine()?, &name, output).await?,
+        Command::Catalogue => addons::catalogue(output),
+        Command::Secret { name, addon, key } => addons::secret(&engine()?, &name, addon, key, output).await?,
+        Command::Gitops(arguments) => addons::hand_over(&engine()?, arguments, output).await?,
+        Command::Drift(arguments) => {
+            return oversight::drift(&engine()?, arguments, output).await.map(verdict);
+        }
+        Command::Follow(arguments) => oversight::follow(&engine()?, arguments, output).await?,
+        Command::Unfollow { name } => oversight::unfollow(&engine()?, &name, output)?,
+        Command::Approve { name, consent } => {
+            changes::carry_out(&engine()?, &Request::Follow { name }, consent, false, output).await?
+        }
         Command::Apply { file, switch, consent } => {
             changes::apply(&engine()?, &file.file, consent, switch, output).await?
         }

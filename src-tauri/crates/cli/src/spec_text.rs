@@ -124,7 +124,11 @@ fn document(kind: &str, cluster: &Cluster, spec: Value) -> Value {
 /// Outside `docker`, lists and labels stay although they are empty.
 fn drop_unstated(value: &mut Value, is_in_docker: bool) {
     if let Some(fields) = value.as_object_mut() {
-        fields.iter_mut().for_each(|(key, field)| drop_unstated(field, is_in_docker || key == "docker"));
+        // In a chart's values, null and {} mean something.
+        fields
+            .iter_mut()
+            .filter(|(key, _)| *key != "values")
+            .for_each(|(key, field)| drop_unstated(field, is_in_docker || key == "docker"));
         fields.retain(|key, field| match field {
             Value::Null => false,
             Value::Object(inner) => !inner.is_empty() || (key == "labels" && !is_in_docker),

@@ -88,6 +88,7 @@ impl<S: Service> Driver<S> {
             Change::Configure { .. } | Change::Adopt { .. } | Change::Disown => "Update the labels".into(),
             Change::Settle => format!("Wait for {}", S::TITLE),
             Change::Forget | Change::Record | Change::Restock | Change::MarkControlPlane => return None,
+            Change::Addon { .. } | Change::RemoveAddon { .. } => return None,
             // These are planned on Docker only.
             Change::Rebuild { .. } | Change::Publish | Change::ConnectRegistry | Change::Load { .. } => {
                 return None;

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
+use crate::addon::draft::AddonDraft;
 use crate::docker::draft::{DockerDraft, NodeDraft};
 use crate::error::{Fault, Problem};
 use crate::labels::{Labels, Taint, is_reserved, label_texts, parse_label};
@@ -32,6 +33,7 @@ pub struct Draft {
     pub resource_group: String,
     pub docker: DockerDraft,
     pub node_pools: Vec<PoolDraft>,
+    pub addons: Vec<AddonDraft>,
     /// Present if this is a ready pool, whose members get the rest.
     pub stock: Option<StockDraft>,
 }
@@ -87,6 +89,7 @@ impl Draft {
                 .enumerate()
                 .map(|(index, pool)| reader.pool(index, pool))
                 .collect(),
+            addons: reader.addons(&self.addons),
         };
         reader.problems.extend(spec.docker_conflicts());
         (Cluster { name: name.into(), labels, spec }, reader.problems)
@@ -122,6 +125,7 @@ impl From<&Cluster> for Draft {
             release: written(&spec.release),
             ttl: written(&spec.ttl),
             stock: None,
+            addons: spec.addons.iter().map(AddonDraft::from).collect(),
             image: written(&spec.docker.image),
             docker: (&spec.docker).into(),
             create_timeout: written(&spec.timeouts.create),
@@ -180,7 +184,7 @@ impl Reader {
         self.keep(field, parse_count(stated(text)?))
     }
 
-    fn twice(&mut self, field: &str, what: &str, name: &str) {
+    pub fn twice(&mut self, field: &str, what: &str, name: &str) {
         let message = format!("The {what} {} appears twice.", quoted(name));
         self.problems.push(Problem::new(field, message, "Remove or rename one of them."));
     }

@@ -1,5 +1,6 @@
 //! The rules of Skerry: what a spec is, when it is valid, and which actions lead to it. No I/O.
 
+pub mod addon;
 pub mod capabilities;
 pub mod diagnosis;
 pub mod docker;

@@ -37,6 +37,11 @@ pub fn check_connection_name(name: &str) -> Result<(), Fault> {
     check("connection", name, LONGEST_CLUSTER_NAME)
 }
 
+/// Also for what an add-on names. Helm takes no longer name for a release.
+pub fn check_addon_name(what: &str, name: &str) -> Result<(), Fault> {
+    check(what, name, 53)
+}
+
 fn check(what: &str, name: &str, longest: usize) -> Result<(), Fault> {
     if is_dns_label(name) && name.len() <= longest {
         return Ok(());

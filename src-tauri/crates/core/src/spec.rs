@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
+use crate::addon::Addon;
 use crate::capabilities::NodeSize;
 use crate::docker::{DockerOptions, NodeOptions};
 use crate::labels::{Labels, Marks, Taint};
@@ -32,6 +33,8 @@ pub struct Spec {
     pub gridscale: GridscaleOptions,
     #[serde(default)]
     pub aks: AksOptions,
+    #[serde(default)]
+    pub addons: Vec<Addon>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]

@@ -119,6 +119,15 @@ pub fn typed(node: &Node) -> serde_json::Value {
     }
 }
 
+/// With sorted keys, and no line folded.
+pub fn write(value: &serde_json::Value) -> String {
+    let mut value = value.clone();
+    value.sort_all_objects();
+    let options = serde_saphyr::ser_options! { min_fold_chars: usize::MAX, folded_wrap_chars: usize::MAX };
+    // JSON is YAML too.
+    serde_saphyr::to_string_with_options(&value, options).unwrap_or_else(|_| format!("{value:#}\n"))
+}
+
 /// Whether every YAML reader takes the text for itself without quotes.
 pub fn is_plain_word(text: &str) -> bool {
     const KEYWORDS: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];

@@ -70,7 +70,7 @@ impl Engine {
         plan.billing = Some(format!("Billed as before: {}.", stranger.billing));
         let born = newborn(cluster, self.provider_named(connection)?.place().await?);
         let record = Record { id: stranger.own_id.unwrap_or(born.id.clone()), phase: Phase::Made, ..born };
-        Ok(Job { kind: OperationKind::Adopt, plan, record, previous: None })
+        Ok(Job { kind: OperationKind::Adopt, plan, record, previous: None, addons: Default::default() })
     }
 
     pub(crate) async fn plan_disown(&self, name: &str) -> Result<Job> {
@@ -86,7 +86,7 @@ impl Engine {
             return Err(Error::new(Code::Blocked, message).remedy("Start it first."));
         }
         let plan = Plan::new(&record.cluster, &(&record.id, record.revision), vec![managed::disowning(name)]);
-        Ok(Job { kind: OperationKind::Disown, plan, record, previous: None })
+        Ok(Job { kind: OperationKind::Disown, plan, record, previous: None, addons: Default::default() })
     }
 
     pub async fn terraform(&self, name: &str) -> Result<String> {

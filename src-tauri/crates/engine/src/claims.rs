@@ -47,6 +47,9 @@ impl Engine {
             // The queue is read first. Someone who leaves it in between has taken a member along.
             let ahead = self.queue(&name).iter().filter(|other| **other < ticket).count();
             let snapshot = self.store.snapshot()?;
+            if self.mark_stale_members(&snapshot, &pool)? {
+                continue;
+            }
             let ready = ready_pools::members(&snapshot, &pool)
                 .into_iter()
                 .filter(|(_, state)| *state == MemberState::Ready);

@@ -27,6 +27,7 @@ pub(crate) struct Job {
     pub record: Record,
     /// The record that `record` takes the place of.
     pub previous: Option<Record>,
+    pub addons: skerry_addons::Work,
 }
 
 /// An operation that has started. It goes on if this is dropped.
@@ -48,7 +49,8 @@ impl Running {
 impl Job {
     /// The plan's changes, in the groups that a provider takes them in.
     pub fn stages(&self) -> Vec<Vec<Change>> {
-        let changes: Vec<_> = self.plan.actions.iter().map(|action| action.change.clone()).collect();
+        let changes = self.plan.actions.iter().map(|action| action.change.clone());
+        let changes: Vec<_> = changes.filter(|change| !change.is_of_addon()).collect();
         let stands_alone = |change: &Change| {
             matches!(change, Change::Create | Change::Delete | Change::Forget | Change::Stop)
         };
@@ -75,7 +77,7 @@ impl Engine {
             Ok(()) => Some(self.lock(request).await?),
             Err(_) => None,
         };
-        let job = self.prepare(request).await?;
+        let job = Box::pin(self.prepare(request)).await?;
         approval.check(&job.plan)?;
         if approval.switch_context {
             self.rehearse_merge(&job.record).await?;
@@ -90,9 +92,9 @@ impl Engine {
         if let Some(replaced) =
             job.previous.as_ref().filter(|it| it.id != job.record.id && it.phase == Phase::Made)
         {
-            let Tenure { run, membership, .. } = self.store.tenure(&replaced.id)?;
+            let Tenure { run, membership, link, .. } = self.store.tenure(&replaced.id)?;
             self.store.change_tenure(&job.record.id, |blank| {
-                *blank = Tenure { run, membership, ..Tenure::default() }
+                *blank = Tenure { run, membership, link, ..Tenure::default() }
             })?;
         }
         if let Request::Provision(_, tenure) = request {
@@ -145,9 +147,11 @@ impl Engine {
                     .map(Step::pending),
             );
         }
+        steps.extend(job.addons.steps().into_iter().map(Step::pending));
         let is_managed =
             |record: &Record| self.provider(&record.cluster.spec).is_ok_and(|it| it.managed().is_some());
-        let outlives_process = job.previous.iter().chain([&job.record]).all(is_managed);
+        let outlives_process =
+            job.addons.steps().is_empty() && job.previous.iter().chain([&job.record]).all(is_managed);
         let id = self.store.start_operation(&NewOperation {
             cluster: &job.record.cluster,
             kind: job.kind,

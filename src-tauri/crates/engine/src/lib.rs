@@ -1,11 +1,14 @@
 //! The one API behind the window, the tray and the CLI.
 
 mod access;
+mod addons;
 mod adoption;
 mod bundle;
 mod claims;
 mod connections;
+mod drift;
 mod execution;
+mod following;
 mod history;
 mod home;
 mod images;
@@ -47,9 +50,11 @@ pub use access::{
     Access, AccessFeed, ExportState, ExportView, Exported, Guide, InPlace, Selection, Shell, Snippet, Tool,
     ToolKind, ToolOffer, Validity, tools,
 };
+pub use addons::Addons;
 pub use claims::{Claim, Claimed};
 pub use connections::{Connection, ConnectionDraft, ProviderOffer, providers};
 pub use execution::Running;
+pub use following::{Following, Pending};
 pub use home::{HOME_VARIABLE, Home};
 pub use keeper::{Keeper, Notice, Role};
 pub use lifetime::{Extension, time_left};
@@ -59,11 +64,14 @@ pub use ready_pools::{MemberState, ReadyPoolView};
 pub use request::{Approval, Request};
 pub use runs::Lease;
 pub use settings::{Choice, Setting};
+pub use skerry_addons::{
+    AddonState, AddonView, CatalogueEntry, Handover, HandoverOptions, catalogue, from_catalogue,
+};
 pub use skerry_docker::review_patches;
 pub use spec_files::{parse_spec, read_spec, read_spec_file, relative_to, write_spec_file};
 pub use specs::Review;
 pub use status::Status;
-pub use store::{HistoryQuery, Template};
+pub use store::{AutoApply, HistoryQuery, Template};
 pub use watch::OverviewFeed;
 
 use store::{Record, Store};

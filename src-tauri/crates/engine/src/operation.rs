@@ -49,6 +49,8 @@ pub enum Origin {
     Tray,
     /// Expiry, ready pools, and what a killed `skerry run` left.
     Keeper,
+    /// A followed file, applied unasked.
+    File,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]

@@ -13,13 +13,13 @@ use skerry_core::spec::{Cluster, DEFAULT_CONNECTION, NodePool};
 use skerry_core::{Error, Result};
 use specta::Type;
 
-use crate::Engine;
 use crate::operation::{Operation, OperationStatus, Origin};
 use crate::planning::require_place;
 use crate::ready_pools::{self, ReadyPoolView};
 use crate::sight::{GLANCE, LONG_LOOK, Sight, silence};
 use crate::status::{self, Status};
 use crate::store::{Phase, Record, Snapshot, Template, Tenure};
+use crate::{Engine, Following};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -79,6 +79,9 @@ pub struct ClusterView {
     pub claimed_from: Option<String>,
     /// Whether it goes when its `skerry run` ends.
     pub is_of_run: bool,
+    /// The summaries of the actions that would bring it back to its spec, as of the last check.
+    pub drift: Vec<String>,
+    pub following: Option<Following>,
     /// The running operation, or else the last one.
     pub operation: Option<Operation>,
 }
@@ -127,7 +130,11 @@ impl Engine {
             .map(|record| (record, snapshot.tenures.get(&record.id).cloned().unwrap_or_default()))
             .filter(|(_, tenure)| tenure.stocked_in().is_none())
             .map(|(record, tenure)| {
-                with_tenure(self.recorded(record, sight, latest(&record.cluster.name)), tenure)
+                with_tenure(
+                    self.recorded(record, sight, latest(&record.cluster.name)),
+                    tenure,
+                    record.revision,
+                )
             })
             .collect();
         // Two connections may lead to one account.
@@ -256,6 +263,8 @@ impl Engine {
             lifetime_seconds: None,
             claimed_from: None,
             is_of_run: false,
+            drift: Vec::new(),
+            following: None,
             operation: None,
         }
     }
@@ -272,7 +281,7 @@ pub(crate) fn name_of_unrecorded(observed: &Observed, records: &[Record]) -> Str
     }
 }
 
-fn with_tenure(view: ClusterView, tenure: Tenure) -> ClusterView {
+fn with_tenure(view: ClusterView, tenure: Tenure, revision: u32) -> ClusterView {
     let overdue = tenure.setback.filter(|_| !view.status.is_at_work()).map(|setback| Error {
         message: format!(
             "It is due for deletion, which has failed and is being retried. {}",
@@ -285,6 +294,12 @@ fn with_tenure(view: ClusterView, tenure: Tenure) -> ClusterView {
         lifetime_seconds: tenure.expiry.and_then(|expiry| (expiry.at - expiry.since).try_into().ok()),
         claimed_from: tenure.membership.map(|membership| membership.pool),
         is_of_run: tenure.run.is_some(),
+        drift: tenure
+            .drift
+            .filter(|drift| drift.revision == revision)
+            .map(|drift| drift.actions)
+            .unwrap_or_default(),
+        following: tenure.link.map(|link| link.view(revision)),
         trouble: overdue.or(view.trouble),
         ..view
     }

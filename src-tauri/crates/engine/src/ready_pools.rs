@@ -12,7 +12,7 @@ use skerry_core::{Code, Error, Result};
 use specta::Type;
 
 use crate::store::{Phase, Record, Snapshot, Stock};
-use crate::{Engine, home};
+use crate::{Engine, OperationStatus, addons, home};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -49,6 +49,14 @@ pub(crate) fn member_name(pool: &str) -> String {
     format!("{pool:.35}-{:.4}", home::new_id())
 }
 
+/// A cluster counts as made before its add-ons are installed.
+fn has_succeeded(snapshot: &Snapshot, record: &Record) -> bool {
+    snapshot
+        .latest
+        .iter()
+        .any(|it| it.cluster == record.cluster.name && it.status == OperationStatus::Succeeded)
+}
+
 /// Oldest first.
 pub(crate) fn members<'a>(snapshot: &'a Snapshot, pool: &ReadyPool) -> Vec<(&'a Record, MemberState)> {
     let member = |(record, tenure): (&'a Record, &crate::store::Tenure)| {
@@ -57,7 +65,15 @@ pub(crate) fn members<'a>(snapshot: &'a Snapshot, pool: &ReadyPool) -> Vec<(&'a 
             _ if membership.is_claimed => MemberState::Claimed,
             _ if tenure.is_doomed => MemberState::Leaving,
             (Phase::Deleting, _) | (Phase::Creating, false) => MemberState::Leaving,
-            _ if !pool.makes(&membership.spec) || pool.member.labels != record.cluster.labels => {
+            (Phase::Made, false)
+                if !membership.spec.addons.is_empty() && !has_succeeded(snapshot, record) =>
+            {
+                MemberState::Leaving
+            }
+            _ if membership.has_stale_files
+                || !pool.makes(&membership.spec)
+                || pool.member.labels != record.cluster.labels =>
+            {
                 MemberState::Stale
             }
             (_, true) => MemberState::Building,
@@ -180,6 +196,25 @@ impl Engine {
             self.wake_keeper()?;
             tokio::time::sleep(Duration::from_millis(200)).await;
         }
+    }
+
+    /// Marks the unclaimed members whose files have changed since they were made, and tells whether there were any.
+    pub(crate) fn mark_stale_members(&self, snapshot: &Snapshot, pool: &ReadyPool) -> Result<bool> {
+        if skerry_addons::named_paths(&pool.member.spec).is_empty() {
+            return Ok(false);
+        }
+        let (files, mut has_news) = (addons::fingerprint(&pool.member.spec), false);
+        for (record, tenure) in
+            snapshot.with_tenures().filter(|(_, tenure)| tenure.stocked_in() == Some(pool.name()))
+        {
+            if tenure.membership.as_ref().is_some_and(|it| !it.has_stale_files && it.files != files) {
+                self.store.change_tenure(&record.id, |tenure| {
+                    tenure.membership.iter_mut().for_each(|it| it.has_stale_files = true)
+                })?;
+                has_news = true;
+            }
+        }
+        Ok(has_news)
     }
 
     /// A member that anyone has used could not be handed over as fresh.

@@ -19,6 +19,18 @@ pub enum Request {
     },
     /// Creates the cluster or ready pool, or brings it to the spec.
     Apply(Source),
+    /// Brings the cluster back to the spec that it was last given.
+    Restore {
+        name: String,
+    },
+    /// Takes the node pools as they are into the spec.
+    Accept {
+        name: String,
+    },
+    /// Applies the file that the cluster follows, as it is now.
+    Follow {
+        name: String,
+    },
     Scale {
         name: String,
         pool: String,
@@ -80,6 +92,9 @@ impl Request {
             Self::Scale { name, .. }
             | Self::Start { name }
             | Self::Stop { name }
+            | Self::Restore { name }
+            | Self::Accept { name }
+            | Self::Follow { name }
             | Self::Load { name, .. }
             | Self::Adopt { name, .. }
             | Self::Collect { name, .. }

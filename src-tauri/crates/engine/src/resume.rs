@@ -102,6 +102,8 @@ fn interrupted(cluster: &ClusterView) -> Option<&Operation> {
 fn was_approved(action: &Action, operation: &Operation) -> bool {
     match action.change {
         Change::Settle | Change::Record => true,
+        // Its files may have changed since.
+        Change::Addon { .. } | Change::RemoveAddon { .. } => false,
         Change::Upgrade => operation.actions.iter().any(|summary| summary.starts_with("Upgrade")),
         // What is left of a cluster that was being replaced.
         Change::Delete if action.impact == Impact::InPlace => {

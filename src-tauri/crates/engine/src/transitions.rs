@@ -11,7 +11,7 @@ use crate::execution::Job;
 use crate::recorder::Recorder;
 use crate::sight::{GLANCE, LONG_LOOK};
 use crate::store::{Phase, Record};
-use crate::{Engine, home};
+use crate::{Engine, OperationKind, home};
 
 impl Engine {
     pub(crate) async fn execute(&self, job: &Job, recorder: &Recorder) -> Result<()> {
@@ -51,7 +51,18 @@ impl Engine {
                 (changes, _) => self.change(record, previous.as_ref(), changes, recorder).await?,
             }
         }
-        Ok(())
+        if job.stages().is_empty() {
+            self.store.save_record(record)?;
+        }
+        let outcome = Box::pin(self.install_addons(job, recorder)).await;
+        // After a failure the cluster stays, to be looked into. One that is no longer wanted goes.
+        if job.kind == OperationKind::Create
+            && outcome.as_ref().is_err_and(|error| error.code == Code::Cancelled)
+        {
+            recorder.abandon();
+            self.remove(record, recorder).await?;
+        }
+        outcome
     }
 
     async fn change(

@@ -7,12 +7,17 @@
   import { app } from "../../lib/app.svelte";
   import type { Edit, Overview } from "../../lib/bindings";
   import AccessTab from "../access/AccessTab.svelte";
+  import AddonList from "../addons/AddonList.svelte";
+  import AddonsTab from "../addons/AddonsTab.svelte";
   import { kubeconfigItems, lifeItems, runningOperation, setRunning } from "../clusters/actions";
   import ClusterStatus from "../clusters/ClusterStatus.svelte";
   import ClusterTrouble from "../clusters/ClusterTrouble.svelte";
   import NextAction from "../clusters/NextAction.svelte";
   import TimeLeft from "../clusters/TimeLeft.svelte";
   import OperationList from "../history/OperationList.svelte";
+  import Attention from "../oversight/Attention.svelte";
+  import AutoApplyChip from "../oversight/AutoApplyChip.svelte";
+  import FollowCard from "../oversight/FollowCard.svelte";
   import { Editor } from "./editor.svelte";
   import OptionsTab from "./OptionsTab.svelte";
   import OverviewTab from "./OverviewTab.svelte";
@@ -27,10 +32,10 @@
   const tabs = $derived.by(() => {
     if (cluster?.madeBy) return ["Overview", "Access"];
     if (cluster?.status === "unrecorded") return ["Overview", "History"];
-    return ["Overview", "Node pools", ...(cluster?.isManaged ? [] : ["Ports and more"]), "Access", "History", "YAML"];
+    return ["Overview", "Node pools", ...(cluster?.isManaged ? [] : ["Ports and more"]), "Add-ons", "Access", "History", "YAML"];
   });
   let tab = $state(untrack(() => (initialEdit ? (initialEdit.form ? "Node pools" : "YAML") : "Overview")));
-  const isEditing = $derived(["Node pools", "Ports and more", "YAML"].includes(tab));
+  const isEditing = $derived(["Node pools", "Ports and more", "Add-ons", "YAML"].includes(tab));
   const editor = new Editor(
     () => cluster,
     () => isEditing,
@@ -43,6 +48,7 @@
   <h1 class="clip">{name}</h1>
   {#if cluster}
     <ClusterStatus {cluster} />
+    <AutoApplyChip {cluster} />
     <span class="muted grow clip">{[cluster.madeBy ? `Made by ${cluster.madeBy}` : cluster.runsOn, cluster.release, cluster.billing && "billed"].filter(Boolean).join(" · ")}</span>
     {#if cluster.expiresAt}<TimeLeft {cluster} />{/if}
     <NextAction {cluster}>
@@ -65,23 +71,30 @@
     {:else if cluster.trouble}
       <ClusterTrouble {cluster} boxed />
     {/if}
+    {#if !running}<Attention {cluster} boxed />{/if}
     <Tabs.Content value={tab} class="stack" tabindex={-1}>
       {#if tab === "Overview"}
         <OverviewTab {cluster} />
+        {#if cluster.kubeconfig && !cluster.madeBy}<FollowCard {cluster} />{/if}
       {:else if tab === "Access"}
         <AccessTab {cluster} />
       {:else if tab === "History"}
         <OperationList cluster={name} />
       {:else}
         <div class="editor">
-          <div inert={running !== null}>
-            {#if tab === "YAML"}
-              <YamlTab {editor} />
-            {:else if tab === "Node pools"}
-              <PoolsTab {editor} {cluster} />
-            {:else}
-              <OptionsTab {editor} {cluster} />
-            {/if}
+          <div class="stack">
+            {#if tab === "Add-ons"}<AddonsTab {cluster} {editor} />{/if}
+            <div inert={running !== null}>
+              {#if tab === "Add-ons"}
+                {#if editor.form && editor.fitsForm}<AddonList bind:addons={editor.form.addons} problems={editor.formProblems} />{/if}
+              {:else if tab === "YAML"}
+                <YamlTab {editor} />
+              {:else if tab === "Node pools"}
+                <PoolsTab {editor} {cluster} />
+              {:else}
+                <OptionsTab {editor} {cluster} />
+              {/if}
+            </div>
           </div>
           <PlanPanel {editor} {running} />
         </div>

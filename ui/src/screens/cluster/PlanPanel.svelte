@@ -3,23 +3,16 @@
   import Problems from "../../components/Problems.svelte";
   import Trouble from "../../components/Trouble.svelte";
   import { app } from "../../lib/app.svelte";
-  import type { Change, Impact, Operation } from "../../lib/bindings";
+  import type { Operation } from "../../lib/bindings";
   import { counted, gibibytes } from "../../lib/format";
   import { Submission } from "../../lib/submission.svelte";
+  import DiffDialog from "./DiffDialog.svelte";
   import type { Editor } from "./editor.svelte";
+  import PlanAction from "./PlanAction.svelte";
 
   const { editor, running }: { editor: Editor; running: Operation | null } = $props();
 
-  const TONES: Record<Impact, string> = { "in-place": "", disruptive: "warn", destructive: "bad" };
-  const ADDS: [string, string] = ["+", "good"];
-  const REMOVES: [string, string] = ["−", "bad"];
-  const SIGNS: Partial<Record<Change["type"], [string, string]>> = {
-    create: ADDS,
-    "add-nodes": ADDS,
-    delete: REMOVES,
-    "remove-nodes": REMOVES,
-  };
-
+  let showsDiff = $state(false);
   const review = $derived(running ? null : editor.review.answer);
   const plan = $derived(review?.plan);
   const actions = $derived(plan?.actions ?? []);
@@ -58,17 +51,10 @@
       {/if}
     </p>
   </header>
-  {#each actions as { summary, details, impact, change }, index (index)}
-    {const sign = $derived(SIGNS[change.type] ?? ["~", "accent"])}
-    <div class="action">
-      <strong class={sign[1]} aria-hidden="true">{sign[0]}</strong>
-      <strong class="wrap">{summary}</strong>
-      <span class="chip {TONES[impact]}">{impact.replace("-", " ")}</span>
-      <ul class="muted small wrap">
-        {#each details as detail, line (line)}<li>{detail}</li>{/each}
-      </ul>
-    </div>
-  {/each}
+  {#each actions as action, index (index)}<div><PlanAction {action} /></div>{/each}
+  {#if actions.some(({ objects }) => objects.length > 0)}
+    <p><button class="link" onclick={() => (showsDiff = true)}>Show the diff</button></p>
+  {/if}
   {#if obstacle || review?.problems.length || plan?.warnings.length}
     <div class="stack tight">
       <Problems problems={review?.problems ?? []} />
@@ -107,6 +93,7 @@
     </footer>
   {/if}
 </aside>
+{#if showsDiff && plan}<DiffDialog {plan} onclose={() => (showsDiff = false)} />{/if}
 
 <style>
   aside {
@@ -116,17 +103,6 @@
 
   aside > * {
     padding: 12px 16px;
-  }
-
-  .action {
-    display: grid;
-    grid-template-columns: 10px minmax(0, 1fr) auto;
-    align-items: start;
-    gap: 0 8px;
-  }
-
-  .action ul {
-    grid-column: 2 / -1;
   }
 
   .buttons {

@@ -34,7 +34,7 @@ export class Editor {
     else if (initial) void this.type(initial.text);
 
     // The plan depends on the cluster too, but not on the clock that ticks in its overview.
-    const condition = $derived(JSON.stringify([cluster()?.status, cluster()?.nodes, cluster()?.nodePools, app.overview?.endedOperations]));
+    const condition = $derived(JSON.stringify([cluster()?.status, cluster()?.nodes, cluster()?.nodePools, cluster()?.drift, cluster()?.following?.pending, app.overview?.endedOperations]));
     const isAtWork = $derived(cluster()?.operation?.status === "running");
     this.review = new Query(
       () => [this.edit, condition, isShown()],

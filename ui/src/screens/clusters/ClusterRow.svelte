@@ -4,6 +4,8 @@
   import { app } from "../../lib/app.svelte";
   import type { ClusterView } from "../../lib/bindings";
   import { labelTexts } from "../../lib/format";
+  import Attention from "../oversight/Attention.svelte";
+  import AutoApplyChip from "../oversight/AutoApplyChip.svelte";
   import { copyKubeconfig, kubeconfigItems, lifeItems, runningOperation } from "./actions";
   import ClusterStatus from "./ClusterStatus.svelte";
   import ClusterTrouble from "./ClusterTrouble.svelte";
@@ -35,7 +37,7 @@
         {#if cluster.billing}<span class="chip warn" title={cluster.billing}>billed</span>{/if}
         {#if app.access?.currentCluster === cluster.name}<span class="chip">current</span>{/if}
       </span>
-      <span class="muted small clip">{remark}</span>
+      <span class="row"><span class="muted small clip">{remark}</span><AutoApplyChip {cluster} /></span>
     </button>
     <ClusterStatus {cluster} />
     <span class="optional clip" title={cluster.connection}>{cluster.runsOn}</span>
@@ -55,6 +57,8 @@
     <div class="beneath"><Steps operation={running} /></div>
   {:else if cluster.trouble && !isOutage}
     <div class="beneath"><ClusterTrouble {cluster} /></div>
+  {:else if cluster.drift.length > 0 || cluster.following?.pending || cluster.following?.trouble}
+    <div class="beneath"><Attention {cluster} /></div>
   {/if}
 </li>
 

@@ -14,7 +14,7 @@
 {#if trouble}
   <Trouble {trouble} tone={failed ? "bad" : "warn"} {boxed}>
     {#if failed}
-      {#if failed.kind === "update"}<button class="link" onclick={() => review(name, failed)}>Try again</button> ·{/if}
+      {#if failed.kind === "update" || failed.kind === "create"}<button class="link" onclick={() => review(name, failed)}>Try again</button> ·{/if}
       <button class="link" onclick={() => attempt(() => commands.dismiss(failed.id))}>Dismiss</button>
     {/if}
   </Trouble>

@@ -78,6 +78,7 @@ export function lifeItems(cluster: ClusterView): MenuItem[] {
   };
   return [
     ...(runs && !cluster.isManaged ? [{ label: "Load images…", run: () => void (app.question = { about: "load", name }) }] : []),
+    ...(runs ? [{ label: "Check for drift…", run: () => app.review(name, "restore") }] : []),
     ...(status === "unrecorded" ? [] : [{ label: "Save logs…", run: () => saveLogs(name) }]),
     ...(cluster.kubeconfig ? [{ label: "Lifetime…", run: () => askForLifetime(name) }] : []),
     ...(runs && cluster.canStop ? [{ label: "Stop", run: () => setRunning(name, false) }] : []),

@@ -7,12 +7,14 @@
   import { Query, TYPING_PAUSE_MS } from "../../lib/query.svelte";
   import { Submission } from "../../lib/submission.svelte";
   import { attempt } from "../../lib/toasts.svelte";
+  import DiffDialog from "../cluster/DiffDialog.svelte";
   import SpecFields from "./SpecFields.svelte";
 
   const { initial, notes = [] }: { initial: Draft; notes?: string[] } = $props();
   let draft: Draft = $state(untrack(() => initial));
 
   let switchContext = $state(false);
+  let showsDiff = $state(false);
 
   const outages = $derived(app.overview?.outages.length);
   const review = new Query(
@@ -70,24 +72,19 @@
     {#if plan?.billing}
       <p class="grow warn small" data-plan>{plan.billing}</p>
     {:else}
-      <p class="grow muted small clip" data-plan>{plan?.actions.at(-1)?.details.join(" · ")}</p>
+      <p class="grow muted small clip" data-plan>{plan?.actions.find(({ change }) => change.type === "create")?.details.join(" · ")}</p>
+    {/if}
+    {#if plan?.actions.some(({ objects }) => objects.length > 0)}
+      <button type="button" class="link" onclick={() => (showsDiff = true)}>Show the objects</button>
     {/if}
     <button type="button" class="button" onclick={close}>Cancel</button>
     <button class="button primary" disabled={submission.isSending || !canCreate}>Create</button>
   {/snippet}
 </Modal>
+{#if showsDiff && plan}<DiffDialog {plan} onclose={() => (showsDiff = false)} />{/if}
 
 <style>
   .templates {
     flex-wrap: wrap;
-  }
-
-  .chip {
-    padding: 3px 10px;
-    color: var(--text);
-  }
-
-  .chip:hover {
-    background: var(--accent-soft);
   }
 </style>

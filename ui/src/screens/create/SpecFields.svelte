@@ -5,6 +5,7 @@
   import { app } from "../../lib/app.svelte";
   import type { Draft, Problem } from "../../lib/bindings";
   import { problemsAt } from "../../lib/failure";
+  import AddonList from "../addons/AddonList.svelte";
   import DockerFields from "../docker/DockerFields.svelte";
   import { isDockerProblem, isStated } from "../docker/fields";
   import OfferedInput from "./OfferedInput.svelte";
@@ -85,9 +86,10 @@
       <input name="ttl" bind:value={draft.ttl} placeholder="never" aria-invalid={problemsAt(problems, "spec.ttl").length > 0} />
     </Field>
   </div>
-  <Problems problems={problems.filter((problem) => !problem.field.startsWith("spec.nodePools") && !(hasDocker && isDockerProblem(problem)))} />
+  <Problems problems={problems.filter((problem) => !/^spec\.(nodePools|addons)/.test(problem.field) && !(hasDocker && isDockerProblem(problem)))} />
 </div>
 <PoolList bind:pools={draft.nodePools} {problems} {offers} />
+<AddonList bind:addons={draft.addons} {problems} />
 {#if hasDocker}<DockerFields bind:options={draft.docker} {problems} />{/if}
 <details class={{ close: hasDocker }}>
   <summary>More options</summary>

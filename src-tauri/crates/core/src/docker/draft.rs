@@ -120,7 +120,7 @@ fn texts(values: &[impl ToString]) -> Vec<String> {
     values.iter().map(ToString::to_string).collect()
 }
 
-fn pairs(map: &BTreeMap<String, impl ToString>) -> Vec<String> {
+pub(crate) fn pairs(map: &BTreeMap<String, impl ToString>) -> Vec<String> {
     map.iter().map(|(key, value)| format!("{key}={}", value.to_string())).collect()
 }
 
@@ -174,7 +174,8 @@ impl Draft {
                 *text = change(source.trim()) + rest;
             }
         }
-        for path in certificates.iter_mut().filter(|path| stated(path).is_some()) {
+        let of_addons = self.addons.iter_mut().flat_map(|addon| addon.paths());
+        for path in certificates.iter_mut().chain(of_addons).filter(|path| stated(path).is_some()) {
             *path = change(path.trim());
         }
     }
@@ -253,7 +254,7 @@ impl Reader {
         self.keep(&format!("spec.docker.{key}"), parse(stated(text)?))
     }
 
-    fn each<T>(
+    pub(crate) fn each<T>(
         &mut self,
         field: &str,
         texts: &[String],
@@ -269,9 +270,9 @@ impl Reader {
             .collect()
     }
 
-    fn map<T>(
+    pub(crate) fn map_at<T>(
         &mut self,
-        key: &str,
+        field: &str,
         texts: &[String],
         parse_key: impl Fn(&str) -> Result<String, Fault>,
         parse: impl Fn(&str) -> Result<T, Fault>,
@@ -290,7 +291,7 @@ impl Reader {
                 false => Err(Fault::new(format!("{} appears twice.", quoted(name)), "Keep one.")),
             }
         };
-        self.each(&format!("spec.docker.{key}"), texts, pair).into_iter().collect()
+        self.each(field, texts, pair).into_iter().collect()
     }
 
     fn mounts(&mut self, section: &str, texts: &[String]) -> Vec<Mount> {
@@ -334,7 +335,12 @@ impl Reader {
             mounts: self.mounts("spec.docker", &draft.mounts),
             registry: self.single("registry", &draft.registry, parse_registry).flatten(),
             registry_image: stated(&draft.registry_image).map(String::from),
-            mirrors: self.map("mirrors", &draft.mirrors, name_of("a registry's host", ".-:"), parse_mirror),
+            mirrors: self.map_at(
+                "spec.docker.mirrors",
+                &draft.mirrors,
+                name_of("a registry's host", ".-:"),
+                parse_mirror,
+            ),
             certificates: self.each("spec.docker.certificates", &draft.certificates, |path| {
                 mount::require_absolute(path).map(|()| path.into())
             }),
@@ -347,13 +353,13 @@ impl Reader {
             cni: self.single("cni", &draft.cni, one_of(&CNIS)),
             kube_proxy: self.single("kubeProxy", &draft.kube_proxy, one_of(&KUBE_PROXY_MODES)),
             bootstrap: self.single("bootstrap", &draft.bootstrap, one_of(&BOOTSTRAPS)),
-            feature_gates: self.map(
-                "featureGates",
+            feature_gates: self.map_at(
+                "spec.docker.featureGates",
                 &draft.feature_gates,
                 name_of("a feature gate", "_"),
                 parse_switch,
             ),
-            runtime_config: self.map("runtimeConfig", &draft.runtime_config, api(), api()),
+            runtime_config: self.map_at("spec.docker.runtimeConfig", &draft.runtime_config, api(), api()),
             kubeadm_patches: self.each("spec.docker.kubeadmPatches", &draft.kubeadm_patches, str::parse),
             containerd_patches: self.each("spec.docker.containerdPatches", &draft.containerd_patches, text),
             control_plane: self.node_options("spec.docker.controlPlane", &draft.control_plane),

@@ -5,17 +5,21 @@ use serde_json::json;
 
 use super::reader::{Field, Reader, Section};
 use super::{API_VERSION, KIND, POOL_KIND, Source, kind};
+use crate::addon::draft::{AddonDraft, KINDS};
 use crate::docker::draft::{NODE_SHAPES, POOL_SHAPES, SHAPES, Shape, Shapes};
 use crate::draft::{Draft, PoolDraft};
 use crate::error::Problem;
 use crate::ready_pool::StockDraft;
 use crate::text::{nearest, quoted};
-use crate::yaml::{Node, Value};
+use crate::yaml::{self, Node, Value};
 
-const SECTIONS: [(&str, &[&str]); 9] = [
+const SECTIONS: [(&str, &[&str]); 12] = [
     ("", &["apiVersion", "kind", "metadata", "spec"]),
     ("metadata", &["name", "labels"]),
-    ("spec", &["connection", "release", "ttl", "timeouts", "nodePools", "docker", "gridscale", "aks"]),
+    (
+        "spec",
+        &["connection", "release", "ttl", "timeouts", "nodePools", "docker", "gridscale", "aks", "addons"],
+    ),
     ("readyPool", &["size", "maxSize", "cluster"]),
     ("timeouts", &["create", "update", "delete", "drain"]),
     ("gridscale", &["clusterCidr"]),
@@ -37,10 +41,19 @@ const SECTIONS: [(&str, &[&str]); 9] = [
         ],
     ),
     ("aksPool", &["mode", "minCount", "maxCount"]),
+    (
+        "addon",
+        &["name", "dependsOn", "once", "timeout", "namespace", "manifests", "kustomize", "helm", "secret"],
+    ),
+    ("helm", &["chart", "repo", "version", "namespace", "release", "values", "valuesFiles"]),
+    ("secret", &["name", "namespace", "generate", "compose"]),
 ];
 
 /// What other tools call a field.
-const SYNONYMS: [(&str, &str); 12] = [
+const SYNONYMS: [(&str, &str); 15] = [
+    ("repository", "repo"),
+    ("releasename", "release"),
+    ("needs", "dependsOn"),
     ("vmsize", "machineType"),
     ("region", "location"),
     ("cidr", "clusterCidr"),
@@ -140,6 +153,7 @@ impl Reader {
             resource_group: self.text(aks.field("resourceGroup")),
             drain_timeout: self.text(timeouts.field("drain")),
             node_pools: self.list(spec.field("nodePools")).into_iter().map(|pool| self.pool(pool)).collect(),
+            addons: self.list(spec.field("addons")).into_iter().map(|addon| self.addon(addon)).collect(),
         }
     }
 
@@ -161,6 +175,52 @@ impl Reader {
             labels: self.pairs(pool.field("labels")),
             taints: self.texts(pool.field("taints")),
             docker: self.shaped(&docker, POOL_SHAPES),
+        }
+    }
+
+    fn addon(&mut self, field: Field) -> AddonDraft {
+        let addon = self.own_section(field.clone(), "addon");
+        let kinds: Vec<_> = KINDS.into_iter().filter(|kind| addon.field(kind).is_stated()).collect();
+        if kinds.len() > 1 {
+            let message = format!("An add-on cannot have both {} and {}.", kinds[0], kinds[1]);
+            self.problems.push(Problem::new(field.path, message, "Make each an add-on of its own."));
+        }
+        let helm = self.own_section(addon.field("helm"), "helm");
+        let secret = self.own_section(addon.field("secret"), "secret");
+        let mut namespaces = [&helm, &secret, &addon]
+            .map(|section| section.field("namespace"))
+            .into_iter()
+            .filter(Field::is_stated);
+        let namespace = namespaces.next().map(|field| self.text(field));
+        self.problems.extend(
+            namespaces.map(|second| {
+                Problem::new(second.path, "The add-on states its namespace twice.", "Keep one.")
+            }),
+        );
+        AddonDraft {
+            name: self.text(addon.field("name")),
+            kind: kinds.first().copied().unwrap_or(KINDS[0]).into(),
+            depends_on: self.one_or_more(addon.field("dependsOn")),
+            once: self.text(addon.field("once")),
+            timeout: self.text(addon.field("timeout")),
+            namespace: namespace.unwrap_or_default(),
+            manifests: self.one_or_more(addon.field("manifests")),
+            kustomize: self.text(addon.field("kustomize")),
+            chart: self.text(helm.field("chart")),
+            repo: self.text(helm.field("repo")),
+            version: self.text(helm.field("version")),
+            release: self.text(helm.field("release")),
+            values_files: self.one_or_more(helm.field("valuesFiles")),
+            values: match helm.field("values").node.filter(|node| matches!(*node.value, Value::Map(_))) {
+                Some(node) => Some(yaml::typed(node))
+                    .filter(|it| *it != json!({}))
+                    .map(|it| yaml::write(&it))
+                    .unwrap_or_default(),
+                None => self.document(helm.field("values")),
+            },
+            secret_name: self.text(secret.field("name")),
+            generate: self.pairs(secret.field("generate")),
+            compose: self.pairs(secret.field("compose")),
         }
     }
 
@@ -193,9 +253,6 @@ fn fields_of(section: &str) -> Vec<&'static str> {
 }
 
 fn unknown_field(section: &str, key: &str, line: u32) -> Problem {
-    if (section, key) == ("spec", "addons") {
-        return Problem::on_line(line, format!("This version of Skerry cannot honour {key}."), "Remove it.");
-    }
     if key.to_lowercase().replace(['_', '-'], "").contains("securityzone") {
         let remedy = "Remove it. Each cluster gets a private network of its own.";
         return Problem::on_line(line, "gridscale has retired security zones for Kubernetes.", remedy);
@@ -206,6 +263,7 @@ fn unknown_field(section: &str, key: &str, line: u32) -> Problem {
     let home = sections().find(|(_, fields)| fields.contains(&key)).map(|(name, _)| match name {
         "" => "at the top level".into(),
         "pool" => "in an entry of spec.nodePools".into(),
+        "addon" => "in an entry of spec.addons".into(),
         "readyPool" => "under the spec of a ReadyPool".into(),
         "spec" if section == "readyPool" => "under spec.cluster".into(),
         "aksPool" => "under aks, in an entry of spec.nodePools".into(),

@@ -98,6 +98,13 @@ impl Reader {
         self.list(field).into_iter().map(|item| self.text(item)).collect()
     }
 
+    pub fn one_or_more(&mut self, field: Field) -> Vec<String> {
+        match field.node.map(|node| &*node.value) {
+            Some(Value::Text(text)) => vec![text.clone()],
+            _ => self.texts(field),
+        }
+    }
+
     fn entries<'a>(&mut self, field: &Field<'a>) -> &'a [Entry] {
         match field.node.map(|node| &*node.value) {
             Some(Value::Map(entries)) => entries,

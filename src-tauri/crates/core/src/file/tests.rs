@@ -47,7 +47,7 @@ fn every_problem_has_its_line_and_what_was_probably_meant() {
 spec:
   version: 1.34
   image: x
-  addons: []
+  plugins: []
   nodePools:
     - name: web
       memroy: 2Gi
@@ -59,7 +59,7 @@ spec:
     let expected = [
         "6: There is no field “version” here. Did you mean release?",
         "7: There is no field “image” here. It belongs under spec.docker.",
-        "8: This version of Skerry cannot honour addons.",
+        "8: There is no field “plugins” here.",
         "11: There is no field “memroy” here. Did you mean memory?",
         "12: “many” is not a number of nodes.",
         "13: “count” appears twice.",
@@ -149,4 +149,49 @@ fn a_ready_pool_reads_back_and_its_problems_are_located() {
     assert_eq!(write(&source.draft), text);
     let located = source.locate(Error::invalid(source.read().1)).problems.remove(0);
     assert_eq!((located.field.as_str(), located.line), ("spec.cluster.ttl", Some(8)));
+}
+
+fn with_addons(addons: &str) -> Source {
+    Source::parse(&format!(
+        "apiVersion: skerry.dev/v1\nkind: Cluster\nmetadata: {{name: a}}\nspec:\n  addons:\n{addons}"
+    ))
+    .unwrap()
+}
+
+#[test]
+fn addons_of_every_kind_read_back_as_they_are_written() {
+    let mut source = with_addons(
+        r#"  - {name: keys, secret: {namespace: ci, generate: {admin: password, tls: tls a.test}, compose: {login: "me:${admin}"}}}
+  - {name: crds, manifests: ./crds}
+  - {name: app, kustomize: ./dev, dependsOn: [crds, keys], timeout: 1m}
+  - {name: cd, once: true, helm: {chart: ./cd, valuesFiles: [v.yaml], values: {tag: 1.30, n: 1, off: "no", gone: null, e: {}, text: "a\n b\n"}}}"#,
+    );
+    source.draft.anchor(&std::env::temp_dir(), None);
+    let (cluster, problems) = source.read();
+    assert_eq!(problems, []);
+    let crate::addon::Content::Helm(chart) = &cluster.spec.addons[3].content else { panic!("{cluster:?}") };
+    assert_eq!(
+        serde_json::json!(chart.values),
+        serde_json::json!({"tag": "1.30", "n": 1, "off": "no", "gone": null, "e": {}, "text": "a\n b\n"})
+    );
+    let text = write(&Draft::from(&cluster));
+    assert_eq!(Source::parse(&text).unwrap().read(), (cluster.clone(), vec![]), "{text}");
+    assert_eq!(serde_json::from_value::<Cluster>(serde_json::json!(cluster)).unwrap(), cluster);
+}
+
+#[test]
+fn cycles_and_unknown_names_are_refused() {
+    let source = with_addons(
+        r#"  - {name: app, manifests: [/a], dependsOn: [base, crsd]}
+  - {name: base, manifests: [/b], dependsOn: crds}
+  - {name: crds, manifests: [/c], dependsOn: base}
+  - {name: keys, secret: {compose: {a: "${b}"}}}"#,
+    );
+    let messages: Vec<_> = source.read().1.into_iter().map(|problem| problem.message).collect();
+    let expected = [
+        "There is no add-on “crsd” to depend on.",
+        "“keys” generates no key “b” for this add-on to use.",
+        "The add-ons form a cycle: base → crds → base.",
+    ];
+    assert_eq!(messages, expected);
 }

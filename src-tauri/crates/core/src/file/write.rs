@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{API_VERSION, KIND, POOL_KIND};
+use crate::addon::draft::AddonDraft;
 use crate::docker::draft::{NODE_SHAPES, POOL_SHAPES, SHAPES, Shape, Shapes};
 use crate::draft::{Draft, PoolDraft};
 
@@ -24,6 +25,7 @@ pub fn text(draft: &Draft) -> String {
         section("docker", [field("image", &draft.image), shaped(&json!(draft.docker), SHAPES)].concat()),
         section("gridscale", field("clusterCidr", &draft.cluster_cidr)),
         section("aks", aks.concat()),
+        section("addons", draft.addons.iter().flat_map(addon).collect()),
     ];
     let (kind, spec) = match &draft.stock {
         Some(stock) => (
@@ -57,6 +59,37 @@ fn pool(pool: &PoolDraft) -> Vec<String> {
         section("aks", aks.concat()),
     ];
     std::iter::once(format!("- name: {}", scalar(&pool.name))).chain(indented(rest.concat())).collect()
+}
+
+fn addon(addon: &AddonDraft) -> Vec<String> {
+    let namespace = field("namespace", &addon.namespace);
+    let content = match addon.kind.as_str() {
+        "kustomize" => [field("kustomize", &addon.kustomize), namespace].concat(),
+        "helm" => {
+            let parts = [
+                field("chart", &addon.chart),
+                field("repo", &addon.repo),
+                field("version", &addon.version),
+                field("release", &addon.release),
+                namespace,
+                list("valuesFiles", &addon.values_files, item),
+                section("values", addon.values.trim_end_matches(' ').lines().map(String::from).collect()),
+            ];
+            section("helm", parts.concat())
+        }
+        "secret" => {
+            let keys = [pairs("generate", &addon.generate), pairs("compose", &addon.compose)].concat();
+            section("secret", [field("name", &addon.secret_name), namespace, keys].concat())
+        }
+        _ => [list("manifests", &addon.manifests, item), namespace].concat(),
+    };
+    let rest = [
+        content,
+        list("dependsOn", &addon.depends_on, item),
+        number("once", &addon.once),
+        field("timeout", &addon.timeout),
+    ];
+    std::iter::once(format!("- name: {}", scalar(&addon.name))).chain(indented(rest.concat())).collect()
 }
 
 fn shaped(draft: &Value, shapes: Shapes) -> Vec<String> {

@@ -200,7 +200,7 @@ pub fn spec_after_failure(old: &Spec, new: &Spec, found: &Inspection) -> Spec {
         return if standing.spec.node_pools.is_empty() {
             old.clone()
         } else {
-            Spec { connection, timeouts, ttl: old.ttl, ..standing.spec.clone() }
+            Spec { connection, timeouts, ttl: old.ttl, addons: old.addons.clone(), ..standing.spec.clone() }
         };
     }
     let mut spec = old.clone();

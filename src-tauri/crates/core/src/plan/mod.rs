@@ -1,6 +1,7 @@
 //! The actions that lead from what exists to the spec.
 
 pub mod docker;
+pub mod drift;
 pub mod edit;
 pub mod managed;
 mod pools;
@@ -33,6 +34,39 @@ pub struct Action {
     pub details: Vec<String>,
     pub impact: Impact,
     pub change: Change,
+    /// For an add-on.
+    pub objects: Vec<ObjectDiff>,
+}
+
+/// What becomes of one Kubernetes object.
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectDiff {
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
+    pub effect: Effect,
+    /// Why the API server has not tried it, if it has not.
+    pub unchecked: Option<String>,
+    /// Unified, with the values of Secrets masked.
+    pub diff: String,
+    /// Whether a managed service would charge for what it makes.
+    pub may_be_billed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Type)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Add,
+    Change,
+    Remove,
+}
+
+impl ObjectDiff {
+    pub fn title(&self) -> String {
+        let namespace = self.namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
+        format!("{} {namespace}{}", self.kind, self.name)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Type)]
@@ -109,11 +143,22 @@ pub enum Change {
     Disown,
     /// Stores a ready pool, for the keeper to fill.
     Restock,
+    /// Installs an add-on, or brings it to the spec. The provider has no part in this or the next.
+    Addon {
+        name: String,
+    },
+    RemoveAddon {
+        name: String,
+    },
     /// Only the stored spec changes.
     Record,
 }
 
 impl Change {
+    pub fn is_of_addon(&self) -> bool {
+        matches!(self, Self::Addon { .. } | Self::RemoveAddon { .. })
+    }
+
     pub fn pool(&self) -> Option<&str> {
         match self {
             Self::AddNodes { pool, .. }
@@ -128,7 +173,7 @@ impl Change {
 
 impl Action {
     pub fn new(summary: impl Into<String>, impact: Impact, change: Change) -> Self {
-        Self { summary: summary.into(), details: Vec::new(), impact, change }
+        Self { summary: summary.into(), details: Vec::new(), impact, change, objects: Vec::new() }
     }
 
     pub fn with(mut self, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -140,7 +185,10 @@ impl Action {
 impl Plan {
     /// `basis` is whatever else an approval rests on, such as the cluster's id and revision.
     pub fn new(cluster: &Cluster, basis: &impl Serialize, actions: Vec<Action>) -> Self {
-        let digest = Sha256::digest(serde_json::json!([cluster, basis, actions]).to_string());
+        // A chart may render other random values each time, so `basis` has to stand for the diffs.
+        let essence: Vec<_> =
+            actions.iter().map(|it| (&it.summary, &it.details, it.impact, &it.change)).collect();
+        let digest = Sha256::digest(serde_json::json!([cluster, basis, essence]).to_string());
         let id = digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect();
         Self { id, cluster: cluster.name.clone(), actions, warnings: Vec::new(), billing: None }
     }

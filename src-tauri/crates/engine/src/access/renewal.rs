@@ -64,7 +64,7 @@ impl Engine {
     }
 
     /// The keys themselves, as they were last issued.
-    pub(super) async fn keys(&self, record: &Record) -> Result<Credentials> {
+    pub(crate) async fn keys(&self, record: &Record) -> Result<Credentials> {
         let (provider, name) = (self.provider(&record.cluster.spec), &record.cluster.name);
         let text = match self.issued(name) {
             Some(issued) => issued.kubeconfig.text,
@@ -91,7 +91,7 @@ impl Engine {
     }
 
     /// Renews credentials that are due, and every copy of them.
-    pub(super) async fn freshen(&self, record: &Record) -> Result<()> {
+    pub(crate) async fn freshen(&self, record: &Record) -> Result<()> {
         if self.issued(&record.cluster.name).is_some_and(|issued| issued.is_due()) {
             // While the service is away, what has not expired will do.
             self.reissue(record).await.or_else(|error| {

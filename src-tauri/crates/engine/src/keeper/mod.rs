@@ -1,7 +1,8 @@
-//! The background loop: expiry, ready pools, and the clusters of runs that were killed.
+//! The background loop: expiry, ready pools, the clusters of runs that were killed, drift, and followed files.
 
 mod expiry;
 mod office;
+mod oversight;
 mod stocking;
 
 use std::collections::HashMap;
@@ -29,6 +30,9 @@ enum Chore {
     Delete(String),
     Build,
     CheckHealth,
+    CheckFiles,
+    CheckDrift(String),
+    Follow(String),
     Renew,
 }
 
@@ -37,11 +41,13 @@ pub struct Keeper {
     chores: HashMap<Chore, JoinHandle<Vec<Notice>>>,
     /// When each recurring one last began.
     began: HashMap<Chore, i64>,
+    /// By the cluster's id.
+    watches: HashMap<String, oversight::Watch>,
 }
 
 impl Keeper {
     pub fn new(engine: Engine) -> Self {
-        Self { engine, chores: HashMap::new(), began: HashMap::new() }
+        Self { engine, chores: HashMap::new(), began: HashMap::new(), watches: HashMap::new() }
     }
 
     /// Starts what is due at `now`, in seconds since 1970, and waits for none of it.
@@ -73,6 +79,7 @@ impl Keeper {
                 );
             }
         }
+        self.oversee(&snapshot, now);
         if self.is_time_for(Chore::Renew, RENEWAL_SECONDS, now) {
             self.begin(Chore::Renew, renew(self.engine.clone()));
         }
@@ -101,13 +108,20 @@ impl Keeper {
 
 fn has_work(snapshot: &Snapshot) -> bool {
     let is_kept_track_of = |tenure: &Tenure| {
-        tenure.is_doomed || tenure.expiry.is_some() || tenure.run.is_some() || tenure.stocked_in().is_some()
+        tenure.is_doomed
+            || tenure.link.is_some()
+            || tenure.expiry.is_some()
+            || tenure.run.is_some()
+            || tenure.stocked_in().is_some()
     };
     let is_unstarted =
         |record: &Record| record.cluster.spec.ttl != snapshot.tenures.get(&record.id).and_then(|it| it.ttl);
     !snapshot.stocks.is_empty()
         || snapshot.with_tenures().any(|(_, it)| is_kept_track_of(it))
-        || snapshot.records.iter().any(is_unstarted)
+        || snapshot
+            .records
+            .iter()
+            .any(|record| is_unstarted(record) || !record.cluster.spec.addons.is_empty())
 }
 
 async fn carry_out(engine: &Engine, request: Request) -> Result<()> {

@@ -10,9 +10,10 @@ use skerry_core::{Code, Error, Result};
 use super::{Chore, Keeper, Notice, carry_out};
 use crate::ready_pools::{MemberState, member_name, members};
 use crate::store::{Membership, Record, Setback, Snapshot, Stock, Tenure};
-use crate::{Engine, OperationKind, Origin, Request};
+use crate::{Engine, OperationKind, Origin, Request, addons};
 
 const HEALTH_SECONDS: i64 = 15;
+const FILES_SECONDS: i64 = 5;
 const SICKNESS_MEMORY_SECONDS: i64 = 3600;
 /// One bad look may be a busy host.
 const SECOND_LOOK_PAUSE: Duration = Duration::from_secs(5);
@@ -25,6 +26,12 @@ impl Keeper {
         };
         for (record, _) in snapshot.with_tenures().filter(|(_, tenure)| is_orphan(tenure)) {
             discard(&engine, snapshot, record)?;
+        }
+        if self.is_time_for(Chore::CheckFiles, FILES_SECONDS, now) {
+            snapshot
+                .stocks
+                .iter()
+                .try_for_each(|stock| engine.mark_stale_members(snapshot, &stock.pool).map(drop))?;
         }
         let (mut needy, mut ready) = (Vec::new(), Vec::new());
         for stock in &snapshot.stocks {
@@ -93,8 +100,13 @@ fn discard(engine: &Engine, snapshot: &Snapshot, record: &Record) -> Result<()> 
 async fn build(engine: Engine, Stock { pool, setback }: Stock, is_awaited: bool, now: i64) -> Vec<Notice> {
     let started = std::time::Instant::now();
     let draft = Draft { name: member_name(pool.name()), ..Draft::from(&pool.member) };
-    let membership =
-        Membership { pool: pool.name().into(), spec: pool.member.spec.clone(), is_claimed: false };
+    let membership = Membership {
+        pool: pool.name().into(),
+        spec: pool.member.spec.clone(),
+        files: addons::fingerprint(&pool.member.spec),
+        has_stale_files: false,
+        is_claimed: false,
+    };
     let request =
         Request::Provision(draft.into(), Tenure { membership: Some(membership), ..Tenure::default() }.into());
     let building = async {

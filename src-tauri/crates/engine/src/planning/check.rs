@@ -1,5 +1,6 @@
 //! Puts a spec to every check, so that all its problems are reported at once.
 
+use skerry_addons::Outline;
 use skerry_core::capabilities::Capabilities;
 use skerry_core::observed::Inspection;
 use skerry_core::provider::Vetting;
@@ -43,6 +44,31 @@ impl Engine {
             }
         }
         if problems.is_empty() { Ok(checked) } else { Err(Error::invalid(problems)) }
+    }
+
+    /// For a cluster that has yet to be made, with the problems of its add-ons among the others.
+    pub(super) async fn check_new(
+        &self,
+        cluster: Cluster,
+        problems: Vec<Problem>,
+        remains: Option<&Record>,
+    ) -> Result<(Checked, Outline)> {
+        let spec = cluster.spec.clone();
+        match self.check(cluster, problems, remains).await {
+            Ok(checked) => {
+                self.plan_addons(&spec, checked.release, None).await.map(|addons| (checked, addons))
+            }
+            Err(error) if error.problems.is_empty() => Err(error),
+            Err(error) => {
+                let more = self
+                    .plan_addons(&spec, spec.release, None)
+                    .await
+                    .err()
+                    .map(|it| it.problems)
+                    .unwrap_or_default();
+                Err(Error::invalid([error.problems, more].concat()))
+            }
+        }
     }
 
     async fn ask_provider(

@@ -53,7 +53,13 @@ impl Engine {
         plan.billing = provider.managed().zip(found.managed).map(|(managed, standing)| {
             format!("Billed from then on: {}.", managed.billing(&standing.spec, kind == OperationKind::Stop))
         });
-        Ok(Job { kind, plan, record: Record { revision: record.revision + 1, ..record }, previous: None })
+        Ok(Job {
+            kind,
+            plan,
+            record: Record { revision: record.revision + 1, ..record },
+            previous: None,
+            addons: Default::default(),
+        })
     }
 
     pub(super) async fn plan_delete(&self, name: &str, forget: bool) -> Result<Job> {
@@ -75,7 +81,7 @@ impl Engine {
             }
         };
         let plan = Plan::new(&record.cluster, &(&record.id, record.revision), vec![action]);
-        Ok(Job { kind: OperationKind::Delete, plan, record, previous: None })
+        Ok(Job { kind: OperationKind::Delete, plan, record, previous: None, addons: Default::default() })
     }
 
     pub(super) async fn plan_collect(&self, name: &str, id: &str) -> Result<Job> {

@@ -29,6 +29,6 @@ impl Engine {
         let (images, archives) = provider.missing_images(&target, &images, &archives).await?;
         let action = (images.len() + archives.len() > 0).then(|| docker::loading(images, archives));
         let plan = Plan::new(&record.cluster, &(&record.id, record.revision), action.into_iter().collect());
-        Ok(Job { kind: OperationKind::Load, plan, record, previous: None })
+        Ok(Job { kind: OperationKind::Load, plan, record, previous: None, addons: Default::default() })
     }
 }

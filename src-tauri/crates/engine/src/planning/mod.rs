@@ -11,7 +11,7 @@ use skerry_core::draft::Draft;
 use skerry_core::file::Source;
 use skerry_core::observed::{Inspection, ServiceState};
 use skerry_core::plan::edit::Situation;
-use skerry_core::plan::{self, Action, Change, Plan, managed};
+use skerry_core::plan::{self, Action, Change, Impact, Plan, managed};
 use skerry_core::release::Release;
 use skerry_core::spec::{Cluster, DEFAULT_CONNECTION};
 use skerry_core::text::{listed, quoted};
@@ -23,6 +23,13 @@ use crate::operation::OperationKind;
 use crate::store::{HistoryQuery, Phase, Record};
 use crate::{Engine, Request, home};
 
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    All,
+    /// For a request about pools, which must not also apply whatever the add-ons' files hold by now.
+    Nodes,
+}
+
 impl Engine {
     pub async fn plan(&self, request: &Request) -> Result<Plan> {
         if let Some(source) = request.ready_pool() {
@@ -31,7 +38,7 @@ impl Engine {
         if !matches!(request, Request::Create(_)) && self.is_at_work(request.name()) {
             return Err(self.busy(request.name()));
         }
-        Ok(self.prepare(request).await?.plan)
+        Ok(Box::pin(self.prepare(request)).await?.plan)
     }
 
     pub(crate) async fn prepare(&self, request: &Request) -> Result<Job> {
@@ -43,9 +50,21 @@ impl Engine {
             Request::Create(source) | Request::Provision(source, _) => {
                 self.plan_create(source).await.map_err(|error| source.locate(error))
             }
-            Request::Apply(source) => self.plan_apply(source).await.map_err(|error| source.locate(error)),
+            Request::Apply(source) => {
+                self.plan_apply(source, Scope::All).await.map_err(|error| source.locate(error))
+            }
+            Request::Restore { name } => {
+                self.plan_apply(&Draft::from(&self.made(name)?.cluster).into(), Scope::All).await
+            }
+            Request::Accept { name } => {
+                self.plan_apply(&self.accepted(name).await?.into(), Scope::Nodes).await
+            }
+            Request::Follow { name } => {
+                let source = self.followed_source(name)?;
+                self.plan_apply(&source, Scope::All).await.map_err(|error| source.locate(error))
+            }
             Request::Scale { name, pool, count } => {
-                self.plan_apply(&self.scaled(name, pool, count).await?.into()).await
+                self.plan_apply(&self.scaled(name, pool, count).await?.into(), Scope::Nodes).await
             }
             Request::Start { name } => self.plan_power(name, OperationKind::Start).await,
             Request::Stop { name } => self.plan_power(name, OperationKind::Stop).await,
@@ -73,8 +92,8 @@ impl Engine {
             let remedy = format!("Choose another name, or remove it with `skerry delete {}`.", cluster.name);
             problems.push(Problem::new("metadata.name", message, remedy));
         }
-        let Checked { cluster, capabilities, release, warnings, basis, .. } =
-            self.check(cluster, problems, remains.as_ref()).await?;
+        let (Checked { cluster, capabilities, release, warnings, basis, .. }, addons) =
+            self.check_new(cluster, problems, remains.as_ref()).await?;
         // A service has gone on with the create that was cut short, so that one is finished.
         let begun = remains.take_if(|it| {
             capabilities.host.is_none() && it.phase == Phase::Creating && it.cluster == cluster
@@ -82,27 +101,29 @@ impl Engine {
         let clearing = remains.as_ref().map(|_| plan::clearing(&cluster.name));
         let creation = creation(&cluster, release, &capabilities)
             .with(begun.as_ref().map(|_| "Picks up the create that was begun"));
-        let actions = clearing.into_iter().chain([creation]).collect();
+        let actions = clearing.into_iter().chain([creation]).chain(addons.actions).collect();
         // With the name's last operation in it, an approval is not good again once the cluster is gone.
         let last = self.store.history(&HistoryQuery {
             cluster: Some(cluster.name.clone()),
             search: String::new(),
             limit: 1,
         })?;
-        let mut plan = Plan::new(&cluster, &(last.first().map(|operation| operation.id), basis), actions);
+        let mut plan =
+            Plan::new(&cluster, &(last.first().map(|operation| operation.id), basis, addons.basis), actions);
         plan.warnings = [
             source.notes.clone(),
             warnings,
+            addons.warnings,
             self.forecast(&cluster, &capabilities, cluster.spec.node_count(), release).await?,
         ]
         .concat();
         plan.billing = self.billing(&cluster, None)?;
         let record = begun.unwrap_or_else(|| newborn(cluster, capabilities.place));
         plan.warnings.extend(self.doubt_merge(&record));
-        Ok(Job { kind: OperationKind::Create, plan, record, previous: remains })
+        Ok(Job { kind: OperationKind::Create, plan, record, previous: remains, addons: addons.work })
     }
 
-    async fn plan_apply(&self, source: &Source) -> Result<Job> {
+    async fn plan_apply(&self, source: &Source, scope: Scope) -> Result<Job> {
         let (cluster, problems) = source.read();
         let Some(record) = self.store.record(&cluster.name)?.filter(|record| record.phase == Phase::Made)
         else {
@@ -133,8 +154,27 @@ impl Engine {
             return Err(Error::invalid(outline.problems));
         }
 
-        let mut plan = Plan::new(&cluster, &(&record.id, record.revision, basis), outline.actions);
-        let is_replacement = plan.actions.iter().any(|action| action.change == Change::Create);
+        let is_replacement = outline.actions.iter().any(|action| action.change == Change::Create);
+        let addons = match scope == Scope::All || is_replacement {
+            true => {
+                self.plan_addons(
+                    &cluster.spec,
+                    Some(release),
+                    Some((&record, &found)).filter(|_| !is_replacement),
+                )
+                .await?
+            }
+            false => Default::default(),
+        };
+        outline.actions.extend(addons.actions);
+        if outline.actions.is_empty() && record.cluster.spec.addons != cluster.spec.addons {
+            outline
+                .actions
+                .push(Action::new("Update the spec", Impact::InPlace, Change::Record).with(["~ addons"]));
+        }
+
+        let mut plan =
+            Plan::new(&cluster, &(&record.id, record.revision, basis, addons.basis), outline.actions);
         let added =
             |action: &Action| if let Change::AddNodes { count, .. } = action.change { count } else { 0 };
         let new_nodes = match is_replacement {
@@ -144,7 +184,7 @@ impl Engine {
                 .saturating_sub(found.nodes.iter().filter(|node| node.state.is_up()).count() as u32),
             false => plan.actions.iter().map(added).sum(),
         };
-        plan.warnings = [source.notes.clone(), warnings, outline.warnings].concat();
+        plan.warnings = [source.notes.clone(), warnings, outline.warnings, addons.warnings].concat();
         plan.billing = self.billing(&cluster, Some(&found).filter(|_| !is_replacement))?;
         if !plan.actions.is_empty() {
             plan.warnings.extend(self.forecast(&cluster, &capabilities, new_nodes, Some(release)).await?);
@@ -153,7 +193,13 @@ impl Engine {
             true => newborn(cluster, capabilities.place),
             false => Record { cluster, revision: record.revision + 1, ..record.clone() },
         };
-        Ok(Job { kind: OperationKind::Update, plan, record: next, previous: Some(record) })
+        Ok(Job {
+            kind: OperationKind::Update,
+            plan,
+            record: next,
+            previous: Some(record),
+            addons: addons.work,
+        })
     }
 
     /// The warnings for a spec that starts `new_nodes`. Fails if the host cannot hold them.

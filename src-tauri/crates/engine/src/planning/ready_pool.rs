@@ -20,7 +20,8 @@ impl Engine {
         }
         problems.extend(self.hidden_from_keeper(&pool.member.spec, "spec.connection"));
         let sample = Cluster { name: member_name(pool.name()), ..pool.member.clone() };
-        let checked = self.check(sample, problems, None).await.map_err(|error| source.locate(error))?;
+        let (checked, _) =
+            self.check_new(sample, problems, None).await.map_err(|error| source.locate(error))?;
         pool.endpoint = checked.capabilities.place.endpoint;
 
         let old =

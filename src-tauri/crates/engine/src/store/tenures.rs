@@ -8,7 +8,7 @@ use skerry_core::quantity::Span;
 use skerry_core::spec::Spec;
 use skerry_core::{Error, Result};
 
-use super::{Store, all, json_column, to_json};
+use super::{Drift, Link, Store, all, json_column, to_json};
 
 const FIRST_RETRY_SECONDS: i64 = 10;
 const LONGEST_RETRY_SECONDS: i64 = 600;
@@ -25,6 +25,8 @@ pub struct Tenure {
     /// It is to be deleted, as often as that takes.
     pub(crate) is_doomed: bool,
     pub(crate) setback: Option<Setback>,
+    pub(crate) drift: Option<Drift>,
+    pub(crate) link: Option<Link>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +43,11 @@ pub struct Membership {
     pub pool: String,
     /// The pool's, when the member was made.
     pub spec: Spec,
+    /// The fingerprint of the files that the spec names, when the member was made.
+    #[serde(default)]
+    pub files: String,
+    #[serde(default)]
+    pub has_stale_files: bool,
     pub is_claimed: bool,
 }
 

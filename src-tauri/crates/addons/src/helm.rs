@@ -1,0 +1,238 @@
+//! Helm releases, through the real helm.
+
+use std::io::Write;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use skerry_core::addon::{Addon, Chart};
+use skerry_core::error::Fault;
+use skerry_core::release::Release;
+use tempfile::NamedTempFile;
+use tokio::process::Command;
+
+use crate::api::{Answer, Api, escaped};
+use crate::object::{self, Key, items, text};
+use crate::programs::{self, RENDER_LIMIT};
+use crate::{digest, files};
+
+/// The field manager that Helm uses.
+pub const MANAGER: &str = "helm";
+const REMEDY: &str =
+    "Check the chart and its values. A local chart starts with ./, and may need `helm dependency build`.";
+
+/// A chart with its values as they were when they were read.
+pub struct Order {
+    chart: Chart,
+    pub release: String,
+    pub namespace: String,
+    values: Vec<Value>,
+    chart_files: String,
+}
+
+/// The newest revision of a release.
+#[derive(Clone)]
+pub struct Revision {
+    pub number: u64,
+    pub status: String,
+    record: Key,
+}
+
+fn chart_files(chart: &Chart) -> String {
+    files::fingerprint(chart.is_local().then(|| chart.chart.clone().into()))
+}
+
+fn helm(api: Option<&Api>, namespace: &str) -> Result<Command, Fault> {
+    let mut command = programs::command("helm")?;
+    // These would lead it to another cluster, or to other records.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HELM_KUBE")) {
+        command.env_remove(name);
+    }
+    let nowhere = std::path::Path::new(if cfg!(windows) { "NUL" } else { "/dev/null" });
+    command.env("KUBECONFIG", api.map_or(nowhere, Api::kubeconfig)).env("HELM_DRIVER", "secret");
+    // In the user's folder, a subfolder could pass for the chart of a repository.
+    command.current_dir(
+        api.and_then(|api| api.kubeconfig().parent()).map_or_else(std::env::temp_dir, Into::into),
+    );
+    command.arg(format!("--namespace={namespace}"));
+    Ok(command)
+}
+
+/// Without hooks, which Helm runs itself, and without what it prints about a download.
+fn manifest(output: &str) -> Result<Vec<Value>, Fault> {
+    let origin = "the chart's output";
+    let mut documents = object::documents(output, origin)?;
+    documents
+        .retain(|it| it.get("kind").is_some() && it["metadata"]["annotations"]["helm.sh/hook"].is_null());
+    object::objects(documents, origin)
+}
+
+pub async fn revision(api: &Api, release: &str, namespace: &str) -> Answer<Option<Revision>> {
+    let path = format!(
+        "/api/v1/namespaces/{}/secrets?labelSelector={}",
+        escaped(namespace),
+        escaped(&format!("owner=helm,name={release}"))
+    );
+    let list = api.read(&path).await?;
+    let revisions = items(&list, "/items").iter().map(|record| Revision {
+        number: text(record, "/metadata/labels/version").parse().unwrap_or(0),
+        status: text(record, "/metadata/labels/status").into(),
+        record: Key { api_version: "v1".into(), kind: "Secret".into(), ..Key::of(record) },
+    });
+    Ok(revisions.max_by_key(|revision| revision.number))
+}
+
+/// The objects as they were rendered when the release was made, random values included.
+pub async fn stored(api: &Api, release: &str, namespace: &str) -> Result<Vec<Value>, Fault> {
+    let mut command = helm(Some(api), namespace)?;
+    manifest(
+        &programs::run(
+            command.args(["get", "manifest", "--", release]),
+            RENDER_LIMIT,
+            "read the release",
+            REMEDY,
+        )
+        .await?,
+    )
+}
+
+pub async fn uninstall(api: &Api, release: &str, namespace: &str, limit: Duration) -> Result<(), Fault> {
+    let mut command = helm(Some(api), namespace)?;
+    command.args(["uninstall", "--ignore-not-found", "--", release]);
+    programs::run(&mut command, limit, "uninstall the release", "Apply again to retry.").await.map(drop)
+}
+
+/// Helm leaves these when a release no longer has them.
+pub fn is_kept(object: &Value) -> bool {
+    object["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep"
+}
+
+impl Order {
+    pub async fn read(addon: &Addon, chart: &Chart) -> Result<Self, Fault> {
+        programs::command("helm")?;
+        if chart.is_local() {
+            files::within(chart.chart.as_ref())?;
+        }
+        let mut values = Vec::new();
+        for place in &chart.values_files {
+            values.extend(object::documents(&files::text(place).await?, place)?);
+            if values.last().is_some_and(|last| !last.is_object()) {
+                return Err(files::unreadable(place, "it holds no map of values"));
+            }
+        }
+        values.push(json!(chart.values));
+        let (release, namespace) = (addon.release().unwrap_or_default().into(), addon.namespace().into());
+        Ok(Self { chart: chart.clone(), release, namespace, values, chart_files: chart_files(chart) })
+    }
+
+    /// The same for the same input, whatever the chart makes of it, and wherever a local one lies.
+    pub fn digest(&self) -> String {
+        let Chart { chart, repo, version, .. } = &self.chart;
+        digest(
+            json!([(!self.chart.is_local()).then_some(chart), repo, version, self.values, self.chart_files])
+                .to_string(),
+        )
+    }
+
+    pub fn is_as_it_was_read(&self) -> bool {
+        chart_files(&self.chart) == self.chart_files
+    }
+
+    /// Adds what Helm adds to each object that it stores.
+    pub fn mark(&self, object: &mut Value) {
+        let marks = [
+            ("labels", "app.kubernetes.io/managed-by", "Helm"),
+            ("annotations", "meta.helm.sh/release-name", &self.release),
+            ("annotations", "meta.helm.sh/release-namespace", &self.namespace),
+        ];
+        for (place, key, value) in marks {
+            object::set_metadata(object, place, key, value);
+        }
+    }
+
+    fn locate(&self, command: &mut Command) {
+        command.args(self.chart.repo.iter().map(|repo| format!("--repo={repo}")));
+        command.args(self.chart.version.iter().map(|version| format!("--version={version}")));
+        // As Docker does, a registry on this computer is taken to have no certificate.
+        let is_plain =
+            ["oci://localhost:", "oci://127.0.0.1:"].iter().any(|start| self.chart.chart.starts_with(start));
+        command.args(is_plain.then_some("--plain-http")).arg("--");
+    }
+
+    async fn run(
+        &self,
+        api: Option<&Api>,
+        words: &[&str],
+        limit: Duration,
+        job: &str,
+    ) -> Result<String, Fault> {
+        let (mut command, mut copies) = (helm(api, &self.namespace)?, Vec::new());
+        command.args(words);
+        for values in &self.values {
+            let copy = NamedTempFile::new()
+                .and_then(|mut copy| copy.write_all(values.to_string().as_bytes()).map(|()| copy));
+            let copy = copy.map_err(|error| {
+                Fault::new(
+                    format!("The values could not be handed to helm: {error}."),
+                    "Check the temporary folder.",
+                )
+            })?;
+            command.arg("--values").arg(copy.path());
+            copies.push(copy);
+        }
+        self.locate(&mut command);
+        programs::run(command.args([&self.release, &self.chart.chart]), limit, job, REMEDY).await
+    }
+
+    /// Needs no cluster.
+    pub async fn template(&self, release: Option<Release>) -> Result<Vec<Value>, Fault> {
+        let version = release.map(|release| format!("--kube-version={release}.0"));
+        let words: Vec<_> = ["template", "--include-crds"].into_iter().chain(version.as_deref()).collect();
+        manifest(&self.run(None, &words, RENDER_LIMIT, "render the chart").await?)
+    }
+
+    /// As the chart comes out for this cluster, whose objects it may look up.
+    pub async fn rehearse(&self, api: &Api) -> Result<Vec<Value>, Fault> {
+        let words = ["upgrade", "--install", "--reset-values", "--dry-run=server", "--output=json"];
+        let output = self.run(Some(api), &words, RENDER_LIMIT, "render the chart").await?;
+        let release =
+            output.lines().find_map(|line| serde_json::from_str::<Value>(line).ok()).unwrap_or_default();
+        manifest(text(&release, "/manifest"))
+    }
+
+    /// Those in the chart's `crds` folders, which Helm installs once and never touches again.
+    pub async fn crds(&self) -> Result<Vec<Value>, Fault> {
+        let mut command = helm(None, &self.namespace)?;
+        self.locate(command.args(["show", "crds"]));
+        manifest(
+            &programs::run(command.arg(&self.chart.chart), RENDER_LIMIT, "read the chart", REMEDY).await?,
+        )
+    }
+
+    /// A helm that was killed leaves a revision pending, which would block every later one.
+    pub async fn clear_pending(&self, api: &Api) -> Answer<()> {
+        match revision(api, &self.release, &self.namespace).await? {
+            Some(last) if last.status.starts_with("pending") => api.delete(&last.record).await,
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn install(&self, api: &Api, limit: Duration) -> Result<(), Fault> {
+        let version = programs::run(
+            helm(None, &self.namespace)?.args(["version", "--short"]),
+            RENDER_LIMIT,
+            "start",
+            REMEDY,
+        )
+        .await?;
+        let timeout = format!("--timeout={}s", limit.as_secs());
+        let mut words = vec!["upgrade", "--install", "--reset-values", &timeout];
+        // From Helm 4, a field that someone has edited would stop the upgrade.
+        words.extend(
+            (!version.starts_with("v3"))
+                .then_some(["--server-side=true", "--force-conflicts"])
+                .into_iter()
+                .flatten(),
+        );
+        self.run(Some(api), &words, limit, "install the chart").await.map(drop)
+    }
+}

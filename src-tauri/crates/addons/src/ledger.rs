@@ -1,0 +1,91 @@
+//! What each add-on has put in a cluster. An entry is written before the work that it tells of.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use skerry_core::{Error, Result};
+
+use crate::object::Key;
+
+const FILE: &str = "addons.json";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Ledger(pub BTreeMap<String, Entry>);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Entry {
+    /// Of its input.
+    pub digest: String,
+    pub objects: Vec<Tracked>,
+    pub release: Option<OwnRelease>,
+    pub depends_on: Vec<String>,
+    pub once: bool,
+    /// Whether its last installation ended with it healthy.
+    pub is_complete: bool,
+    pub failure: Option<Error>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tracked {
+    #[serde(flatten)]
+    pub key: Key,
+    /// Whether an add-on created it. What was there before is never pruned.
+    pub is_own: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OwnRelease {
+    pub name: String,
+    pub namespace: String,
+    pub revision: u64,
+    pub is_own: bool,
+}
+
+impl Ledger {
+    pub fn load(folder: &Path) -> Result<Self> {
+        load(&folder.join(FILE))
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        save(&folder.join(FILE), self)
+    }
+
+    /// By their identities, since an object may move from one add-on to another.
+    pub fn ownership(&self) -> BTreeMap<String, bool> {
+        let applied =
+            self.0.values().filter(|entry| entry.release.is_none()).flat_map(|entry| &entry.objects);
+        applied.map(|tracked| (tracked.key.identity(), tracked.is_own)).collect()
+    }
+}
+
+/// Whether the cluster with that private folder has any.
+pub fn are_installed(folder: &Path) -> Result<bool> {
+    Ledger::load(folder).map(|ledger| !ledger.0.is_empty())
+}
+
+pub fn load<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    match std::fs::read(path) {
+        // serde's message could quote a key.
+        Ok(bytes) => serde_json::from_slice(&bytes)
+            .map_err(|error| Error::file("read", path, format!("line {} is damaged", error.line()))),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(T::default()),
+        Err(error) => Err(Error::file("read", path, error)),
+    }
+}
+
+/// In one step, and readable by its owner alone.
+pub fn save(path: &Path, content: &impl Serialize) -> Result<()> {
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        file.write_all(&serde_json::to_vec_pretty(content)?)?;
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| Error::file("write", path, error))
+}

@@ -1,0 +1,34 @@
+//! Add-ons: rendering them, comparing them with a cluster, installing them in order, and handing them to GitOps.
+//! It knows a cluster by its kubeconfig alone, and so serves every provider alike.
+
+mod api;
+mod catalogue;
+mod comparison;
+mod files;
+mod gitops;
+mod health;
+mod helm;
+mod install;
+mod ledger;
+mod object;
+mod ownership;
+mod planning;
+mod programs;
+mod render;
+mod secrets;
+
+pub use api::Api;
+pub use catalogue::{CatalogueEntry, catalogue, from_catalogue};
+pub use files::{fingerprint, named_paths};
+pub use gitops::{Handover, HandoverOptions};
+pub use health::{AddonState, AddonView, views};
+pub use install::Work;
+pub use ledger::are_installed;
+pub use planning::{Outline, Scene, outline};
+pub use secrets::{GeneratedKey, generated_keys, reveal};
+
+use sha2::{Digest, Sha256};
+
+fn digest(content: impl AsRef<[u8]>) -> String {
+    Sha256::digest(content).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,437 @@
+//! The actions that bring a cluster's add-ons to its spec. Nothing here changes anything.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use futures::future::join_all;
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use serde_json::{Value, json};
+use skerry_core::addon::{Addon, Chart, Content, draft, graph};
+use skerry_core::error::Fault;
+use skerry_core::plan::{Action, Change, Effect, Impact};
+use skerry_core::release::Release;
+use skerry_core::spec::Spec;
+use skerry_core::text::{counted, listed};
+use skerry_core::{Error, Problem, Result};
+
+use crate::api::{Api, Refusal};
+use crate::comparison::{Difference, Trial, Verdict, difference};
+use crate::helm::{self, Order};
+use crate::install::{Removal, Task, Work};
+use crate::ledger::{Entry, Ledger, OwnRelease};
+use crate::object::{CRD, Key};
+use crate::secrets::Vault;
+use crate::{digest, ownership, render};
+
+const PARALLEL_REQUESTS: usize = 8;
+
+pub struct Scene<'a> {
+    pub spec: &'a Spec,
+    pub release: Option<Release>,
+    /// The cluster's private folder, unless the cluster has yet to be made.
+    pub folder: Option<&'a Path>,
+    /// Absent unless it runs.
+    pub api: Option<&'a Api>,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    pub actions: Vec<Action>,
+    pub warnings: Vec<String>,
+    /// Stands for the add-ons' input, and for the objects that are to change as they are now.
+    pub basis: Vec<String>,
+    pub work: Work,
+}
+
+/// What stops one add-on: a fault in it, or something that stops all.
+pub(crate) enum Stop {
+    Fault(Fault),
+    Error(Error),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        Self::Error(refusal.into())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Rendered {
+    pub objects: Vec<Value>,
+    pub digest: String,
+    pub order: Option<Order>,
+    /// Whether helm has to run. Otherwise the objects are those of the release.
+    pub needs_helm: bool,
+    /// Those of the release that the new one no longer has.
+    dropped: Vec<Value>,
+    warning: Option<String>,
+}
+
+pub(crate) struct Planner<'a> {
+    scene: &'a Scene<'a>,
+    ledger: Ledger,
+    vault: Vault,
+}
+
+/// Fails with the problems of all add-ons at once.
+pub async fn outline(scene: &Scene<'_>) -> Result<Outline> {
+    let planner = Planner::new(scene)?;
+    let (addons, mut problems) = (&scene.spec.addons, Vec::new());
+    let rendered = planner.render_all(|addon| planner.is_let_go(addon)).await?;
+    let mut holders = HashMap::new();
+    for (index, (addon, rendered)) in addons.iter().zip(&rendered).enumerate() {
+        let let_go = planner
+            .entry(addon)
+            .filter(|_| planner.is_let_go(addon))
+            .into_iter()
+            .flat_map(|entry| &entry.objects);
+        for key in rendered.objects.iter().map(Key::of).chain(let_go.map(|tracked| tracked.key.clone())) {
+            // Many a set of manifests brings the same Namespace along.
+            if let Some(other) =
+                holders.insert(key.identity(), &addon.name).filter(|_| !key.is("Namespace") && !key.is(CRD))
+            {
+                let message = format!("{key} is in the add-on {other}, and again in {}.", addon.name);
+                problems.push(Problem::new(draft::path(index), message, "Keep one."));
+            }
+        }
+    }
+
+    let mut outline = Outline::default();
+    planner.removals(&holders, &mut outline).await?;
+    let mut rendered: HashMap<_, _> = addons.iter().map(|addon| addon.name.as_str()).zip(rendered).collect();
+    for name in graph::layers(&graph::of(addons)).concat() {
+        let Some((index, addon)) = addons.iter().enumerate().find(|(_, addon)| addon.name == name) else {
+            continue;
+        };
+        let refusals =
+            planner.plan(addon, rendered.remove(name).unwrap_or_default(), &holders, &mut outline).await?;
+        problems.extend(
+            refusals
+                .into_iter()
+                .map(|message| Problem::new(draft::path(index), message, "Correct it in the add-on.")),
+        );
+    }
+    if problems.is_empty() { Ok(outline) } else { Err(Error::invalid(problems)) }
+}
+
+type Holders<'a> = HashMap<String, &'a String>;
+
+impl<'a> Planner<'a> {
+    pub fn new(scene: &'a Scene<'a>) -> Result<Self> {
+        let ledger = scene.folder.map(Ledger::load).transpose()?.unwrap_or_default();
+        Ok(Self { scene, ledger, vault: scene.folder.map(Vault::load).transpose()?.unwrap_or_default() })
+    }
+
+    /// Absent too if the add-on has become another release, or has changed between a release and plain objects.
+    fn entry(&self, addon: &Addon) -> Option<&Entry> {
+        let wanted = addon.release().map(|release| (release, addon.namespace()));
+        self.ledger
+            .0
+            .get(&addon.name)
+            .filter(|entry| entry.release.as_ref().map(|it| (&*it.name, &*it.namespace)) == wanted)
+    }
+
+    fn is_let_go(&self, addon: &Addon) -> bool {
+        addon.once && self.entry(addon).is_some_and(|entry| entry.is_complete)
+    }
+
+    pub async fn render_all(&self, skips: impl Fn(&Addon) -> bool) -> Result<Vec<Rendered>> {
+        let addons = &self.scene.spec.addons;
+        let renders = addons.iter().map(|addon| {
+            let is_skipped = skips(addon);
+            async move { if is_skipped { Ok(Rendered::default()) } else { self.render(addon).await } }.boxed()
+        });
+        let outcomes: Vec<_> =
+            stream::iter(renders.collect::<Vec<_>>()).buffered(PARALLEL_REQUESTS).collect().await;
+        let (mut all, mut problems) = (Vec::new(), Vec::new());
+        for (index, outcome) in outcomes.into_iter().enumerate() {
+            match outcome {
+                Ok(rendered) => all.push(rendered),
+                Err(Stop::Fault(fault)) => {
+                    problems.push(fault.at(format!("{}.{}", draft::path(index), addons[index].kind())))
+                }
+                Err(Stop::Error(error)) => return Err(error),
+            }
+        }
+        if problems.is_empty() { Ok(all) } else { Err(Error::invalid(problems)) }
+    }
+
+    async fn render(&self, addon: &Addon) -> Result<Rendered, Stop> {
+        let mut objects = match &addon.content {
+            Content::Helm(chart) => return self.render_chart(addon, chart).await,
+            Content::Manifests(places) => render::manifests(places).await?,
+            Content::Kustomize(folder) => render::kustomization(folder).await?,
+            Content::Secret(secret) => vec![self.vault.object(&self.scene.spec.addons, addon, secret)],
+        };
+        let input = if addon.kind() == "secret" { json!(addon.content) } else { json!(objects) };
+        render::place(&mut objects, addon.namespace(), self.scene.api).await?;
+        Ok(Rendered {
+            objects,
+            digest: digest(json!([input, addon.namespace()]).to_string()),
+            ..Rendered::default()
+        })
+    }
+
+    async fn render_chart(&self, addon: &Addon, chart: &Chart) -> Result<Rendered, Stop> {
+        let order = Order::read(addon, chart).await?;
+        let (api, digest, namespace) = (self.scene.api, order.digest(), addon.namespace());
+        let (mut revision, mut stored) = (None, Vec::new());
+        if let Some(api) = api {
+            revision =
+                helm::revision(api, &order.release, namespace).await?.filter(|it| it.status != "uninstalled");
+            if revision.is_some() {
+                stored = helm::stored(api, &order.release, namespace).await?;
+                render::place(&mut stored, namespace, Some(api)).await?;
+            }
+        }
+        let installed =
+            self.entry(addon).filter(|entry| entry.digest == digest).and_then(|entry| entry.release.as_ref());
+        // The release's own manifest is the measure, so that a chart's random values are no drift.
+        if installed
+            .zip(revision.as_ref())
+            .is_some_and(|(own, live)| (own.revision, "deployed") == (live.number, &live.status))
+        {
+            return Ok(Rendered { objects: stored, digest, order: Some(order), ..Rendered::default() });
+        }
+        let rehearsal =
+            match api.filter(|_| revision.as_ref().is_none_or(|it| !it.status.starts_with("pending"))) {
+                Some(api) => Some(order.rehearse(api).await),
+                None => None,
+            };
+        // What it needs may come with the add-ons before it, or with its own CRDs.
+        let may_come =
+            |fault: &Fault| !addon.depends_on.is_empty() || fault.message.contains("no matches for kind");
+        let (mut objects, warning) = match rehearsal {
+            Some(Ok(objects)) if revision.is_some() => (objects, None),
+            Some(Ok(objects)) => ([order.crds().await?, objects].concat(), None),
+            Some(Err(fault)) if !may_come(&fault) => return Err(fault.into()),
+            Some(Err(fault)) => (
+                order.template(self.scene.release).await?,
+                Some(format!("{} could not be tried yet. {}", addon.name, fault.message)),
+            ),
+            None => (order.template(self.scene.release).await?, None),
+        };
+        render::place(&mut objects, namespace, api).await?;
+        let wanted: Vec<_> = objects.iter().map(|object| Key::of(object).identity()).collect();
+        stored.retain(|object| !wanted.contains(&Key::of(object).identity()));
+        Ok(Rendered { objects, digest, order: Some(order), needs_helm: true, dropped: stored, warning })
+    }
+
+    /// Those of the keys that still exist and may be deleted, each with its diff.
+    async fn prunings(&self, keys: Vec<Key>, is_of_release: bool) -> Result<Vec<(Key, Difference)>> {
+        let look = |key: Key| async move {
+            let Some(api) = self.scene.api else {
+                let known = json!({"apiVersion": key.api_version, "kind": key.kind, "metadata": {"name": key.name, "namespace": key.namespace}});
+                return Ok(Some((
+                    key,
+                    difference(Some(&known), None, Some("the cluster is not running yet".into())),
+                )));
+            };
+            let live = api
+                .get(&key)
+                .await?
+                .filter(|live| if is_of_release { !helm::is_kept(live) } else { ownership::is_marked(live) });
+            Ok::<_, Error>(live.map(|live| (key, difference(Some(&live), None, None))))
+        };
+        Ok(join_all(keys.into_iter().map(look))
+            .await
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    /// Dependants go before what they depend on.
+    async fn removals(&self, holders: &Holders<'_>, outline: &mut Outline) -> Result<()> {
+        let stays = |name: &str| {
+            self.scene.spec.addons.iter().any(|addon| addon.name == name && self.entry(addon).is_some())
+        };
+        let leaving: BTreeMap<_, _> = self
+            .ledger
+            .0
+            .iter()
+            .filter(|(name, _)| !stays(name))
+            .map(|(name, entry)| (name.as_str(), entry))
+            .collect();
+        let mut order = graph::layers(
+            &leaving.iter().map(|(name, entry)| (*name, entry.depends_on.as_slice())).collect(),
+        )
+        .concat();
+        order.extend(leaving.keys().filter(|name| !order.contains(name)).collect::<Vec<_>>());
+        for (name, entry) in order.into_iter().rev().map(|name| (name, leaving[name])) {
+            let is_let_go = entry.once && entry.is_complete;
+            let release = entry.release.clone().filter(|release| release.is_own && !is_let_go);
+            let goes = |key: &Key, is_own| match &entry.release {
+                Some(_) => release.is_some(),
+                None => is_own && !is_let_go && !holders.contains_key(&key.identity()),
+            };
+            let keys =
+                entry.objects.iter().filter(|it| goes(&it.key, it.is_own)).map(|it| it.key.clone()).collect();
+            let (keys, differences): (Vec<_>, Vec<_>) =
+                self.prunings(keys, release.is_some()).await?.into_iter().unzip();
+            if release.is_some() {
+                crate::programs::command("helm")
+                    .map_err(|fault| Error::invalid(vec![fault.at("spec.addons")]))?;
+            }
+            let verb = if keys.is_empty() && release.is_none() { "Forget" } else { "Remove" };
+            let remark = (entry.objects.len() > keys.len())
+                .then(|| format!("{} left alone", counted(entry.objects.len() - keys.len(), "object")));
+            outline.add(
+                format!("{verb} the add-on {name}"),
+                Change::RemoveAddon { name: name.into() },
+                differences,
+                remark,
+            );
+            outline.work.removals.push(Removal { name: name.into(), release, keys });
+        }
+        Ok(())
+    }
+
+    /// Returns what the server refuses.
+    async fn plan(
+        &self,
+        addon: &Addon,
+        rendered: Rendered,
+        holders: &Holders<'_>,
+        outline: &mut Outline,
+    ) -> Result<Vec<String>> {
+        let Rendered { mut objects, digest, order, needs_helm, dropped, warning } = rendered;
+        let (entry, api) = (self.entry(addon), self.scene.api);
+        let is_unchanged = entry.is_some_and(|entry| entry.is_complete && entry.digest == digest);
+        let mut task = Task::idle(addon.clone());
+        if self.is_let_go(addon) || (api.is_none() && is_unchanged) {
+            outline.work.tasks.push(task);
+            return Ok(Vec::new());
+        }
+        for object in &mut objects {
+            match &order {
+                Some(order) if !needs_helm || !Key::of(object).is(CRD) || entry.is_some() => {
+                    order.mark(object)
+                }
+                Some(_) => {}
+                // With the name of its last holder, one that several add-ons have is the same for all.
+                None => ownership::mark(
+                    object,
+                    holders.get(&Key::of(object).identity()).map_or(&addon.name, |name| name),
+                ),
+            }
+        }
+        let changes_crds = outline.actions.iter().flat_map(|action| &action.objects).any(|it| it.kind == CRD)
+            || objects.iter().any(|it| it["kind"] == CRD);
+        let known = self.ledger.ownership();
+        let trials = objects.iter().map(|object| {
+            let cedes =
+                if order.is_some() { !needs_helm } else { known.contains_key(&Key::of(object).identity()) };
+            let manager = if order.is_some() { helm::MANAGER } else { ownership::MANAGER };
+            async move { Trial { api, manager, cedes, is_tentative: changes_crds }.compare(object).await }
+                .boxed()
+        });
+        let verdicts: Vec<_> =
+            stream::iter(trials.collect::<Vec<_>>()).buffered(PARALLEL_REQUESTS).try_collect().await?;
+
+        let (mut differences, mut refusals) = (Vec::new(), Vec::new());
+        for (object, (verdict, ceded)) in objects.into_iter().zip(verdicts) {
+            let key = Key::of(&object);
+            outline.warnings.extend(
+                (!ceded.is_empty() && !is_unchanged)
+                    .then(|| format!("Of {key}, Skerry leaves {}.", listed(ceded))),
+            );
+            let has_run =
+                is_unchanged && key.is("Job") && !object["spec"]["ttlSecondsAfterFinished"].is_null();
+            match verdict {
+                Verdict::Refused(message) => refusals.push(format!("The cluster refuses {key}: {message}.")),
+                Verdict::Differs(difference) if !(has_run && difference.diff.effect == Effect::Add) => {
+                    task.replaced.extend(difference.replaces.then(|| key.clone()));
+                    differences.push(*difference);
+                    task.objects.push(object);
+                }
+                _ => task.settled.push(key),
+            }
+        }
+        let dropped = match &order {
+            Some(_) => dropped.iter().map(Key::of).collect(),
+            None => {
+                let own = entry.iter().flat_map(|entry| &entry.objects).filter(|it| it.is_own);
+                own.map(|it| it.key.clone()).filter(|key| !holders.contains_key(&key.identity())).collect()
+            }
+        };
+        for (key, difference) in self.prunings(dropped, order.is_some()).await? {
+            task.pruned.push(key);
+            differences.push(difference);
+        }
+        let verb = match entry {
+            None => "Install",
+            Some(entry) if !entry.is_complete => "Finish",
+            Some(_) if differences.is_empty() && !needs_helm => {
+                outline.work.tasks.push(Task::idle(addon.clone()));
+                return Ok(refusals);
+            }
+            Some(_) if is_unchanged => "Restore",
+            Some(_) => "Update",
+        };
+        outline.warnings.extend(warning);
+        outline.basis.push(digest.clone());
+        let needs = (!addon.depends_on.is_empty()).then(|| format!("After {}", listed(&addon.depends_on)));
+        let once = addon.once.then(|| "Once: Skerry then leaves it alone".into());
+        outline.add(
+            format!("{verb} the add-on {}", addon.name),
+            Change::Addon { name: addon.name.clone() },
+            differences,
+            needs.into_iter().chain(once),
+        );
+        let release = order.as_ref().map(|order| {
+            let earlier = entry.and_then(|entry| entry.release.clone());
+            earlier.unwrap_or(OwnRelease {
+                name: order.release.clone(),
+                namespace: order.namespace.clone(),
+                revision: 0,
+                is_own: false,
+            })
+        });
+        outline.work.tasks.push(Task {
+            digest: Some(digest),
+            order: order.filter(|_| needs_helm),
+            release,
+            ..task
+        });
+        Ok(refusals)
+    }
+}
+
+impl Outline {
+    fn add(
+        &mut self,
+        summary: String,
+        change: Change,
+        differences: Vec<Difference>,
+        remarks: impl IntoIterator<Item = String>,
+    ) {
+        let count = |effect, verb| {
+            let count = differences.iter().filter(|it| it.diff.effect == effect).count();
+            (count > 0).then(|| format!("{} to {verb}", counted(count, "object")))
+        };
+        let counts = listed(
+            [count(Effect::Add, "add"), count(Effect::Change, "change"), count(Effect::Remove, "remove")]
+                .into_iter()
+                .flatten(),
+        );
+        let losses = differences
+            .iter()
+            .filter(|it| it.impact == Impact::Destructive)
+            .map(|it| format!("- {}, with its data", it.diff.title()));
+        let impact = differences.iter().map(|it| it.impact).max().unwrap_or(Impact::InPlace);
+        let action = Action::new(summary, impact, change)
+            .with(Some(counts).filter(|it| !it.is_empty()))
+            .with(losses)
+            .with(remarks);
+        self.basis.extend(differences.iter().map(|it| it.basis.clone()));
+        self.actions.push(Action { objects: differences.into_iter().map(|it| it.diff).collect(), ..action });
+    }
+}

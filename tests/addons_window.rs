@@ -1,0 +1,79 @@
+//! Add-ons, drift and approvals in the real window.
+
+use crate::support::project::{self, config_map, on_service, workload};
+use crate::support::window::Window;
+use crate::support::{assert_mentions, until};
+
+#[test]
+fn addons_are_watched_reviewed_approved_and_handed_over() {
+    let (_service, home) = on_service();
+    project::write(&home);
+    home.write("map.yaml", config_map("map", "<b>first</b>"));
+    home.write("app.yaml", workload("Deployment", "app", "sleep 9999"));
+    home.apply(
+        "shop",
+        "connection: gridscale, addons: [{name: keys, secret: {namespace: shown, generate: {admin: password}}},
+          {name: settings, namespace: shown, manifests: ./map.yaml}, {name: app, namespace: shown, manifests: ./app.yaml, dependsOn: [keys, settings]},
+          {name: greeter, dependsOn: [app, keys], helm: {chart: ./chart, namespace: shown}}]",
+    );
+    let value = || home.in_cluster("shop", "kubectl -n shown get cm map -o jsonpath={.data.value}");
+    let (window, password) = (Window::open(&home), home.run("secret shop keys admin").ok());
+    window.click("shop");
+    window.click("Add-ons");
+    window.see(&["greeter", "Healthy", "matches its spec"]);
+    assert!(!window.text().contains(&password));
+    window.click("Show keys/admin");
+    window.see(&[&password]);
+    window.photograph("addons");
+
+    home.in_cluster("shop", r#"kubectl -n shown patch cm map -p '{"data": {"value": "edited"}}'"#);
+    window.click("More for shop");
+    window.click("Check for drift…");
+    window.see(&["-  value: edited", "<b>first</b>", "It has drifted"]);
+    window.photograph("drift");
+    window.click("Restore the spec");
+    until("the restore", || value() == "<b>first</b>");
+
+    window.click("Overview");
+    window.click("Choose file…");
+    Window::choose_file("Open a spec", &home.path("spec.yaml"));
+    window.see(&["It follows a spec file"]);
+    home.write("map.yaml", config_map("map", "second"));
+    window.see(&["waits for your approval"]);
+    window.photograph("waiting");
+    window.click("Review…");
+    window.see(&["+  value: second"]);
+    home.write("map.yaml", config_map("map", "third"));
+    window.click("Approve");
+    window.see(&["is stale", "+  value: third"]);
+    window.click("Approve");
+    until("the change", || value() == "third");
+    window.click("Auto-apply");
+    window.click("Pause");
+    window.see(&["auto-apply paused"]);
+
+    home.script("git init -q fleet; git -C fleet config user.name Test; git -C fleet config user.email test@example.com");
+    window.click("Add-ons");
+    window.click("Hand over to GitOps…");
+    Window::choose_file("Choose a folder for the add-ons", &home.path("fleet"));
+    window.see(&["settings.yaml", "Left out"]);
+    window.photograph("handover");
+    window.click("Write the files");
+    window.see(&["Committed"]);
+    assert_mentions(&home.script("git -C fleet show HEAD:settings.yaml"), &["value: third"]);
+
+    window.click("Clusters /");
+    window.photograph("following");
+    window.click("New cluster");
+    window.click("+ Argo CD");
+    window.click("Add Argo CD");
+    window.see(&["Argo CD needs its repo"]);
+    window.click("Never mind");
+    window.click("Add add-on");
+    window.fill("addon-name", "mine");
+    window.fill("addon-manifests", home.path("map.yaml").to_str().unwrap());
+    window.photograph("create-addons");
+    window.click("Show the objects");
+    window.see(&["Install the add-on mine", "unchecked", "value: third"]);
+    home.in_cluster("shop", "kubectl delete namespace shown --wait=false");
+}

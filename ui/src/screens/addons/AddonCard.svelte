@@ -1,0 +1,102 @@
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+  import Field from "../../components/Field.svelte";
+  import Problems from "../../components/Problems.svelte";
+  import type { AddonDraft, Problem } from "../../lib/bindings";
+  import Fold from "../docker/Fold.svelte";
+  import LinesInput from "../docker/LinesInput.svelte";
+
+  interface Props {
+    addon: AddonDraft;
+    /** Its own. */
+    problems: Problem[];
+    isNew: boolean;
+    onremove: () => void;
+  }
+
+  let { addon = $bindable(), problems, isNew, onremove }: Props = $props();
+
+  const KINDS = { manifests: "Manifests", kustomize: "Kustomize", helm: "Helm chart", secret: "Generated secret" };
+  const isFaulty = (key: string): boolean => problems.some(({ field }) => field.replace(/\[\d+\]$/, "").endsWith(`.${key}`));
+  const asItIs = (path: string): string => path;
+</script>
+
+{#snippet text(key: "name" | "namespace" | "timeout" | "kustomize" | "chart" | "repo" | "version" | "release" | "secretName", label: string, placeholder: string)}
+  <Field {label}><input name="addon-{key}" bind:value={addon[key]} {placeholder} aria-invalid={isFaulty(key)} /></Field>
+{/snippet}
+
+<div class="addon stack tight">
+  <Fold title="{addon.name || 'New add-on'} · {addon.kind}" isInUse={isNew || problems.length > 0}>
+    {@render text("name", "Name", "")}
+    <Field label="Kind">
+      <select name="addon-kind" bind:value={addon.kind}>
+        {#each Object.entries(KINDS) as [value, title] (value)}<option {value}>{title}</option>{/each}
+      </select>
+    </Field>
+    {#if addon.kind === "kustomize"}
+      {@render text("kustomize", "Folder or URL", "/home/me/shop/overlays/dev")}
+    {:else if addon.kind === "helm"}
+      {@render text("chart", "Chart", "a folder, a name or oci://…")}
+      {@render text("repo", "Repository", "https://…")}
+      {@render text("version", "Version", "the newest")}
+      {@render text("release", "Release", addon.name)}
+      <LinesInput name="addon-valuesFiles" label="Files of values" placeholder="" bind:entries={addon.valuesFiles} isFaulty={isFaulty("valuesFiles")} fromPath={asItIs} />
+      <LinesInput
+        name="addon-values"
+        label="Values"
+        placeholder="key: value"
+        areDocuments
+        bind:entries={() => [addon.values], (entries) => (addon.values = entries.join("\n---\n"))}
+        isFaulty={isFaulty("values")}
+      />
+    {:else if addon.kind === "secret"}
+      <LinesInput name="addon-generate" label="Generate: password, rsa, ssh or tls" placeholder="admin=password" bind:entries={addon.generate} isFaulty={isFaulty("generate")} />
+      <LinesInput name="addon-compose" label="Compose from those" placeholder="login=admin:&#36;&#123;admin}" bind:entries={addon.compose} isFaulty={isFaulty("compose")} />
+      {@render text("secretName", "The Secret’s name", addon.name)}
+    {:else}
+      <LinesInput
+        name="addon-manifests"
+        label="Files, folders and URLs"
+        placeholder=""
+        bind:entries={addon.manifests}
+        isFaulty={isFaulty("manifests")}
+        fromPath={asItIs}
+        takesFolders
+      />
+    {/if}
+    {@render text("namespace", "Namespace", "default")}
+    <Field label="Depends on">
+      <input
+        name="addon-dependsOn"
+        bind:value={() => addon.dependsOn.join(","), (typed) => (addon.dependsOn = typed ? typed.split(",") : [])}
+        placeholder="other add-ons, …"
+        aria-invalid={isFaulty("dependsOn")}
+      />
+    </Field>
+    {@render text("timeout", "Give up after", "5m")}
+    <label class="row once">
+      <input type="checkbox" bind:checked={() => /^(true|yes|on)$/i.test(addon.once), (on) => (addon.once = on ? "true" : "")} />
+      Install once, then let go
+    </label>
+  </Fold>
+  <Problems {problems} />
+  <button type="button" class="icon-button" aria-label="Remove the add-on {addon.name}" onclick={onremove}><X size={14} /></button>
+</div>
+
+<style>
+  .addon {
+    position: relative;
+    padding: 8px 16px;
+  }
+
+  .once {
+    align-self: end;
+    height: 32px;
+  }
+
+  .icon-button {
+    position: absolute;
+    top: 3px;
+    right: 4px;
+  }
+</style>

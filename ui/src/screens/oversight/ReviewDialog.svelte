@@ -1,0 +1,70 @@
+<!-- The plan that undoes drift, accepts it, or applies a followed file. -->
+<script lang="ts">
+  import { untrack } from "svelte";
+  import Modal from "../../components/Modal.svelte";
+  import Problems from "../../components/Problems.svelte";
+  import Trouble from "../../components/Trouble.svelte";
+  import { app } from "../../lib/app.svelte";
+  import { commands, type Remedy } from "../../lib/bindings";
+  import { Query } from "../../lib/query.svelte";
+  import { Submission } from "../../lib/submission.svelte";
+  import PlanAction from "../cluster/PlanAction.svelte";
+
+  const { name, initial }: { name: string; initial: Remedy } = $props();
+
+  const WORDS: Record<Remedy, [title: string, verb: string]> = {
+    restore: ["How to bring $ back to its spec", "Restore the spec"],
+    accept: ["Accept the pools of $ as they are", "Accept into the spec"],
+    follow: ["What its file would change in $", "Approve"],
+  };
+  let remedy = $state(untrack(() => initial));
+  // The plan on show is not swapped under the cursor. If it has gone stale, the engine refuses it.
+  const review = new Query(() => remedy, (asked) => commands.reviewRemedy(name, asked));
+  const plan = $derived(review.isPending ? null : review.answer?.plan);
+  const actions = $derived(plan?.actions ?? []);
+  const losesData = $derived(actions.some(({ impact }) => impact === "destructive"));
+  const touchesPools = $derived(actions.some(({ change }) => "pool" in change));
+  let consentedPlan: string | null = $state(null);
+  const hasConsent = $derived(plan?.id === consentedPlan);
+
+  const close = (): void => void (app.question = null);
+  const submission = new Submission(async () => {
+    if (!plan) return;
+    try {
+      await commands.applyRemedy(name, remedy, { plan: plan.id, allowDataLoss: hasConsent, switchContext: false });
+    } catch (error) {
+      review.refresh();
+      throw error;
+    }
+    close();
+  });
+  const obstacle = $derived(submission.failure ?? review.answer?.obstacle ?? review.failure);
+</script>
+
+<Modal title={WORDS[remedy][0].replace("$", name)} wide onsubmit={submission.send} onclose={close}>
+  {#if obstacle}<Trouble trouble={obstacle} boxed />{/if}
+  <Problems problems={review.answer?.problems ?? []} />
+  {#each actions as action, index (index)}
+    <PlanAction {action} objectsShown />
+  {:else}
+    {#if review.isPending || plan}<p class="muted">{plan ? "Nothing differs." : "Comparing…"}</p>{/if}
+  {/each}
+  {#each plan?.warnings ?? [] as message, index (index)}<Trouble trouble={{ message, remedy: null }} tone="warn" />{/each}
+  {#if plan?.billing && actions.length > 0}<p class="warn small">{plan.billing}</p>{/if}
+  {#snippet footer()}
+    {#if remedy === "restore" && touchesPools}
+      <button type="button" class="button" onclick={() => (remedy = "accept")}>Keep the pools as they are…</button>
+    {/if}
+    <span class="grow"></span>
+    {#if losesData}
+      <label class="row bad">
+        <input type="checkbox" bind:checked={() => hasConsent, (given) => (consentedPlan = (given && plan?.id) || null)} />
+        I accept that this data is lost
+      </label>
+    {/if}
+    <button type="button" class="button" data-first onclick={close}>Not now</button>
+    <button class={["button", losesData ? "danger" : "primary"]} disabled={actions.length === 0 || submission.isSending || (losesData && !hasConsent)}>
+      {WORDS[remedy][1]}
+    </button>
+  {/snippet}
+</Modal>
