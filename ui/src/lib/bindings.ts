@@ -87,6 +87,18 @@ export const commands = {
 	deleteReadyPool: (name: string) => __TAURI_INVOKE<null>("delete_ready_pool", { name }),
 	memoryHeld: (pool: string) => __TAURI_INVOKE<number>("memory_held", { pool }),
 	claim: (pool: string) => __TAURI_INVOKE<Claimed>("claim", { pool }),
+	addons: (name: string) => __TAURI_INVOKE<Addons>("addons", { name }),
+	revealSecret: (name: string, addon: string, key: string) => __TAURI_INVOKE<string>("reveal_secret", { name, addon, key }),
+	catalogue: () => __TAURI_INVOKE<CatalogueEntry[]>("catalogue"),
+	fromCatalogue: (id: string, answers: { [key in string]: string }) => __TAURI_INVOKE<AddonDraft[]>("from_catalogue", { id, answers }),
+	/**  Absent unless the user chose a folder. */
+	planHandover: (name: string) => __TAURI_INVOKE<Handover | null>("plan_handover", { name }),
+	handOver: (name: string, options: HandoverOptions) => __TAURI_INVOKE<string[]>("hand_over", { name, options }),
+	reviewRemedy: (name: string, remedy: Remedy) => __TAURI_INVOKE<Review>("review_remedy", { name, remedy }),
+	applyRemedy: (name: string, remedy: Remedy, approval: Approval) => __TAURI_INVOKE<null>("apply_remedy", { name, remedy, approval }),
+	follow: (name: string) => __TAURI_INVOKE<null>("follow", { name }),
+	unfollow: (name: string) => __TAURI_INVOKE<null>("unfollow", { name }),
+	setAutoApply: (name: string, state: AutoApply) => __TAURI_INVOKE<null>("set_auto_apply", { name, state }),
 	quitWhenIdle: (cancelWork: boolean) => __TAURI_INVOKE<void>("quit_when_idle", { cancelWork }),
 	/**  Takes back `quit_when_idle`. */
 	stay: () => __TAURI_INVOKE<void>("stay"),
@@ -128,6 +140,70 @@ export type Action = {
 	details: string[],
 	impact: Impact,
 	change: Change,
+	/**  For an add-on. */
+	objects: ObjectDiff[],
+};
+
+export type Addon = {
+	name: string,
+	dependsOn: string[],
+	/**  Installed, and then neither changed nor removed. */
+	once: boolean,
+	/**  For its installation, until it is healthy. */
+	timeout: string | null,
+	/**  For objects that state none. */
+	namespace: string | null,
+} & Content;
+
+/**  Only the fields of its `kind` are read. */
+export type AddonDraft = {
+	name: string,
+	kind: string,
+	dependsOn: string[],
+	once: string,
+	timeout: string,
+	namespace: string,
+	manifests: string[],
+	kustomize: string,
+	chart: string,
+	repo: string,
+	version: string,
+	release: string,
+	valuesFiles: string[],
+	/**  As YAML. */
+	values: string,
+	secretName: string,
+	generate: string[],
+	compose: string[],
+};
+
+export type AddonState = "healthy" | "installing" | 
+/**  Not installed yet. */
+"pending" | 
+/**  Something that it depends on has failed. */
+"blocked" | "failed" | 
+/**  It was healthy once. */
+"degraded" | 
+/**  The cluster does not answer. */
+"unknown";
+
+export type AddonView = {
+	name: string,
+	kind: string,
+	dependsOn: string[],
+	once: boolean,
+	/**  The length of the longest chain of dependencies before it. */
+	layer: number,
+	state: AddonState,
+	detail: string | null,
+	failure: Error | null,
+	objectCount: number,
+};
+
+export type Addons = {
+	addons: AddonView[],
+	/**  Without their values. */
+	secrets: GeneratedKey[],
 };
 
 export type AksOptions = {
@@ -149,6 +225,8 @@ export type Approval = {
 	/**  Once the cluster is ready, merge it into their kubeconfig and make it the current context. */
 	switchContext: boolean,
 };
+
+export type AutoApply = "off" | "on" | "paused";
 
 /**  In the units of `PoolField::amount`. */
 export type Bounds = {
@@ -175,6 +253,13 @@ export type Capabilities = {
 	maxPools: number | null,
 	/**  Absent on a managed service. */
 	host: Host | null,
+};
+
+export type CatalogueEntry = {
+	id: string,
+	title: string,
+	summary: string,
+	questions?: Question[],
 };
 
 /**  What a provider is asked to do. */
@@ -205,8 +290,21 @@ dropped: string[] } |
 { type: "disown" } | 
 /**  Stores a ready pool, for the keeper to fill. */
 { type: "restock" } | 
+/**  Installs an add-on, or brings it to the spec. The provider has no part in this or the next. */
+{ type: "addon"; name: string } | { type: "remove-addon"; name: string } | 
 /**  Only the stored spec changes. */
 { type: "record" };
+
+export type Chart = {
+	chart: string,
+	repo: string | null,
+	version: string | null,
+	/**  Absent: the add-on's name. */
+	release: string | null,
+	valuesFiles: string[],
+	/**  They take precedence over the files'. */
+	values: { [key in string]: null },
+};
 
 export type Choice = {
 	value: string,
@@ -260,6 +358,9 @@ export type ClusterView = {
 	claimedFrom: string | null,
 	/**  Whether it goes when its `skerry run` ends. */
 	isOfRun: boolean,
+	/**  The summaries of the actions that would bring it back to its spec, as of the last check. */
+	drift: string[],
+	following: Following | null,
 	/**  The running operation, or else the last one. */
 	operation: Operation | null,
 };
@@ -295,6 +396,10 @@ export type ConnectionDraft = {
 	/**  Whether it changes the connection of that name, of which it keeps whatever it does not state. */
 	replaces: boolean,
 };
+
+export type Content = 
+/**  Files, folders and URLs. */
+({ manifests: string[] }) & { helm?: never; kustomize?: never; secret?: never } | ({ kustomize: string }) & { helm?: never; manifests?: never; secret?: never } | ({ helm: Chart }) & { kustomize?: never; manifests?: never; secret?: never } | ({ secret: Secret }) & { helm?: never; kustomize?: never; manifests?: never };
 
 export type Context = {
 	name: string,
@@ -383,12 +488,15 @@ export type Draft = {
 	resourceGroup: string,
 	docker: DockerDraft,
 	nodePools: PoolDraft[],
+	addons: AddonDraft[],
 	/**  Present if this is a ready pool, whose members get the rest. */
 	stock: StockDraft | null,
 };
 
 /**  The spec, in the view that was edited last. */
 export type Edit = ({ form: Draft }) & { text?: never } | ({ text: string }) & { form?: never };
+
+export type Effect = "add" | "change" | "remove";
 
 export type Error = {
 	code: Code,
@@ -435,11 +543,29 @@ export type Extension =
 /**  Serialised as its key in a draft. */
 export type Field = "image" | "createTimeout" | "updateTimeout" | "deleteTimeout" | "drainTimeout" | "clusterCidr" | "location" | "resourceGroup";
 
+export type FileChange = {
+	file: string,
+	diff: string,
+};
+
 export type Finding = {
 	check: string,
 	level: Level,
 	message: string,
 	remedy: string | null,
+};
+
+export type Following = {
+	path: string,
+	autoApply: AutoApply,
+	pending: Pending | null,
+	/**  Why the file, or one that it names, changes nothing as it is. */
+	trouble: Error | null,
+};
+
+export type GeneratedKey = {
+	addon: string,
+	key: string,
 };
 
 export type GridscaleOptions = {
@@ -448,6 +574,23 @@ export type GridscaleOptions = {
 
 export type Guide = {
 	steps: Snippet[],
+};
+
+export type Handover = {
+	/**  Changes whenever the changes do. */
+	id: string,
+	folder: string,
+	changes: FileChange[],
+	notes: string[],
+	isInRepository: boolean,
+};
+
+export type HandoverOptions = {
+	/**  The id that the user saw. Absent: whatever it is now. */
+	approved: string | null,
+	commit: boolean,
+	push: boolean,
+	message: string | null,
 };
 
 export type HistoryQuery = {
@@ -575,6 +718,20 @@ export type NodeUsage = {
 	pods: number | null,
 };
 
+/**  What becomes of one Kubernetes object. */
+export type ObjectDiff = {
+	kind: string,
+	namespace: string | null,
+	name: string,
+	effect: Effect,
+	/**  Why the API server has not tried it, if it has not. */
+	unchecked: string | null,
+	/**  Unified, with the values of Secrets masked. */
+	diff: string,
+	/**  Whether a managed service would charge for what it makes. */
+	mayBeBilled: boolean,
+};
+
 export type Offer<F> = {
 	field: F,
 	/**  What leaving it out means. */
@@ -624,7 +781,9 @@ export type OperationStatus = "running" | "succeeded" | "failed" | "cancelled" |
 
 export type Origin = "cli" | "window" | "tray" | 
 /**  Expiry, ready pools, and what a killed `skerry run` left. */
-"keeper";
+"keeper" | 
+/**  A followed file, applied unasked. */
+"file";
 
 export type Overview = {
 	clusters: ClusterView[],
@@ -642,6 +801,14 @@ export type Overview = {
 };
 
 export type OverviewChanged = null;
+
+/**  A plan that waits for approval. */
+export type Pending = {
+	plan: string,
+	actions: string[],
+	/**  Why auto-apply does not cover it, if that is on. */
+	reason: string | null,
+};
 
 /**  Which engine or account answers behind a connection. */
 export type Place = {
@@ -695,6 +862,13 @@ export type ProviderOffer = {
 	settings: AccountSetting[],
 };
 
+export type Question = {
+	name: string,
+	label: string,
+	example: string,
+	default: string | null,
+};
+
 export type ReadyPoolView = {
 	name: string,
 	size: number,
@@ -720,6 +894,9 @@ export type ReleaseOffer = {
 	obstacle: string | null,
 };
 
+/**  A change that the user can ask for without editing anything. */
+export type Remedy = "restore" | "accept" | "follow";
+
 /**  What an editor shows while a spec is being changed. */
 export type Review = {
 	/**  Absent if anything stands in the way. */
@@ -729,6 +906,14 @@ export type Review = {
 	obstacle: Error | null,
 	/**  The memory of the nodes that state a size, now and with this spec. */
 	promisedBytes: [number, number],
+};
+
+export type Secret = {
+	/**  Absent: the add-on's name. */
+	name: string | null,
+	generate: { [key in string]: string },
+	/**  Keys whose values are put together from generated ones. */
+	compose: { [key in string]: string },
 };
 
 /**  Which of a cluster's exports. Each absent field stands for any. */
@@ -763,6 +948,7 @@ export type Spec = {
 	docker: DockerOptions,
 	gridscale?: GridscaleOptions,
 	aks?: AksOptions,
+	addons?: Addon[],
 };
 
 export type Status = "creating" | "updating" | "starting" | "stopping" | "deleting" | 
@@ -815,7 +1001,9 @@ export type Stranger = {
 };
 
 /**  The tray or the system wants the window to show something. */
-export type Summons = { show: "cluster"; name: string } | { show: "delete-question"; name: string } | { show: "new-cluster" } | { show: "notices"; notices: string[] } | { show: "quit-question"; clusters: string[] };
+export type Summons = { show: "cluster"; name: string } | { show: "delete-question"; name: string } | 
+/**  The plan that waits in its followed file, or else its drift. */
+{ show: "review"; name: string } | { show: "new-cluster" } | { show: "notices"; notices: string[] } | { show: "quit-question"; clusters: string[] };
 
 export type Template = {
 	name: string,
