@@ -209,6 +209,8 @@ fn a_failure_blocks_only_its_dependants_and_says_why() {
             .collect::<Vec<_>>()
     };
     assert_eq!(states(), ["failed", "healthy", "healthy", "blocked"]);
+    assert_eq!(home.status("shop"), "degraded");
+    home.run("resume shop").fails_with(&["it has failed, so it is deleted and run again", "--yes"]);
 
     home.write("migrate.yaml", workload("Job", "migrate", "true"));
     assert_eq!(
@@ -293,4 +295,41 @@ fn a_ready_pools_members_have_its_addons_and_go_stale_with_its_files() {
     let name = home.json("claim ci")["name"].as_str().unwrap().to_owned();
     let value = home.in_cluster(&name, "kubectl -n pooled get cm pooled -o jsonpath={.data.value}; kubectl delete namespace pooled --wait=false >&2");
     assert_eq!(value, "new");
+}
+
+#[test]
+fn what_helm_would_run_or_delete_is_in_the_plan() {
+    let (_service, home) = on_service();
+    project::write(&home);
+    let hook = config_map("hooked", "a")
+        .replace("hooked}", "hooked, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}");
+    home.write("chart/templates/hook.yaml", hook);
+    home.write(
+        "chart/templates/claim.yaml",
+        "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}",
+    );
+    home.write(
+        "secret.yaml",
+        "{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {old: a, new: b}}",
+    );
+    let spec = "connection: gridscale, addons: [{name: own, namespace: helmed, manifests: ./secret.yaml}, {name: db, helm: {chart: ./chart, namespace: helmed}}]";
+    home.write_spec("shop", spec);
+    assert_mentions(&home.run("plan -f spec.yaml").ok(), &["ConfigMap helmed/hooked"]);
+    home.apply("shop", spec);
+    home.write("secret.yaml", home.read("secret.yaml").replace("old: a, ", ""));
+    assert_eq!(home.apply("shop", spec), ["Update the add-on own (in-place)"]);
+    assert_eq!(
+        home.in_cluster("shop", "kubectl -n helmed get secret own -o jsonpath={.data}"),
+        r#"{"new":"Yg=="}"#
+    );
+
+    // Helm goes by its own manifest when it uninstalls, not by this.
+    home.in_cluster("shop", "kubectl -n helmed annotate pvc data helm.sh/resource-policy=keep");
+    home.write_spec("shop", "connection: gridscale");
+    assert_mentions(&home.planned().join("\n"), &["Remove the add-on db (destructive)"]);
+
+    home.script("rm secret.yaml");
+    home.run("drift shop").fails_with(&["secret.yaml cannot be read"]);
+    assert_mentions(&home.json("show shop")["trouble"].to_string(), &["cannot be checked for drift"]);
+    home.in_cluster("shop", "kubectl delete namespace helmed --wait=false");
 }

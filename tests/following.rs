@@ -43,7 +43,11 @@ fn a_change_waits_for_approval_unless_auto_apply_covers_it() {
     save(&home, "app/map.yaml", &config_map("map", "third"));
     home.run(&format!("approve shop --plan {}", waiting.as_str().unwrap())).fails_with(&["is stale"]);
     assert_eq!(value(&home), "first");
+    until("the new plan", || {
+        following(&home)["pending"]["plan"].as_str().is_some_and(|plan| waiting != plan)
+    });
     home.run("approve shop --yes").ok();
+    home.run("approve shop --yes").fails_with(&["No change to shop waits"]);
     assert_eq!(value(&home), "third");
 
     home.run("follow shop --auto-apply on").ok();

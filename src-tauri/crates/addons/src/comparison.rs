@@ -7,7 +7,7 @@ use skerry_core::yaml;
 
 use crate::api::{Answer, Api, Refusal};
 use crate::object::{CRD, Key, items, text};
-use crate::ownership;
+use crate::{health, ownership};
 
 const NEW_MASK: &str = "[masked, another value]";
 
@@ -86,7 +86,11 @@ pub fn difference(before: Option<&Value>, after: Option<&Value>, unchecked: Opti
     let holds_data =
         ["Namespace", CRD, "PersistentVolumeClaim", "PersistentVolume"].iter().any(|kind| key.is(kind))
             || text(&old, "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted") == "Delete";
+    let replicas = |object: &Value| object["spec"]["replicas"].as_u64().unwrap_or(1);
+    let sheds_claims = text(&new, "/spec/persistentVolumeClaimRetentionPolicy/whenScaled") == "Delete"
+        && replicas(&new) < replicas(&old);
     let impact = match effect {
+        Effect::Change if sheds_claims => Impact::Destructive,
         Effect::Remove if holds_data => Impact::Destructive,
         Effect::Remove if key.runs_pods() => Impact::Disruptive,
         Effect::Change if key.runs_pods() && (differs("/spec/template") || differs("/spec/containers")) => {
@@ -123,7 +127,14 @@ impl Trial<'_> {
         let live = api.get(&key).await?;
         let ceded =
             live.iter().filter(|_| self.cedes).flat_map(|live| ownership::cede(&mut object, live)).collect();
+        let rerun = |live, reason: &str| {
+            let difference = difference(Some(&narrowed(live, &object)), Some(&object), Some(reason.into()));
+            differs(Difference { replaces: true, impact: Impact::Disruptive, ..difference })
+        };
         let verdict = match (api.apply(&object, self.manager, true).await, &live) {
+            (Ok(_), Some(live)) if key.is("Job") && health::holds(live, "Failed") => {
+                rerun(live, "it has failed, so it is deleted and run again")
+            }
             (Ok(result), Some(live)) if essence(&result) == essence(live) => Verdict::Same,
             (Ok(result), Some(live)) => differs(difference(Some(live), Some(&result), None)),
             // The server's defaults would bury what was written.
@@ -132,11 +143,13 @@ impl Trial<'_> {
             (Err(Refusal { status: Some(422), message }), Some(live))
                 if key.is("Job") && message.contains("immutable") =>
             {
-                let reason = "a Job cannot change, so it is deleted and run again";
-                differs(Difference {
-                    replaces: true,
-                    ..difference(Some(&narrowed(live, &object)), Some(&object), Some(reason.into()))
-                })
+                rerun(live, "a Job cannot change, so it is deleted and run again")
+            }
+            // A webhook that is down is no drift.
+            (Err(Refusal { status: Some(403 | 500..), .. }), Some(live))
+                if narrowed(live, &object) == object =>
+            {
+                Verdict::Same
             }
             (Err(Refusal { status, message }), _) => {
                 let is_invalid = matches!(status, Some(400 | 422)) || message.contains("typed patch");

@@ -96,6 +96,12 @@ pub async fn text(place: &str) -> Result<String, Fault> {
     }
 }
 
+/// Also among those that only helm or kustomize reads.
+pub fn has_empty_file(spec: &Spec) -> bool {
+    let mut files = named_paths(spec).into_iter().flat_map(|path| within(&path).unwrap_or_default());
+    files.any(|file| file.metadata().is_ok_and(|it| it.len() == 0))
+}
+
 /// Adds the folder, and whatever its kustomization refers to outside it.
 fn add_kustomization(path: PathBuf, found: &mut BTreeSet<PathBuf>) {
     if found.len() > MOST_FILES || !found.insert(path.clone()) {

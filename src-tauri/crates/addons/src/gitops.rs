@@ -69,16 +69,13 @@ async fn rendered_files(scene: &Scene<'_>, notes: &mut Vec<String>) -> Result<BT
     {
         let mut objects = rendered.objects;
         if let Some(order) = &rendered.order {
-            let mut crds =
-                order.crds().await.map_err(|fault| Error::invalid(vec![fault.at("spec.addons")]))?;
-            render::place(&mut crds, addon.namespace(), scene.api).await?;
-            objects.extend(crds);
-            notes.extend(rendered.needs_helm.then(|| {
-                format!(
-                    "The release {} differs from its spec, so any random values in it are new.",
-                    order.release
-                )
-            }));
+            // Any random values would be new each time.
+            if rendered.needs_helm && !addon.once {
+                let message = format!("The release {} differs from the cluster's spec.", order.release);
+                return Err(Error::new(Code::Blocked, message).remedy("Apply the spec first."));
+            }
+            objects = order.with_crds(objects, scene.release).await;
+            render::place(&mut objects, addon.namespace(), scene.api).await?;
         }
         let implied = addon.namespace.iter().filter(|name| *name != "default" && !name.starts_with("kube-"));
         let implied =
@@ -184,9 +181,14 @@ impl Handover {
         std::fs::create_dir_all(folder).map_err(|error| Error::file("create", folder, error))?;
         for FileChange { file, .. } in &self.changes {
             let path = folder.join(file);
-            let writing = self.files[file]
-                .as_ref()
-                .map_or_else(|| std::fs::remove_file(&path), |text| std::fs::write(&path, text));
+            let writing = self.files[file].as_ref().map_or_else(
+                || std::fs::remove_file(&path),
+                |text| {
+                    let draft = folder.join(format!(".{file}.new"));
+                    let writing = std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, &path));
+                    writing.inspect_err(|_| drop(std::fs::remove_file(&draft)))
+                },
+            );
             writing.map_err(|error| Error::file("write", &path, error))?;
         }
         let mut notes = vec![match self.changes.is_empty() {
@@ -203,13 +205,22 @@ impl Handover {
             notes.push(self.commit(&message).await?);
         }
         if options.push {
-            let has_upstream =
-                git(folder, &["rev-parse", "--verify", "--quiet", "@{upstream}"]).await.is_ok();
-            git(folder, if has_upstream { &["push"] } else { &["push", "--set-upstream", "origin", "HEAD"] })
-                .await?;
+            self.push().await?;
             notes.push("Pushed the branch.".into());
         }
         Ok(notes)
+    }
+
+    /// By name, since the user's settings could make a bare push take other branches along.
+    async fn push(&self) -> Result<()> {
+        let branch = git(&self.folder, &["symbolic-ref", "HEAD"]).await?;
+        let form = "--format=%(upstream:remotename) HEAD:%(upstream:remoteref)";
+        let upstream = git(&self.folder, &["for-each-ref", form, branch.trim()]).await?;
+        let words = match upstream.trim().split_once(' ') {
+            Some((remote, refspec)) => ["push", "--no-follow-tags", "--", remote, refspec],
+            None => ["push", "--no-follow-tags", "--set-upstream", "origin", "HEAD"],
+        };
+        git(&self.folder, &words).await.map(drop)
     }
 
     /// Only Skerry's files: whatever else is changed or staged stays so.

@@ -30,7 +30,7 @@ fn condition<'a>(object: &'a Value, kind: &str) -> Option<&'a Value> {
     items(object, "/status/conditions").iter().find(|condition| condition["type"] == kind)
 }
 
-fn holds(object: &Value, kind: &str) -> bool {
+pub fn holds(object: &Value, kind: &str) -> bool {
     condition(object, kind).is_some_and(|condition| condition["status"] == "True")
 }
 
@@ -82,8 +82,7 @@ fn of_object(key: &Key, object: &Value) -> Health {
 
 /// The worst of them.
 pub async fn of_all(api: &Api, keys: &[Key]) -> Answer<Health> {
-    let has_health =
-        |key: &&Key| key.runs_pods() || key.is(CRD) || key.is("APIService") || !key.is_builtin();
+    let has_health = |key: &&Key| key.runs_pods() || key.is(CRD) || key.is("APIService") || !key.is_builtin();
     let looks = keys.iter().filter(has_health).map(|key| async move {
         Ok(match api.get(key).await? {
             Some(object) => of_object(key, &object),

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use tokio::process::Command;
 
 use crate::api::{Answer, Api, escaped};
-use crate::object::{self, Key, items, text};
+use crate::object::{self, CRD, Key, items, text};
 use crate::programs::{self, RENDER_LIMIT};
 use crate::{digest, files};
 
@@ -27,6 +27,8 @@ pub struct Order {
     pub namespace: String,
     values: Vec<Value>,
     chart_files: String,
+    /// The version that a repository gave when the plan was made.
+    pub pinned: Option<String>,
 }
 
 /// The newest revision of a release.
@@ -57,12 +59,11 @@ fn helm(api: Option<&Api>, namespace: &str) -> Result<Command, Fault> {
     Ok(command)
 }
 
-/// Without hooks, which Helm runs itself, and without what it prints about a download.
+/// Without what Helm prints about a download.
 fn manifest(output: &str) -> Result<Vec<Value>, Fault> {
     let origin = "the chart's output";
     let mut documents = object::documents(output, origin)?;
-    documents
-        .retain(|it| it.get("kind").is_some() && it["metadata"]["annotations"]["helm.sh/hook"].is_null());
+    documents.retain(|it| it.get("kind").is_some());
     object::objects(documents, origin)
 }
 
@@ -101,9 +102,25 @@ pub async fn uninstall(api: &Api, release: &str, namespace: &str, limit: Duratio
     programs::run(&mut command, limit, "uninstall the release", "Apply again to retry.").await.map(drop)
 }
 
-/// Helm leaves these when a release no longer has them.
-pub fn is_kept(object: &Value) -> bool {
-    object["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep"
+/// Helm leaves the others when a release no longer has them.
+pub fn is_not_kept(object: &Value) -> bool {
+    object["metadata"]["annotations"]["helm.sh/resource-policy"] != "keep"
+}
+
+pub fn hook_events(object: &Value) -> Option<&str> {
+    object["metadata"]["annotations"]["helm.sh/hook"].as_str()
+}
+
+/// What Helm says after it has named a Secret may quote a value.
+fn discreet(mut fault: Fault) -> Fault {
+    let ends = ["Kind=Secret", "kind Secret", "ValidationError(Secret"]
+        .map(|words| Some(fault.message.find(words)? + words.len()));
+    if let Some(end) = ends.into_iter().flatten().min() {
+        fault
+            .message
+            .replace_range(end.., "…: a key or a value is invalid, or a field has changed that cannot.");
+    }
+    fault
 }
 
 impl Order {
@@ -121,7 +138,27 @@ impl Order {
         }
         values.push(json!(chart.values));
         let (release, namespace) = (addon.release().unwrap_or_default().into(), addon.namespace().into());
-        Ok(Self { chart: chart.clone(), release, namespace, values, chart_files: chart_files(chart) })
+        Ok(Self {
+            chart: chart.clone(),
+            release,
+            namespace,
+            values,
+            chart_files: chart_files(chart),
+            pinned: None,
+        })
+    }
+
+    /// So that the chart which is installed is the one that was shown.
+    pub async fn pin(&mut self) -> Result<(), Fault> {
+        if !self.chart.is_local() {
+            let mut command = helm(None, &self.namespace)?;
+            self.locate(command.args(["show", "chart"]));
+            let about =
+                programs::run(command.arg(&self.chart.chart), RENDER_LIMIT, "read the chart", REMEDY).await?;
+            let version = about.lines().find_map(|line| line.strip_prefix("version:"));
+            self.pinned = version.map(|version| version.trim().trim_matches(['"', '\'']).into());
+        }
+        Ok(())
     }
 
     /// The same for the same input, whatever the chart makes of it, and wherever a local one lies.
@@ -151,7 +188,12 @@ impl Order {
 
     fn locate(&self, command: &mut Command) {
         command.args(self.chart.repo.iter().map(|repo| format!("--repo={repo}")));
-        command.args(self.chart.version.iter().map(|version| format!("--version={version}")));
+        command.args(
+            self.pinned
+                .as_ref()
+                .or(self.chart.version.as_ref())
+                .map(|version| format!("--version={version}")),
+        );
         // As Docker does, a registry on this computer is taken to have no certificate.
         let is_plain =
             ["oci://localhost:", "oci://127.0.0.1:"].iter().any(|start| self.chart.chart.starts_with(start));
@@ -180,7 +222,9 @@ impl Order {
             copies.push(copy);
         }
         self.locate(&mut command);
-        programs::run(command.args([&self.release, &self.chart.chart]), limit, job, REMEDY).await
+        programs::run(command.args([&self.release, &self.chart.chart]), limit, job, REMEDY)
+            .await
+            .map_err(discreet)
     }
 
     /// Needs no cluster.
@@ -196,16 +240,21 @@ impl Order {
         let output = self.run(Some(api), &words, RENDER_LIMIT, "render the chart").await?;
         let release =
             output.lines().find_map(|line| serde_json::from_str::<Value>(line).ok()).unwrap_or_default();
-        manifest(text(&release, "/manifest"))
+        let parts: Vec<_> =
+            [&release].into_iter().chain(items(&release, "/hooks")).map(|it| text(it, "/manifest")).collect();
+        manifest(&parts.join("\n---\n"))
     }
 
-    /// Those in the chart's `crds` folders, which Helm installs once and never touches again.
-    pub async fn crds(&self) -> Result<Vec<Value>, Fault> {
-        let mut command = helm(None, &self.namespace)?;
-        self.locate(command.args(["show", "crds"]));
-        manifest(
-            &programs::run(command.arg(&self.chart.chart), RENDER_LIMIT, "read the chart", REMEDY).await?,
-        )
+    /// Adds those in the chart's `crds` folders, which Helm installs once and keeps out of the release.
+    pub async fn with_crds(&self, objects: Vec<Value>, release: Option<Release>) -> Vec<Value> {
+        let present: Vec<_> =
+            objects.iter().map(Key::of).filter(|key| key.is(CRD)).map(|key| key.name).collect();
+        // A chart may insist on a cluster to look at. Helm 3's `show crds` runs its files together.
+        let mut crds = self.template(release).await.unwrap_or_default();
+        crds.retain(|it| {
+            Key::of(it).is(CRD) && !present.contains(&Key::of(it).name) && hook_events(it).is_none()
+        });
+        [crds, objects].concat()
     }
 
     /// A helm that was killed leaves a revision pending, which would block every later one.

@@ -11,7 +11,6 @@ use serde_json::Value;
 use skerry_core::addon::{Addon, Content, graph};
 use skerry_core::error::Fault;
 use skerry_core::progress::Progress;
-use skerry_core::quantity::Span;
 use skerry_core::text::listed;
 use skerry_core::{Code, Error, Result};
 
@@ -21,61 +20,14 @@ use crate::helm::{self, Order};
 use crate::ledger::{Entry, Ledger, OwnRelease, Tracked};
 use crate::object::{CRD, Key};
 use crate::secrets::Vault;
+use crate::work::{DEFAULT_TIMEOUT, INSTALL_STEP, REMOVE_STEP, Removal, Task, Work};
 use crate::{ownership, render};
 
-const REMOVE_STEP: &str = "Remove add-ons";
-const INSTALL_STEP: &str = "Install add-ons";
-const DEFAULT_TIMEOUT: Span = Span(300);
 /// Each add-on has a limit of its own.
 const STEP_LIMIT: Duration = Duration::from_secs(86_400);
 const LOOK_PAUSE: Duration = Duration::from_millis(400);
 /// For a webhook, a CRD or a namespace's account that is only just there.
 const RETRY_LIMIT: Duration = Duration::from_secs(30);
-
-/// What was planned, with the objects as they were shown.
-#[derive(Default)]
-pub struct Work {
-    pub(crate) removals: Vec<Removal>,
-    pub(crate) tasks: Vec<Task>,
-}
-
-pub(crate) struct Removal {
-    pub name: String,
-    pub release: Option<OwnRelease>,
-    pub keys: Vec<Key>,
-}
-
-pub(crate) struct Task {
-    pub addon: Addon,
-    /// Absent if there is nothing to do for it.
-    pub digest: Option<String>,
-    /// Those that differ. With an order, Helm stores them.
-    pub objects: Vec<Value>,
-    pub settled: Vec<Key>,
-    pub replaced: Vec<Key>,
-    pub pruned: Vec<Key>,
-    pub order: Option<Order>,
-    pub release: Option<OwnRelease>,
-}
-
-impl Task {
-    pub fn idle(addon: Addon) -> Self {
-        Self {
-            addon,
-            digest: None,
-            objects: Vec::new(),
-            settled: Vec::new(),
-            replaced: Vec::new(),
-            pruned: Vec::new(),
-            order: None,
-            release: None,
-        }
-    }
-
-    fn limit(&self) -> Span {
-        self.addon.timeout.unwrap_or(DEFAULT_TIMEOUT)
-    }
-}
 
 struct Run<'a> {
     work: &'a Work,
@@ -100,39 +52,6 @@ fn failure(fault: Fault) -> Error {
 }
 
 impl Work {
-    fn installs(&self) -> bool {
-        self.tasks.iter().any(|task| task.digest.is_some())
-    }
-
-    pub fn steps(&self) -> Vec<String> {
-        let steps = [(REMOVE_STEP, !self.removals.is_empty()), (INSTALL_STEP, self.installs())];
-        steps.into_iter().filter(|(_, is_needed)| *is_needed).map(|(step, _)| step.into()).collect()
-    }
-
-    /// Whether it runs pods that need no pod network, as one that brings such a network does.
-    pub fn may_bring_network(&self) -> bool {
-        let mut objects = self.tasks.iter().flat_map(|task| &task.objects);
-        objects.any(|object| {
-            object["kind"] != "Job" && object["spec"]["template"]["spec"]["hostNetwork"] == true
-        })
-    }
-
-    /// Notes what has changed in the spec alone, which needs no cluster.
-    pub fn record(&self, folder: &Path) -> Result<()> {
-        let mut ledger = Ledger::load(folder)?;
-        for addon in self
-            .tasks
-            .iter()
-            .map(|task| &task.addon)
-            .filter(|addon| self.removals.iter().all(|it| it.name != addon.name))
-        {
-            if let Some(entry) = ledger.0.get_mut(&addon.name) {
-                (entry.depends_on, entry.once) = (addon.depends_on.clone(), addon.once);
-            }
-        }
-        if ledger.0.is_empty() { Ok(()) } else { ledger.save(folder) }
-    }
-
     pub async fn run(&self, api: &Api, folder: &Path, progress: &dyn Progress) -> Result<()> {
         let addons: Vec<_> = self.tasks.iter().map(|task| task.addon.clone()).collect();
         let (place, wanted) = (folder.to_owned(), addons.clone());
@@ -348,11 +267,13 @@ impl<'a> Run<'a> {
             Some(order) => self.release(task, order).await?,
             None => [self.apply(task, objects).await?, task.settled.clone()].concat(),
         };
+        let current: BTreeSet<_> = keys.iter().map(Key::identity).collect();
         if task.order.is_none() {
-            self.prune(&task.pruned).await?;
+            let pruned: Vec<_> =
+                task.pruned.iter().filter(|key| !current.contains(&key.identity())).cloned().collect();
+            self.prune(&pruned).await?;
         }
         self.track(task, &keys, false)?;
-        let current: BTreeSet<_> = keys.iter().map(Key::identity).collect();
         self.note(&addon.name, |entry| {
             entry.objects.retain(|it| current.contains(&it.key.identity()));
             entry.digest = digest.into();
@@ -387,6 +308,7 @@ impl<'a> Run<'a> {
         // A chart's own CRDs are not in its release, and stay when that goes.
         let planned: Vec<_> = task.objects.iter().map(Key::of).filter(|key| !key.is(CRD)).collect();
         self.track(task, &planned, false)?;
+        self.prune(&task.replaced).await?;
         order.clear_pending(self.api).await?;
         order.install(self.api, task.limit().into()).await.map_err(failure)?;
         let number =

@@ -16,16 +16,17 @@ mod planning;
 mod programs;
 mod render;
 mod secrets;
+mod work;
 
 pub use api::Api;
 pub use catalogue::{CatalogueEntry, catalogue, from_catalogue};
-pub use files::{fingerprint, named_paths};
+pub use files::{fingerprint, has_empty_file, named_paths};
 pub use gitops::{Handover, HandoverOptions};
 pub use health::{AddonState, AddonView, views};
-pub use install::Work;
-pub use ledger::are_installed;
+pub use ledger::{are_installed, unfinished};
 pub use planning::{Outline, Scene, outline};
 pub use secrets::{GeneratedKey, generated_keys, reveal};
+pub use work::Work;
 
 use sha2::{Digest, Sha256};
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_saphyr::DuplicateKeyPolicy;
 use skerry_core::error::Fault;
 use skerry_core::text::printable;
 
@@ -100,7 +101,7 @@ impl fmt::Display for Key {
 pub fn documents(text: &str, origin: &str) -> Result<Vec<Value>, Fault> {
     let budget = serde_saphyr::budget! { max_events: 8_000_000, max_nodes: 4_000_000, max_documents: 2 * MOST_OBJECTS };
     // A snippet could quote a Secret.
-    let options = serde_saphyr::options! { budget: budget, legacy_octal_numbers: true, with_snippet: false };
+    let options = serde_saphyr::options! { budget: budget, legacy_octal_numbers: true, with_snippet: false, duplicate_keys: DuplicateKeyPolicy::LastWins };
     let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
         let cause = error.to_string();
         let message = format!("{origin} is not valid YAML: {}.", cause.lines().next().unwrap_or_default());
@@ -138,7 +139,8 @@ mod tests {
     #[test]
     fn values_have_the_types_that_kubectl_gives_them() {
         let read =
-            documents("# none\n---\n{mode: 0644, a: yes, b: 'yes', c: 1.5, d: '0644', y: 1}", "a").unwrap();
+            documents("# none\n---\n{mode: 1, mode: 0644, a: yes, b: 'yes', c: 1.5, d: '0644', y: 1}", "a")
+                .unwrap();
         assert_eq!(read, [json!({"mode": 420, "a": true, "b": "yes", "c": 1.5, "d": "0644", "y": 1})]);
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use skerry_core::addon::is_url;
 use skerry_core::error::Fault;
@@ -65,7 +66,7 @@ pub async fn kustomization(folder: &str) -> Result<Vec<Value>, Fault> {
     object::objects(object::documents(&output, "kustomize's output")?, "kustomize's output")
 }
 
-/// Gives each object that has namespaces one, and takes it from the others.
+/// Gives each object that has namespaces one, takes it from the others, and puts each as a server would store it.
 pub async fn place(objects: &mut [Value], namespace: &str, api: Option<&Api>) -> Answer<()> {
     let is_wide_crd = |it: &&Value| Key::of(it).is(CRD) && it["spec"]["scope"] == "Cluster";
     let wide: Vec<_> =
@@ -76,6 +77,9 @@ pub async fn place(objects: &mut [Value], namespace: &str, api: Option<&Api>) ->
             Some(api) => api.has_namespaces(&key).await?,
             None => None,
         };
+        if key.is("Secret") {
+            fold_string_data(object);
+        }
         let Some(metadata) = object["metadata"].as_object_mut() else { continue };
         // Files that were saved from a cluster have these, and a server refuses them.
         for field in
@@ -90,4 +94,19 @@ pub async fn place(objects: &mut [Value], namespace: &str, api: Option<&Api>) ->
         }
     }
     Ok(())
+}
+
+/// As the server would. It does not track who owns a key that came so, and would never remove one.
+fn fold_string_data(secret: &mut Value) {
+    let texts = secret["stringData"].as_object().into_iter().flatten();
+    let encoded =
+        texts.map(|(key, value)| Some((key.clone(), BASE64_STANDARD.encode(value.as_str()?).into())));
+    let mut data = secret["data"].as_object().cloned().unwrap_or_default();
+    if let Some(encoded) = encoded.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
+        && let Some(fields) = secret.as_object_mut()
+    {
+        data.extend(encoded);
+        fields.remove("stringData");
+        fields.insert("data".into(), data.into());
+    }
 }

@@ -89,7 +89,7 @@ pub async fn hand_over(engine: &Engine, arguments: Gitops, output: Output) -> Re
     let diff = |plain: &Style| {
         let files = handover.changes.iter().flat_map(|change| {
             [
-                vec![plain.clone().bold().apply_to(&change.file).to_string()],
+                vec![plain.clone().bold().apply_to(printable(&change.file)).to_string()],
                 unified(&change.diff, usize::MAX, plain),
             ]
         });

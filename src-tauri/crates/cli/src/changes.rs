@@ -47,11 +47,13 @@ pub async fn apply(
         .map_err(|error| file.excerpt(error))
 }
 
-/// The user has approved the operation once, so only a plan that loses data needs more.
+/// The user has approved the operation once, so only a plan that loses data needs more, or one with add-ons, whose
+/// files may have changed since.
 pub async fn resume(engine: &Engine, name: &str, consent: Consent, output: Output) -> Result<()> {
     let request = engine.resumption(name)?;
     let allow_data_loss = consent.allow_data_loss || matches!(request, Request::Delete { .. });
-    carry_out(engine, &request, Consent { yes: true, allow_data_loss, ..consent }, false, output).await
+    let yes = consent.yes || !matches!(&request, Request::Apply(source) if !source.draft.addons.is_empty());
+    carry_out(engine, &request, Consent { yes, allow_data_loss, ..consent }, false, output).await
 }
 
 pub async fn carry_out(

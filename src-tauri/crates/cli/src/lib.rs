@@ -91,9 +91,7 @@ async fn run(command: Command, output: Output, engine: impl Fn() -> Result<Engin
         }
         Command::Follow(arguments) => oversight::follow(&engine()?, arguments, output).await?,
         Command::Unfollow { name } => oversight::unfollow(&engine()?, &name, output)?,
-        Command::Approve { name, consent } => {
-            changes::carry_out(&engine()?, &Request::Follow { name }, consent, false, output).await?
-        }
+        Command::Approve { name, consent } => oversight::approve(&engine()?, name, consent, output).await?,
         Command::Apply { file, switch, consent } => {
             changes::apply(&engine()?, &file.file, consent, switch, output).await?
         }

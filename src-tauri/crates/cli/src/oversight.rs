@@ -101,6 +101,14 @@ pub async fn follow(
     Ok(())
 }
 
+/// `--yes` stands for the plan that waits, not for whatever the files hold by now.
+pub async fn approve(engine: &Engine, name: String, mut consent: Consent, output: Output) -> Result<()> {
+    if consent.yes && consent.plan.is_none() {
+        consent.plan = Some(engine.waiting_plan(&name)?);
+    }
+    carry_out(engine, &Request::Follow { name }, consent, false, output).await
+}
+
 pub fn unfollow(engine: &Engine, name: &str, output: Output) -> Result<()> {
     engine.unfollow(name)?;
     output.result(&json!({"name": name, "following": null}), || {

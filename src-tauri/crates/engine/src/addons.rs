@@ -9,10 +9,12 @@ use skerry_core::observed::{Inspection, ServiceState};
 use skerry_core::progress::Progress;
 use skerry_core::release::Release;
 use skerry_core::spec::Spec;
+use skerry_core::text::listed;
 use skerry_core::{Code, Error, Result};
 use specta::Type;
 
 use crate::execution::Job;
+use crate::status::Judgement;
 use crate::store::Record;
 use crate::{Engine, Status, status};
 
@@ -100,6 +102,24 @@ impl Engine {
             Ok(())
         };
         progress.step(NETWORK_STEP, NETWORK_LIMIT, waiting).await
+    }
+
+    /// A cluster is not ready until its add-ons have been.
+    pub(crate) fn with_addons(&self, record: &Record, (status, trouble): Judgement) -> Judgement {
+        let spec = &record.cluster.spec;
+        if status != Status::Ready || spec.addons.is_empty() {
+            return (status, trouble);
+        }
+        let unfinished = skerry_addons::unfinished(spec, &self.folder_of(record));
+        let explain = || {
+            Error::new(Code::Provider, format!("Of its add-ons, it still lacks {}.", listed(&unfinished)))
+                .remedy("Apply its spec to finish.")
+        };
+        if unfinished.is_empty() {
+            (status, trouble)
+        } else {
+            (Status::Degraded, trouble.or_else(|| Some(explain())))
+        }
     }
 
     /// With their health as it is now.

@@ -94,6 +94,15 @@ impl Engine {
         source_for(name, &self.link(name)?.1.path)
     }
 
+    /// The id of the plan that waits for approval.
+    pub fn waiting_plan(&self, name: &str) -> Result<String> {
+        let (record, link) = self.link(name)?;
+        link.view(record.revision).pending.map(|pending| pending.plan).ok_or_else(|| {
+            Error::new(Code::NotFound, format!("No change to {name} waits for approval."))
+                .remedy(format!("`skerry follow {name}` shows what its file comes to."))
+        })
+    }
+
     /// Auto-apply starts off, for another file too.
     pub async fn follow(&self, name: &str, path: &Path) -> Result<()> {
         self.refuse_unclaimed(name)?;
@@ -146,6 +155,7 @@ impl Engine {
             let stale =
                 (files == link.settled).then_some("the file has not changed since it was last acted on");
             let reason = reason_to_ask(plan, &record.cluster.spec, &wanted)
+                .or_else(|| skerry_addons::has_empty_file(&wanted).then_some("a file that it names is empty"))
                 .or(stale)
                 .filter(|_| is_on)
                 .map(String::from);
@@ -219,7 +229,7 @@ impl Engine {
 }
 
 /// For a row of the list, where only the message shows.
-fn in_one_line(error: Error) -> Error {
+pub(crate) fn in_one_line(error: Error) -> Error {
     let Some(first) = error.problems.first() else { return error };
     let line = first.line.map(|line| format!("Line {line}: ")).unwrap_or_default();
     Error { message: format!("{line}{}", first.message), remedy: Some(first.remedy.clone()), ..error }

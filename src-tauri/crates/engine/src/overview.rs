@@ -185,7 +185,7 @@ impl Engine {
             Some(Err(error)) => Err(error.clone()),
             None => Err(silence(connection)),
         };
-        let judgement = status::judge(record, latest, &observed);
+        let judgement = self.with_addons(record, status::judge(record, latest, &observed));
         let remembered =
             observed.is_err().then(|| self.last_sighting(connection)).flatten().and_then(|sighting| {
                 Some((sighting.survey.clusters.into_iter().find(|it| it.id == record.id)?, sighting.seen_at))
@@ -289,18 +289,16 @@ fn with_tenure(view: ClusterView, tenure: Tenure, revision: u32) -> ClusterView 
         ),
         ..setback.error
     });
+    let drift = tenure.drift.filter(|drift| drift.revision == revision);
+    let (drift, unchecked) = drift.map(|drift| (drift.actions, drift.trouble)).unwrap_or_default();
     ClusterView {
         expires_at: tenure.expiry.and_then(|expiry| expiry.end()),
         lifetime_seconds: tenure.expiry.and_then(|expiry| (expiry.at - expiry.since).try_into().ok()),
         claimed_from: tenure.membership.map(|membership| membership.pool),
         is_of_run: tenure.run.is_some(),
-        drift: tenure
-            .drift
-            .filter(|drift| drift.revision == revision)
-            .map(|drift| drift.actions)
-            .unwrap_or_default(),
+        drift,
         following: tenure.link.map(|link| link.view(revision)),
-        trouble: overdue.or(view.trouble),
+        trouble: overdue.or(view.trouble).or(unchecked.filter(|_| view.status == Status::Ready)),
         ..view
     }
 }

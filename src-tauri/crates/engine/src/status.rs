@@ -47,7 +47,7 @@ impl Status {
     }
 }
 
-type Judgement = (Status, Option<Error>);
+pub(crate) type Judgement = (Status, Option<Error>);
 
 fn troubled(status: Status, message: impl Into<String>, remedy: &str) -> Judgement {
     (status, Some(Error::new(Code::Provider, message).remedy(remedy)))

@@ -1,7 +1,10 @@
 //! What in a plan is drift, what may be applied unasked, and the spec that accepts what has been found.
 
+use serde_json::{Value, json};
+
 use super::{Action, Change, Effect, Impact, Plan};
 use crate::capabilities::NodeSize;
+use crate::docker::DockerOptions;
 use crate::observed::Inspection;
 use crate::spec::Spec;
 
@@ -36,10 +39,15 @@ pub fn reason_to_ask(plan: &Plan, old: &Spec, new: &Spec) -> Option<&'static str
             spec.reaches().into_iter().flat_map(|(_, _, options)| options.mounts).map(|mount| mount.source);
         ports.chain(mounts).collect::<Vec<_>>()
     };
+    // A service fills its own fields in, and so does the choice of an image.
+    let stated = |spec: &Spec| {
+        let docker = DockerOptions { image: None, ..spec.docker.clone() };
+        json!([spec.addons, plan.billing.is_none().then_some((&spec.node_pools, docker))])
+    };
     let reasons = [
         (any(&|action| action.impact == Impact::Destructive), "it loses data"),
         (plan.billing.is_some() && any(&costs), "it may be billed"),
-        (any(&removes), "it removes something"),
+        (any(&removes) || lacks(&stated(new), &stated(old)), "it removes something"),
         (
             any(&|action| matches!(action.change, Change::Start { .. } | Change::Create)),
             "the cluster is not running",
@@ -48,6 +56,19 @@ pub fn reason_to_ask(plan: &Plan, old: &Spec, new: &Spec) -> Option<&'static str
         (opens(new).iter().any(|opening| !opens(old).contains(opening)), "it opens more of this computer"),
     ];
     reasons.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason)
+}
+
+/// Whether `old` has a field or an item that `new` has not.
+fn lacks(new: &Value, old: &Value) -> bool {
+    match old {
+        Value::Object(fields) => fields.iter().any(|(key, value)| lacks(&new[key], value)),
+        Value::Array(items) => items.iter().enumerate().any(|(index, item)| {
+            let namesake = || new.as_array()?.iter().find(|it| it["name"] == item["name"]);
+            lacks(if item["name"].is_string() { namesake().unwrap_or_default() } else { &new[index] }, item)
+        }),
+        Value::Null | Value::Bool(false) => false,
+        _ => matches!(new, Value::Null | Value::Bool(false)),
+    }
 }
 
 /// The spec with its pools as they are now. Where a pool's nodes differ, the one that was changed counts.

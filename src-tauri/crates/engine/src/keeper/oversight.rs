@@ -106,10 +106,18 @@ impl Keeper {
 }
 
 async fn check_drift(engine: Engine, record: Record) -> Vec<Notice> {
-    let (name, drift) =
-        (&record.cluster.name, || engine.store.tenure(&record.id).ok().and_then(|tenure| tenure.drift));
+    let (name, drift) = (&record.cluster.name, || {
+        engine
+            .store
+            .tenure(&record.id)
+            .ok()
+            .and_then(|tenure| tenure.drift)
+            .filter(|it| !it.actions.is_empty())
+    });
     let was_known = drift().is_some_and(|drift| drift.revision == record.revision);
-    let is_news = Box::pin(engine.check_drift(name)).await.is_ok() && !was_known && drift().is_some();
+    // What it finds is stored, and a cluster that cannot be reached says so itself.
+    Box::pin(engine.check_drift(name)).await.ok();
+    let is_news = !was_known && drift().is_some_and(|drift| drift.revision == record.revision);
     let notice = || Notice {
         title: format!("{name} has drifted from its spec"),
         body: format!("Review it in Skerry, or run: skerry drift {name}"),

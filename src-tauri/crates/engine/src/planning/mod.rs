@@ -75,6 +75,11 @@ impl Engine {
         }
     }
 
+    /// What would bring the nodes alone back to the cluster's spec.
+    pub(crate) async fn plan_pools(&self, record: &Record) -> Result<Plan> {
+        Ok(self.plan_apply(&Draft::from(&record.cluster).into(), Scope::Nodes).await?.plan)
+    }
+
     async fn plan_create(&self, source: &Source) -> Result<Job> {
         let (cluster, mut problems) = source.read();
         let mut remains = self.store.record(&cluster.name)?;

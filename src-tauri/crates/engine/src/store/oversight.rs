@@ -14,6 +14,8 @@ pub struct Drift {
     pub revision: u32,
     /// The summaries of the actions that would undo it.
     pub actions: Vec<String>,
+    /// Why the add-ons could not be compared.
+    pub trouble: Option<Error>,
 }
 
 /// The tie between a cluster and its spec file.

@@ -1,12 +1,14 @@
 //! The actions that bring a cluster's add-ons to its spec. Nothing here changes anything.
 
+mod rendering;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use futures::future::join_all;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
-use skerry_core::addon::{Addon, Chart, Content, draft, graph};
+use skerry_core::addon::{Addon, draft, graph};
 use skerry_core::error::Fault;
 use skerry_core::plan::{Action, Change, Effect, Impact};
 use skerry_core::release::Release;
@@ -14,14 +16,14 @@ use skerry_core::spec::Spec;
 use skerry_core::text::{counted, listed};
 use skerry_core::{Error, Problem, Result};
 
-use crate::api::{Api, Refusal};
+use self::rendering::Rendered;
+use crate::api::Api;
 use crate::comparison::{Difference, Trial, Verdict, difference};
-use crate::helm::{self, Order};
-use crate::install::{Removal, Task, Work};
 use crate::ledger::{Entry, Ledger, OwnRelease};
 use crate::object::{CRD, Key};
 use crate::secrets::Vault;
-use crate::{digest, ownership, render};
+use crate::work::{Removal, Task, Work};
+use crate::{helm, ownership, render};
 
 const PARALLEL_REQUESTS: usize = 8;
 
@@ -41,36 +43,6 @@ pub struct Outline {
     /// Stands for the add-ons' input, and for the objects that are to change as they are now.
     pub basis: Vec<String>,
     pub work: Work,
-}
-
-/// What stops one add-on: a fault in it, or something that stops all.
-pub(crate) enum Stop {
-    Fault(Fault),
-    Error(Error),
-}
-
-impl From<Fault> for Stop {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
-}
-
-impl From<Refusal> for Stop {
-    fn from(refusal: Refusal) -> Self {
-        Self::Error(refusal.into())
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Rendered {
-    pub objects: Vec<Value>,
-    pub digest: String,
-    pub order: Option<Order>,
-    /// Whether helm has to run. Otherwise the objects are those of the release.
-    pub needs_helm: bool,
-    /// Those of the release that the new one no longer has.
-    dropped: Vec<Value>,
-    warning: Option<String>,
 }
 
 pub(crate) struct Planner<'a> {
@@ -141,90 +113,8 @@ impl<'a> Planner<'a> {
         addon.once && self.entry(addon).is_some_and(|entry| entry.is_complete)
     }
 
-    pub async fn render_all(&self, skips: impl Fn(&Addon) -> bool) -> Result<Vec<Rendered>> {
-        let addons = &self.scene.spec.addons;
-        let renders = addons.iter().map(|addon| {
-            let is_skipped = skips(addon);
-            async move { if is_skipped { Ok(Rendered::default()) } else { self.render(addon).await } }.boxed()
-        });
-        let outcomes: Vec<_> =
-            stream::iter(renders.collect::<Vec<_>>()).buffered(PARALLEL_REQUESTS).collect().await;
-        let (mut all, mut problems) = (Vec::new(), Vec::new());
-        for (index, outcome) in outcomes.into_iter().enumerate() {
-            match outcome {
-                Ok(rendered) => all.push(rendered),
-                Err(Stop::Fault(fault)) => {
-                    problems.push(fault.at(format!("{}.{}", draft::path(index), addons[index].kind())))
-                }
-                Err(Stop::Error(error)) => return Err(error),
-            }
-        }
-        if problems.is_empty() { Ok(all) } else { Err(Error::invalid(problems)) }
-    }
-
-    async fn render(&self, addon: &Addon) -> Result<Rendered, Stop> {
-        let mut objects = match &addon.content {
-            Content::Helm(chart) => return self.render_chart(addon, chart).await,
-            Content::Manifests(places) => render::manifests(places).await?,
-            Content::Kustomize(folder) => render::kustomization(folder).await?,
-            Content::Secret(secret) => vec![self.vault.object(&self.scene.spec.addons, addon, secret)],
-        };
-        let input = if addon.kind() == "secret" { json!(addon.content) } else { json!(objects) };
-        render::place(&mut objects, addon.namespace(), self.scene.api).await?;
-        Ok(Rendered {
-            objects,
-            digest: digest(json!([input, addon.namespace()]).to_string()),
-            ..Rendered::default()
-        })
-    }
-
-    async fn render_chart(&self, addon: &Addon, chart: &Chart) -> Result<Rendered, Stop> {
-        let order = Order::read(addon, chart).await?;
-        let (api, digest, namespace) = (self.scene.api, order.digest(), addon.namespace());
-        let (mut revision, mut stored) = (None, Vec::new());
-        if let Some(api) = api {
-            revision =
-                helm::revision(api, &order.release, namespace).await?.filter(|it| it.status != "uninstalled");
-            if revision.is_some() {
-                stored = helm::stored(api, &order.release, namespace).await?;
-                render::place(&mut stored, namespace, Some(api)).await?;
-            }
-        }
-        let installed =
-            self.entry(addon).filter(|entry| entry.digest == digest).and_then(|entry| entry.release.as_ref());
-        // The release's own manifest is the measure, so that a chart's random values are no drift.
-        if installed
-            .zip(revision.as_ref())
-            .is_some_and(|(own, live)| (own.revision, "deployed") == (live.number, &live.status))
-        {
-            return Ok(Rendered { objects: stored, digest, order: Some(order), ..Rendered::default() });
-        }
-        let rehearsal =
-            match api.filter(|_| revision.as_ref().is_none_or(|it| !it.status.starts_with("pending"))) {
-                Some(api) => Some(order.rehearse(api).await),
-                None => None,
-            };
-        // What it needs may come with the add-ons before it, or with its own CRDs.
-        let may_come =
-            |fault: &Fault| !addon.depends_on.is_empty() || fault.message.contains("no matches for kind");
-        let (mut objects, warning) = match rehearsal {
-            Some(Ok(objects)) if revision.is_some() => (objects, None),
-            Some(Ok(objects)) => ([order.crds().await?, objects].concat(), None),
-            Some(Err(fault)) if !may_come(&fault) => return Err(fault.into()),
-            Some(Err(fault)) => (
-                order.template(self.scene.release).await?,
-                Some(format!("{} could not be tried yet. {}", addon.name, fault.message)),
-            ),
-            None => (order.template(self.scene.release).await?, None),
-        };
-        render::place(&mut objects, namespace, api).await?;
-        let wanted: Vec<_> = objects.iter().map(|object| Key::of(object).identity()).collect();
-        stored.retain(|object| !wanted.contains(&Key::of(object).identity()));
-        Ok(Rendered { objects, digest, order: Some(order), needs_helm: true, dropped: stored, warning })
-    }
-
     /// Those of the keys that still exist and may be deleted, each with its diff.
-    async fn prunings(&self, keys: Vec<Key>, is_of_release: bool) -> Result<Vec<(Key, Difference)>> {
+    async fn prunings(&self, keys: Vec<Key>, goes: fn(&Value) -> bool) -> Result<Vec<(Key, Difference)>> {
         let look = |key: Key| async move {
             let Some(api) = self.scene.api else {
                 let known = json!({"apiVersion": key.api_version, "kind": key.kind, "metadata": {"name": key.name, "namespace": key.namespace}});
@@ -233,10 +123,7 @@ impl<'a> Planner<'a> {
                     difference(Some(&known), None, Some("the cluster is not running yet".into())),
                 )));
             };
-            let live = api
-                .get(&key)
-                .await?
-                .filter(|live| if is_of_release { !helm::is_kept(live) } else { ownership::is_marked(live) });
+            let live = api.get(&key).await?.filter(goes);
             Ok::<_, Error>(live.map(|live| (key, difference(Some(&live), None, None))))
         };
         Ok(join_all(keys.into_iter().map(look))
@@ -246,6 +133,24 @@ impl<'a> Planner<'a> {
             .into_iter()
             .flatten()
             .collect())
+    }
+
+    /// Helm uninstalls by the release's manifest alone, whatever the ledger and the live objects say.
+    async fn uninstallings(&self, release: &OwnRelease, tracked: Vec<Key>) -> Result<Vec<(Key, Difference)>> {
+        let invalid = |fault: Fault| Error::invalid(vec![fault.at("spec.addons")]);
+        crate::programs::command("helm").map_err(invalid)?;
+        let OwnRelease { name, namespace, .. } = release;
+        match self.scene.api {
+            Some(api) if helm::revision(api, name, namespace).await?.is_some() => {
+                let mut stored = helm::stored(api, name, namespace).await.map_err(invalid)?;
+                render::place(&mut stored, namespace, Some(api)).await?;
+                self.prunings(stored.iter().filter(|it| helm::is_not_kept(it)).map(Key::of).collect(), |_| {
+                    true
+                })
+                .await
+            }
+            _ => self.prunings(tracked, helm::is_not_kept).await,
+        }
     }
 
     /// Dependants go before what they depend on.
@@ -274,12 +179,11 @@ impl<'a> Planner<'a> {
             };
             let keys =
                 entry.objects.iter().filter(|it| goes(&it.key, it.is_own)).map(|it| it.key.clone()).collect();
-            let (keys, differences): (Vec<_>, Vec<_>) =
-                self.prunings(keys, release.is_some()).await?.into_iter().unzip();
-            if release.is_some() {
-                crate::programs::command("helm")
-                    .map_err(|fault| Error::invalid(vec![fault.at("spec.addons")]))?;
-            }
+            let prunings = match &release {
+                Some(release) => self.uninstallings(release, keys).await?,
+                None => self.prunings(keys, ownership::is_marked).await?,
+            };
+            let (keys, differences): (Vec<_>, Vec<_>) = prunings.into_iter().unzip();
             let verb = if keys.is_empty() && release.is_none() { "Forget" } else { "Remove" };
             let remark = (entry.objects.len() > keys.len())
                 .then(|| format!("{} left alone", counted(entry.objects.len() - keys.len(), "object")));
@@ -302,7 +206,7 @@ impl<'a> Planner<'a> {
         holders: &Holders<'_>,
         outline: &mut Outline,
     ) -> Result<Vec<String>> {
-        let Rendered { mut objects, digest, order, needs_helm, dropped, warning } = rendered;
+        let Rendered { mut objects, digest, order, needs_helm, dropped, hooks, warning } = rendered;
         let (entry, api) = (self.entry(addon), self.scene.api);
         let is_unchanged = entry.is_some_and(|entry| entry.is_complete && entry.digest == digest);
         let mut task = Task::idle(addon.clone());
@@ -356,13 +260,17 @@ impl<'a> Planner<'a> {
             }
         }
         let dropped = match &order {
-            Some(_) => dropped.iter().map(Key::of).collect(),
+            Some(_) => dropped,
             None => {
                 let own = entry.iter().flat_map(|entry| &entry.objects).filter(|it| it.is_own);
                 own.map(|it| it.key.clone()).filter(|key| !holders.contains_key(&key.identity())).collect()
             }
         };
-        for (key, difference) in self.prunings(dropped, order.is_some()).await? {
+        differences.extend(
+            hooks.iter().map(|hook| difference(None, Some(hook), Some("a hook, which Helm runs".into()))),
+        );
+        let goes = if order.is_some() { helm::is_not_kept } else { ownership::is_marked };
+        for (key, difference) in self.prunings(dropped, goes).await? {
             task.pruned.push(key);
             differences.push(difference);
         }
@@ -377,14 +285,16 @@ impl<'a> Planner<'a> {
             Some(_) => "Update",
         };
         outline.warnings.extend(warning);
-        outline.basis.push(digest.clone());
+        let version =
+            order.as_ref().and_then(|order| order.pinned.as_ref()).map(|it| format!("Chart version {it}"));
+        outline.basis.extend([digest.clone()].into_iter().chain(version.clone()));
         let needs = (!addon.depends_on.is_empty()).then(|| format!("After {}", listed(&addon.depends_on)));
         let once = addon.once.then(|| "Once: Skerry then leaves it alone".into());
         outline.add(
             format!("{verb} the add-on {}", addon.name),
             Change::Addon { name: addon.name.clone() },
             differences,
-            needs.into_iter().chain(once),
+            [version, needs, once].into_iter().flatten(),
         );
         let release = order.as_ref().map(|order| {
             let earlier = entry.and_then(|entry| entry.release.clone());
