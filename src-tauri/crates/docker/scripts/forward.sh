@@ -12,8 +12,8 @@ work=$(mktemp -d)
 applied=none
 
 # Docker's own rules for its resolver show which flavour the kernel serves.
-iptables=iptables-nft
-if iptables-legacy-save -t nat 2>/dev/null | grep DOCKER_OUTPUT >/dev/null; then iptables=iptables-legacy; fi
+iptables='iptables-nft'
+if iptables-legacy-save -t nat 2>/dev/null | grep DOCKER_OUTPUT >/dev/null; then iptables='iptables-legacy'; fi
 
 wanted() { jq -r "$1" "$work/wanted"; }
 

@@ -53,7 +53,7 @@ mount -o remount,bind,ro "$cache"
 
 # A volume that was filled by a copy, or has been made whole since, has a store and no origin.
 if [[ -e $origin && $(<"$origin") != "$cache" || ! -e /var/$store ]]; then
-  rm -rf /var/$store
+  rm -rf "/var/${store:?}"
   mkdir -p /var/$store
   echo unfinished >$origin
   tar -C "$cache/outline" -c . | tar -C /var -xp --skip-old-files
