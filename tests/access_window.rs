@@ -49,7 +49,7 @@ fn the_access_tab_exports_and_shows_what_others_do_to_the_kubeconfig() {
     assert_mentions(&home.read("shop/.vscode/settings.json"), &["clusters/trio/kubeconfig"]);
 
     window.click("Dismiss");
-    window.photograph("access");
+    window.inspect("access");
     home.write(
         ".bashrc",
         "export KUBECONFIG=/production; PROMPT_COMMAND='kubectl config current-context >seen; exit'",
@@ -71,7 +71,7 @@ fn the_settings_screen_marks_what_is_stored() {
     window.click("Add it to my kubeconfig");
     until("the mark", || is_marked("Add it to my kubeconfig"));
     assert_eq!(home.json("settings")[0]["value"], "merge");
-    window.photograph("settings");
+    window.inspect("settings");
     home.run("settings new-clusters separate").ok();
     until("the command line's choice", || is_marked("Leave my kubeconfig alone"));
 
@@ -93,7 +93,7 @@ fn the_tray_marks_the_current_context_and_switches_it() {
     assert_eq!(home.script("kubectl config current-context"), "kind-trio");
     desktop.click("Context: kind-trio > prod");
     desktop.click("trio — ready > Switch kubectl to it");
-    desktop.click("✓ trio — ready > Remove from kubeconfig");
+    desktop.click("✓ trio — ready > Withdraw from kubeconfig");
     desktop.await_told("kubectl has no current context now");
     desktop.await_item("Context: none > prod");
     assert_eq!(home.read(".kube/config"), OWN_KUBECONFIG.replace("context: prod", "context: \"\""));

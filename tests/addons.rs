@@ -156,7 +156,8 @@ fn check_handover(home: &Home, password: &str) {
     handed.ok();
     assert_mentions(&home.run("gitops shop fleet/shop --commit").ok(), &["no commit"]);
     let seen = home.script("git -C fleet.git log --all --format=%s --name-only; git -C fleet status --short");
-    let files = "shop/app.yaml\nshop/crds.yaml\nshop/greeter.yaml\nshop/keys.yaml\nshop/kustomization.yaml\nshop/network.yaml";
+    let files =
+        "shop/app.yaml\nshop/crds.yaml\nshop/greeter.yaml\nshop/kustomization.yaml\nshop/network.yaml";
     assert_eq!(seen, format!("Update the add-ons of shop\n\n{files}\nA  staged\n?? loose"));
     let built = home.in_cluster(
         "shop",
@@ -179,7 +180,9 @@ fn a_failure_blocks_only_its_dependants_and_says_why() {
         let job = workload(
             "Job",
             own,
-            &format!("httpd -h /; until nc -z -w 1 {other} 80; do sleep 0.2; done; sleep 2"),
+            &format!(
+                "httpd -h /; until timeout 1 wget -qO /dev/null {other}/etc/hostname; do sleep 0.2; done; sleep 2"
+            ),
         );
         let service = format!(
             "---\n{{apiVersion: v1, kind: Service, metadata: {{name: {own}}}, spec: {{selector: {{app: {own}}}, ports: [{{port: 80}}]}}}}"
@@ -188,7 +191,7 @@ fn a_failure_blocks_only_its_dependants_and_says_why() {
     }
     home.write("app.yaml", config_map("app", "a"));
     let addon = |name: &str, more: &str| {
-        format!("{{name: {name}, namespace: failing, manifests: ./{name}.yaml, {more}}}")
+        format!("{{name: {name}, namespace: failing, timeout: 90s, manifests: ./{name}.yaml, {more}}}")
     };
     let addons =
         [addon("migrate", ""), addon("app", "dependsOn: migrate"), addon("left", ""), addon("right", "")]
@@ -219,8 +222,10 @@ fn a_failure_blocks_only_its_dependants_and_says_why() {
     );
     home.run("apply -f spec.yaml --yes").ok();
     assert_eq!(states(), ["healthy"; 4]);
-    home.write("app.yaml", config_map("app", "a").replace("data:", "dtaa:"));
+    home.write("app.yaml", config_map("app", "a").replace("\ndata:", "\ndtaa:"));
     home.run("plan -f spec.yaml").fails_with(&["refuses ConfigMap failing/app", "dtaa"]);
+    home.write("app.yaml", config_map("app", "a").replace("ConfigMap", "Configmap"));
+    home.run("plan -f spec.yaml").fails_with(&["no such kind in v1"]);
     home.in_cluster("shop", "kubectl delete namespace failing --wait=false");
 }
 

@@ -24,13 +24,13 @@ fn addons_are_watched_reviewed_approved_and_handed_over() {
     assert!(!window.text().contains(&password));
     window.click("Show keys/admin");
     window.see(&[&password]);
-    window.photograph("addons");
+    window.inspect("addons");
 
     home.in_cluster("shop", r#"kubectl -n shown patch cm map -p '{"data": {"value": "edited"}}'"#);
     window.click("More for shop");
     window.click("Check for drift…");
     window.see(&["-  value: edited", "<b>first</b>", "It has drifted"]);
-    window.photograph("drift");
+    window.inspect("drift");
     window.click("Restore the spec");
     until("the restore", || value() == "<b>first</b>");
 
@@ -40,7 +40,7 @@ fn addons_are_watched_reviewed_approved_and_handed_over() {
     window.see(&["It follows a spec file"]);
     home.write("map.yaml", config_map("map", "second"));
     window.see(&["waits for your approval"]);
-    window.photograph("waiting");
+    window.inspect("waiting");
     window.click("Review…");
     window.see(&["+  value: second"]);
     home.write("map.yaml", config_map("map", "third"));
@@ -52,18 +52,18 @@ fn addons_are_watched_reviewed_approved_and_handed_over() {
     window.click("Pause");
     window.see(&["auto-apply paused"]);
 
-    home.script("git init -q fleet; git -C fleet config user.name Test; git -C fleet config user.email test@example.com");
+    home.script("git init -q fleet; mkdir fleet/shop; git -C fleet config user.name Test; git -C fleet config user.email test@example.com");
     window.click("Add-ons");
     window.click("Hand over to GitOps…");
-    Window::choose_file("Choose a folder for the add-ons", &home.path("fleet"));
+    Window::choose_file("Choose a folder for the add-ons", &home.path("fleet/shop"));
     window.see(&["settings.yaml", "Left out"]);
-    window.photograph("handover");
+    window.inspect("handover");
     window.click("Write the files");
     window.see(&["Committed"]);
-    assert_mentions(&home.script("git -C fleet show HEAD:settings.yaml"), &["value: third"]);
+    assert_mentions(&home.script("git -C fleet show HEAD:shop/settings.yaml"), &["value: third"]);
 
     window.click("Clusters /");
-    window.photograph("following");
+    window.inspect("following");
     window.click("New cluster");
     window.click("+ Argo CD");
     window.click("Add Argo CD");
@@ -72,7 +72,7 @@ fn addons_are_watched_reviewed_approved_and_handed_over() {
     window.click("Add add-on");
     window.fill("addon-name", "mine");
     window.fill("addon-manifests", home.path("map.yaml").to_str().unwrap());
-    window.photograph("create-addons");
+    window.inspect("create-addons");
     window.click("Show the objects");
     window.see(&["Install the add-on mine", "unchecked", "value: third"]);
     home.in_cluster("shop", "kubectl delete namespace shown --wait=false");

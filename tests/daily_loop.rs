@@ -138,14 +138,14 @@ fn the_window_opens_a_kind_config_and_runs_the_loop() {
     window.click("Open spec…");
     Window::choose_file("Open a spec", &home.path("kind.yaml"));
     window.see(&["to this computer only", "./data is taken as", "no fixed addresses"]);
-    window.photograph("import");
+    window.inspect("import");
     window.click("Create");
     window.see(&["Use in shell"]);
 
     window.click("More for shop");
     window.click("Load images…");
     window.click(&provided("PROBE_IMAGE"));
-    window.photograph("load");
+    window.inspect("load");
     window.click("Load");
     until("the load", || home.json("history")[0]["kind"] == "load" && home.status("shop") == "ready");
     assert_mentions(
@@ -157,7 +157,7 @@ fn the_window_opens_a_kind_config_and_runs_the_loop() {
     window.click("Ports and more");
     window.fill("ports", &format!("{second}:30080"));
     window.see(&[&format!("+ port {second}:30080")]);
-    window.photograph("ports");
+    window.inspect("ports");
     window.click("Apply 1 change");
     window.see(&[
         &format!("http://127.0.0.1:{first}"),

@@ -17,12 +17,14 @@ fn pools_are_edited_with_a_live_plan_in_the_form_and_as_yaml() {
     window.fill("memory", "1Gi");
     window.click("More nodes");
     window.see(&["Add 1 node to web", "Resize web", "Nodes, was 1"]);
+    window.inspect("node-pools");
     assert_eq!(home.planned(), [""; 0], "nothing changes until it is applied");
 
     window.click("YAML");
     window.see(&["count: 2", "memory: 1Gi"]);
     window.type_at_end("      lables: {tier: web}");
     window.see(&["Line 11", "Did you mean labels?"]);
+    window.inspect("yaml");
     window.erase("lables: {tier: web}".len());
     window.type_at_end("labels: {tier: web}");
     window.see(&["+ label tier=web"]);
@@ -52,6 +54,7 @@ fn pools_are_edited_with_a_live_plan_in_the_form_and_as_yaml() {
     window.click("Open spec…");
     Window::choose_file("Open a spec", &home.path("spec.yaml"));
     window.see(&["Remove pool web", "the claim default/db"]);
+    window.inspect("data-loss");
     assert_eq!(window.evaluate("return document.querySelector('[data-apply]').disabled"), true);
     window.click("I accept that this data is lost");
     window.click("Apply 2 changes");

@@ -62,13 +62,14 @@ fn a_change_waits_for_approval_unless_auto_apply_covers_it() {
     let last = home.last_operation();
     assert_eq!(last["origin"], "file");
 
-    let cut_short = &whole[..whole.find("spec:").unwrap()];
+    let cut_short = &(whole[..whole.find(", addons").unwrap()].to_owned() + "}");
     for (file, text, part, words) in [
         ("app/map.yaml", "", "trouble", "is empty"),
         ("app/map.yaml", "kind: [", "trouble", "not valid YAML"),
         ("app/map.yaml", &config_map("other", "a"), "pending", "it removes something"),
         ("spec.yaml", "", "trouble", "The file is empty"),
-        ("spec.yaml", cut_short, "pending", "it loses data"),
+        ("spec.yaml", &whole[..whole.find("spec:").unwrap()], "pending", "it loses data"),
+        ("spec.yaml", cut_short, "pending", "Remove the add-on map"),
         (
             "spec.yaml",
             &whole.replace("addons:", "autoApply: true, addons:"),

@@ -124,7 +124,7 @@ fn kinds_own_cluster_is_listed_exported_and_deleted_on_request() {
 
     let window = Window::open(&home);
     window.see(&["Made by kind", "Ready"]);
-    window.photograph("guest");
+    window.inspect("guest");
     window.click("More for theirs");
     window.click("Delete…");
     window.see(&["made by kind, not by Skerry"]);

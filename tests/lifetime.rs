@@ -109,7 +109,7 @@ fn a_cluster_expires_with_every_front_end_closed() {
     until("the keeper to yield", || home.keeper().is_none());
     window.click("1 h");
     window.fill("duration", "90m");
-    window.photograph("lifetime");
+    window.inspect("lifetime");
     window.click("Extend");
     window.see(&["2 h 30 min"]);
     home.run("extend brief 10s --from-now").ok();
@@ -134,4 +134,17 @@ fn the_login_item_starts_the_keeper_of_its_own_home() {
     until("the expiry", || service.names().is_empty());
     home.run("settings start-at-login off").ok();
     assert_eq!(home.script("ls .config/autostart"), "");
+}
+
+#[test]
+fn a_clock_that_jumps_and_is_corrected_leaves_the_end_where_it_was() {
+    const YEAR: i64 = 365 * 86_400;
+    let (service, home, mut keeper) = start();
+    home.run("create shop -c gridscale --ttl 1h").ok();
+    let promised = end(&home);
+    assert_eq!(keeper.after(YEAR), ["shop will be deleted in 5 minutes"]);
+    assert_eq!([keeper.after(5), keeper.after(-YEAR), keeper.after(10)].concat(), NOTHING);
+    assert_eq!((end(&home), service.names().len()), (promised, 1));
+    assert_eq!(keeper.at(promised - 600), ["shop will be deleted in 10 minutes"]);
+    assert_eq!(keeper.at(promised), ["shop has expired, and was deleted"]);
 }

@@ -1,5 +1,6 @@
 //! Tests of the real programs against a real engine. `scripts/test` provides what they need.
 
+#![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
 mod simulators;
@@ -9,6 +10,7 @@ mod access_window;
 mod addons;
 mod addons_window;
 mod aks;
+mod boundaries;
 mod clean_plans;
 mod cluster;
 mod conformance;
@@ -19,12 +21,16 @@ mod exports;
 mod failures;
 mod following;
 mod from_kind;
+mod fuzz;
 mod gridscale;
+mod hardships;
 mod images;
 mod kills;
 mod lifetime;
 mod loading;
 mod merging;
+mod old_homes;
+mod plain_text;
 mod pools;
 mod ready_pools;
 mod recovery;
@@ -33,6 +39,7 @@ mod remote_faults;
 mod remote_window;
 mod runs;
 mod spec_files;
+mod stress;
 mod tray;
 mod upgrade;
 mod window;

@@ -137,10 +137,10 @@ fn a_pool_on_docker_is_made_in_the_window_heals_and_serves_the_tray() {
     window.click("New ready pool");
     window.fill("max-size", "1");
     window.see(&["Create the ready pool default", "1 in all"]);
-    window.photograph("ready-pool-dialog");
+    window.inspect("ready-pool-dialog");
     window.click("Save");
     window.see(&["1 ready", "GiB held"]);
-    window.photograph("ready-pools");
+    window.inspect("ready-pools");
 
     let sick = members(&home).remove(0).1;
     home.script(&format!("docker kill {sick}-control-plane"));
@@ -151,7 +151,7 @@ fn a_pool_on_docker_is_made_in_the_window_heals_and_serves_the_tray() {
     let name = members(&home).remove(0).1;
     assert_eq!(home.in_cluster(&name, "kubectl get nodes --no-headers | awk '{print $2}'"), "Ready");
     window.see(&[&name, "8 h", "1 claimed"]);
-    window.photograph("claimed");
+    window.inspect("claimed");
 
     window.click("Ready pools");
     window.click("More for default");

@@ -24,7 +24,7 @@ fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
     window.click("Test and save");
     window.click("Other clusters");
     window.see(&["Team staging"]);
-    window.photograph("connections");
+    window.inspect("connections");
 
     window.click("More for gridscale");
     window.click("New cluster here…");
@@ -36,7 +36,7 @@ fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
     window.see(&["Choose from 30Gi to 1024Gi"]);
     window.fill("storage", "40Gi");
     window.see(&["gridscale bills 1 node, with 2 cores, 4 GiB of memory and 40 GiB of storage"]);
-    window.photograph("create-remote");
+    window.inspect("create-remote");
     service.state().world.clockwork.is_held = true;
     window.click("Create");
     until("the create", || !service.service("shop").is_null());
@@ -51,7 +51,7 @@ fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
     assert_eq!(service.requests("POST").len(), 1);
 
     window.click("shop");
-    window.photograph("remote-overview");
+    window.inspect("remote-overview");
     window.click("Node pools");
     window.fill("count", "3");
     window.fill("cores", "4");
@@ -61,7 +61,7 @@ fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
         "bills 3 nodes, with 12 cores",
         "Until now: 1 node",
     ]);
-    window.photograph("remote-pools");
+    window.inspect("remote-pools");
     window.click("Apply 2 changes");
     window.see(&["The cluster matches its spec"]);
     window.click("Access");
@@ -69,7 +69,7 @@ fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
     window.see(&["now renews itself"]);
     window.click("Switch kubectl to it");
     window.see(&["kubectl points at gridscale-shop"]);
-    window.photograph("remote-access");
+    window.inspect("remote-access");
     assert_eq!(home.script("grep -c exec: .kube/config; kubectl get nodes -o name | wc -l"), "1\n3");
 
     window.click("Connections");
@@ -87,5 +87,5 @@ fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
     service.state().outage = Some(Fault::Hang);
     let window = Window::open(&home);
     window.see(&["team-staging", "Unreachable", "Ready just now"]);
-    window.photograph("remote-outage");
+    window.inspect("remote-outage");
 }

@@ -31,7 +31,7 @@ fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
     assert_eq!(cluster["operation"]["origin"], "tray");
 
     desktop.click("(8 h left) — ready > Extend by an hour");
-    desktop.click("(9 h left) — ready > Keep it");
+    desktop.click("(9 h left) — ready > Keep it for good");
     until("the lifetime to go", || home.json("list")[0]["expiresAt"].is_null());
 
     desktop.click("— ready > Stop");
@@ -48,15 +48,29 @@ fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
 }
 
 #[test]
-fn closing_hides_to_the_tray_and_a_second_launch_raises_the_first() {
-    let (home, desktop) = (Home::new(), Desktop::start());
+fn closing_releases_the_web_view_and_a_second_launch_raises_the_first() {
+    let (home, desktop) =
+        (Home::new().with("SKERRY_NODE_IMAGE", "127.0.0.1:1/node:absent"), Desktop::start());
     let mut first = launch(&home);
     desktop.await_item("No clusters");
+    let process = first.0.id();
+    let has_web_view = || !shell(&format!("pgrep -P {process} WebKitWeb || true")).is_empty();
+    until("the web view", has_web_view);
     Window::close();
-    until("the window to hide", || !Window::is_visible());
+    until("the web view to go", || !Window::is_visible() && !has_web_view());
     assert_exits(&mut launch(&home));
     until("the window to return", Window::is_visible);
     assert_eq!(desktop.app_process(), first.0.id());
+
+    // A page that has yet to load still gets what the tray asks of it.
+    Window::close();
+    until("the window to go", || !Window::is_visible());
+    desktop.click("New cluster…");
+    let window = eventually("the window", Window::x11_id);
+    until("Enter to submit the dialog", || {
+        shell(&format!("xdotool windowfocus {window} sleep 1 key Return"));
+        home.last_operation()["kind"] == "create"
+    });
 
     let mut of_another_home = launch(&Home::new());
     until("a second instance", || desktop.app_process() == of_another_home.0.id());

@@ -1,7 +1,9 @@
 //! The real window, in WebKit.
 
+use crate::simulators::Simulator;
+use crate::simulators::gridscale::Gridscale;
 use crate::support::bus::Desktop;
-use crate::support::window::{ENTER, Window, clipboard};
+use crate::support::window::{CONTROL, DOWN, ENTER, ESCAPE, Window, clipboard};
 use crate::support::{Home, Outcome, assert_mentions, shell, until};
 
 #[test]
@@ -9,15 +11,18 @@ fn a_cluster_is_created_used_and_deleted() {
     let (home, desktop) = (Home::new(), Desktop::start());
     let window = Window::open(&home);
     window.see(&["No clusters yet"]);
+    window.inspect("empty");
     window.click("New cluster");
     window.fill("cluster-name", "Bad Name");
     window.see(&["is not a valid cluster name", "such as bad-name"]);
     window.click("Add node pool");
     window.fill("memory", "lots");
     window.see(&["“lots” is not a size"]);
+    window.inspect("create-problems");
     window.fill("memory", "1 GB");
     window.fill("cluster-name", &format!("shop{ENTER}"));
     window.see(&["Creating", "Start 1 worker", "DNS answers"]);
+    window.inspect("creating");
 
     window.click("Use in shell");
     until("the command", || clipboard().starts_with("export KUBECONFIG="));
@@ -26,6 +31,7 @@ fn a_cluster_is_created_used_and_deleted() {
 
     window.click("shop");
     window.see(&["shop-control-plane", "shop-worker-1", "1Gi", "kind-shop"]);
+    window.inspect("overview");
     let kubeconfig = home.run("kubeconfig shop").ok();
     window.click("Kubeconfig");
     window.click("Copy kubeconfig");
@@ -43,6 +49,7 @@ fn a_cluster_is_created_used_and_deleted() {
 
     window.click("More for shop");
     window.click("Delete…");
+    window.inspect("delete");
     window.click("Keep it");
     assert_eq!(home.status("shop"), "ready");
     window.click("More for shop");
@@ -58,6 +65,7 @@ fn a_cluster_is_created_used_and_deleted() {
     window.click("Create shop");
     window.click("Log · layout");
     window.see(&["API server answers", "shop-worker-1 at 10."]);
+    window.inspect("history");
 }
 
 #[test]
@@ -84,6 +92,7 @@ fn what_the_cli_does_shows_in_the_window() {
 
     home.run("create doomed --image 127.0.0.1:1/node:absent").fails_with(&["could not be downloaded"]);
     window.see(&["doomed", "Failed", "could not be downloaded", "Nothing was left behind", "Retry"]);
+    window.inspect("failed");
     window.click("More for doomed");
     window.click("Dismiss");
     window.see(&["No clusters yet"]);
@@ -97,8 +106,10 @@ fn templates_are_shared_with_the_cli_and_their_names_stay_text() {
     window.click("New template");
     window.click("Add node pool");
     window.click("More nodes");
+    window.inspect("template-dialog");
     window.fill("cluster-name", &format!("<img src=x> & co{ENTER}"));
     window.see(&["<img src=x> & co", "2 nodes in worker"]);
+    window.inspect("templates");
     assert_mentions(&home.run("template list").ok(), &["<img src=x> & co", "worker × 2"]);
     home.run("template delete three-nodes").ok();
     until("the template to go", || !window.text().contains("Three nodes"));
@@ -109,6 +120,7 @@ fn without_docker_it_opens_and_says_what_to_do() {
     let home = Home::new().with("DOCKER_HOST", "unix:///absent/docker.sock");
     let window = Window::open(&home);
     window.see(&["Docker is not running", "sudo systemctl start docker"]);
+    window.inspect("no-docker");
     window.click("New cluster");
     until("the dialog to refuse", || {
         window.evaluate("return document.querySelector('dialog .primary').disabled") == true
@@ -129,4 +141,54 @@ fn the_page_can_neither_run_injected_code_nor_use_plugins() {
     let refusal = window
         .evaluate("return await window.__TAURI_INTERNALS__.invoke('plugin:clipboard-manager|read_text')");
     assert_mentions(&refusal.to_string(), &["not allowed"]);
+}
+
+#[test]
+fn the_palette_and_the_shortcuts_reach_screens_and_clusters() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    home.run("create shop -c gridscale").ok();
+    let window = Window::open(&home);
+    let heading = || window.evaluate("return document.querySelector('h1').textContent");
+    window.see(&["shop"]);
+    window.press(&format!("{CONTROL}6"));
+    window.see(&["memory"]);
+    assert_eq!(heading(), "Doctor");
+    window.inspect("doctor");
+    let flawed = "const b = document.body.appendChild(document.createElement('button')); const found = await audit('light'); b.remove(); return found";
+    assert_mentions(&window.evaluate(flawed).to_string(), &["button-name"]);
+
+    window.press(&format!("{CONTROL}k"));
+    window.see(&["Go to History", "Ctrl+5"]);
+    window.inspect("palette");
+    [DOWN, DOWN, ENTER].iter().for_each(|key| window.press(key));
+    until("the cluster's screen", || heading() == "shop");
+
+    window.press(&format!("{CONTROL}n"));
+    window.fill("cluster-name", "half-typed");
+    window.inspect("create");
+    window.press(&format!("{CONTROL}k"));
+    assert_eq!(window.evaluate("return document.querySelector('[name=cluster-name]').value"), "half-typed");
+    window.press(ESCAPE);
+
+    window.click("Commands");
+    window.fill("command", &format!("SHOP dele{ENTER}"));
+    window.see(&["Delete cluster"]);
+    assert_eq!(service.names(), ["shop"], "it asks first");
+}
+
+#[test]
+fn settings_put_the_command_on_the_path_and_replace_nothing() {
+    let home = Home::new();
+    let window = Window::open(&home);
+    window.click("Settings");
+    window.click("Put a link to it on my PATH");
+    until("the link", || home.path(".local/bin/skerry").exists());
+    assert_mentions(&home.script(".local/bin/skerry settings link-cli"), &["* on"]);
+    window.click("Leave it where it is");
+    until("the link to go", || !home.path(".local/bin/skerry").exists());
+    home.write(".local/bin/skerry", "theirs");
+    home.run("settings link-cli on").fails_with(&["exists already"]);
+    home.run("settings link-cli off").ok();
+    assert_eq!(home.read(".local/bin/skerry"), "theirs");
 }

@@ -11,7 +11,7 @@ export default ts.config(
   { languageOptions: { globals: globals.browser } },
   { files: ["**/*.svelte", "**/*.svelte.ts"], languageOptions: { parserOptions: { parser: ts.parser } } },
   {
-    ignores: ["**/*.test.ts"],
+    ignores: ["**/*.test.ts", "tests/**"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
 );

@@ -33,7 +33,7 @@ need_micromamba() {
 }
 
 need_rust() {
-  [[ $OSTYPE == darwin* ]] || install_packages "building Skerry" gcc libc6-dev pkg-config curl ca-certificates
+  [[ $OSTYPE != linux* ]] || install_packages "building Skerry" gcc libc6-dev pkg-config curl ca-certificates
   local wanted have
   wanted=$(sed -n 's/^rust-version = "1\.\(.*\)"/\1/p' Cargo.toml)
   have=$(rustc --version 2>/dev/null | cut -d . -f 2) || true
@@ -45,7 +45,7 @@ need_rust() {
 }
 
 need_desktop() {
-  [[ $OSTYPE == darwin* ]] ||
+  [[ $OSTYPE != linux* ]] ||
     install_packages "the window" libwebkit2gtk-4.1-dev libayatana-appindicator3-dev librsvg2-dev libgtk-3-dev
   has npm && node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 100 + +b < 2019 ? 1 : 0)' && return
   say "installing Node.js 22 into $tools/node"
@@ -78,6 +78,9 @@ start_sealed_engine() {
   scripts/sealed true
   export DOCKER_HOST=unix:///run/$SEALED_NAME/docker.sock
 }
+
+# on_desktop COMMAND...: runs it beside the sealed engine, with a display and a session bus of its own.
+on_desktop() { scripts/sealed xvfb-run -a -s '-screen 0 1400x900x24' dbus-run-session -- "$@"; }
 
 # need_offline_image VERSION
 need_offline_image() {

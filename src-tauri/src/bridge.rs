@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use tauri_specta::{Builder, ErrorHandlingMode, Event, collect_commands, collect_events};
 
-use crate::{access, addons, commands, connections, daily, editor, keeping, oversight, quit};
+use crate::{access, addons, commands, connections, daily, editor, keeping, oversight, quit, window};
 
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 pub struct OverviewChanged;
@@ -12,8 +12,11 @@ pub struct OverviewChanged;
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
 pub struct AccessChanged;
 
-/// The tray or the system wants the window to show something.
 #[derive(Clone, Serialize, Deserialize, Type, Event)]
+pub struct Summoned;
+
+/// The tray or the system wants the window to show something.
+#[derive(Clone, Serialize, Type)]
 #[serde(tag = "show", rename_all = "kebab-case")]
 pub enum Summons {
     Cluster {
@@ -40,7 +43,7 @@ pub fn builder() -> Builder<tauri::Wry> {
         .error_handling(ErrorHandlingMode::Throw)
         .disable_serde_phases()
         .dangerously_cast_bigints_to_number()
-        .events(collect_events![OverviewChanged, AccessChanged, Summons])
+        .events(collect_events![OverviewChanged, AccessChanged, Summoned])
         .commands(collect_commands![
             commands::overview,
             commands::capabilities,
@@ -119,6 +122,10 @@ pub fn builder() -> Builder<tauri::Wry> {
             oversight::set_auto_apply,
             quit::quit_when_idle,
             quit::stay,
+            quit::quit,
+            window::take_summonses,
+            window::set_unsaved_input,
+            window::close_window,
         ])
 }
 

@@ -57,7 +57,9 @@ pub async fn create_cluster(app: AppHandle, draft: Draft, switch_context: bool) 
 #[tauri::command]
 #[specta::specta]
 pub async fn delete_cluster(app: AppHandle, name: String, forget: bool) -> Result<()> {
-    app.carry_out(Request::Delete { name, forget }, Approval::OF_DELETION, Origin::Window).await
+    let approval =
+        if forget { app.engine()?.approval_to_forget(&name).await? } else { Approval::OF_DELETION };
+    app.carry_out(Request::Delete { name, forget }, approval, Origin::Window).await
 }
 
 #[tauri::command]

@@ -63,8 +63,7 @@ pub async fn disown(app: AppHandle, name: String) -> Result<()> {
 pub async fn save_terraform(app: AppHandle, name: String) -> Result<Option<String>> {
     let text = app.engine()?.terraform(&name).await?;
     let path = dialogs::choose_destination(&app, "Save as Terraform", &format!("{name}.tf")).await;
-    path.map(|path| skerry_engine::write_spec_file(&path, &text).map(|()| path.display().to_string()))
-        .transpose()
+    path.map(|path| skerry_engine::save_as(&path, &text).map(|()| path.display().to_string())).transpose()
 }
 
 #[tauri::command]

@@ -114,6 +114,6 @@ pub async fn save_spec(app: AppHandle, name: String, text: String) -> Result<Opt
     let Some(path) = dialogs::choose_destination(&app, "Save the spec", &format!("{name}.yaml")).await else {
         return Ok(None);
     };
-    skerry_engine::write_spec_file(&path, &text)?;
+    skerry_engine::save_as(&path, &text)?;
     Ok(Some(path.display().to_string()))
 }

@@ -77,15 +77,16 @@ fn run() -> tauri::Result<()> {
         // With a code, the request is Skerry's own.
         RunEvent::ExitRequested { code: None, api, .. } => {
             api.prevent_exit();
-            quit::request(app);
+            if !window::was_just_released() {
+                quit::request(app);
+            }
         }
         RunEvent::Exit => {
             if let Ok(Err(error)) = app.engine().map(Engine::start_keeper) {
                 app.notify("Nothing will expire clusters or fill ready pools", &error.explanation());
             }
         }
-        #[cfg(target_os = "macos")]
-        RunEvent::Reopen { .. } => window::raise(app),
+        event if platform::is_click_in_dock(&event) => window::raise(app),
         _ => {}
     });
     Ok(())

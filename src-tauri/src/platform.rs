@@ -20,6 +20,16 @@ pub fn has_tray() -> bool {
     true
 }
 
+#[cfg(target_os = "macos")]
+pub fn is_click_in_dock(event: &tauri::RunEvent) -> bool {
+    matches!(event, tauri::RunEvent::Reopen { .. })
+}
+
+#[cfg(not(target_os = "macos"))]
+pub fn is_click_in_dock(_: &tauri::RunEvent) -> bool {
+    false
+}
+
 /// Linux notification servers read markup in the body.
 pub fn notification_text(text: &str) -> String {
     match cfg!(target_os = "linux") {
@@ -35,26 +45,15 @@ pub fn adopt_login_environment() {
     use std::os::unix::process::CommandExt;
 
     const ADOPTED: &str = "SKERRY_LOGIN_ENVIRONMENT";
-    const WANTED: [&str; 8] = [
-        "KUBECONFIG",
-        "TERMINAL",
-        "DOCKER_HOST",
-        "DOCKER_CONTEXT",
-        "DOCKER_CONFIG",
-        "SKERRY_NODE_IMAGE",
-        "SKERRY_IMAGE_CACHE",
-        "SKERRY_SUBNETS",
-    ];
 
     let is_set = |name: &str| std::env::var_os(name).is_some();
     if is_set(ADOPTED) || is_set("TERM") {
         return;
     }
     let (Some(listing), Ok(program)) = (login_environment(), std::env::current_exe()) else { return };
-    let is_wanted =
-        |name: &str| WANTED.contains(&name) || ["GRIDSCALE_", "AZURE_"].iter().any(|it| name.starts_with(it));
     let variables = listing.lines().filter_map(|line| line.split_once('='));
-    let adopted = variables.filter(|(name, _)| *name == "PATH" || (is_wanted(name) && !is_set(name)));
+    let adopted = variables
+        .filter(|(name, _)| *name == "PATH" || (skerry_engine::is_heeded_variable(name) && !is_set(name)));
     let failure = std::process::Command::new(program)
         .args(std::env::args_os().skip(1))
         .envs(adopted)

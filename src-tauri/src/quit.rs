@@ -24,6 +24,12 @@ pub fn request(app: &AppHandle) {
 
 #[tauri::command]
 #[specta::specta]
+pub async fn quit(app: AppHandle) {
+    request(&app);
+}
+
+#[tauri::command]
+#[specta::specta]
 pub async fn quit_when_idle(app: AppHandle, cancel_work: bool) {
     IS_LEAVING.store(true, Ordering::SeqCst);
     if cancel_work {

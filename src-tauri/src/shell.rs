@@ -10,7 +10,7 @@ use tauri_specta::Event;
 use tokio::sync::watch;
 
 use crate::bridge::{AccessChanged, OverviewChanged, Summons};
-use crate::tray;
+use crate::{tray, window};
 
 pub struct Shell {
     /// The window opens without an engine too, to say what is wrong.
@@ -65,7 +65,7 @@ impl ShellAccess for AppHandle {
             let notices = ended.map(|ended| ended.notices).unwrap_or_default();
             // A failed replacement takes the exports of its cluster along.
             if !notices.is_empty() && (outcome.is_ok() || operation.kind != OperationKind::Create) {
-                Summons::Notices { notices: notices.clone() }.emit(&app).ok();
+                window::leave_word(&app, Summons::Notices { notices: notices.clone() });
             }
             match outcome {
                 Ok(()) => app.notify(&success(&operation), &notices.join("\n")),

@@ -78,12 +78,17 @@ impl Home {
 
     /// The id of the detached keeper's process.
     pub fn keeper(&self) -> Option<u32> {
+        self.processes("/skerry keeper$").pop()
+    }
+
+    /// The ids of this home's processes whose command line matches.
+    pub fn processes(&self, pattern: &str) -> Vec<u32> {
         let variable = format!("SKERRY_HOME={}\0", self.state().display());
         let is_ours = |id: &&str| {
             std::fs::read(format!("/proc/{id}/environ"))
                 .is_ok_and(|it| String::from_utf8_lossy(&it).contains(&variable))
         };
-        shell("pgrep -f '/skerry keeper$' || true").lines().find(is_ours)?.parse().ok()
+        shell(&format!("pgrep -f '{pattern}' || true")).lines().filter(is_ours).flat_map(str::parse).collect()
     }
 
     /// The files in this user's home that hold the text.
@@ -236,6 +241,21 @@ impl Home {
              docker network ls {filter} --format '{{{{.Name}}}}'"
         );
         shell(&script).lines().map(String::from).collect()
+    }
+
+    /// Runs SQL on the database with another SQLite than Skerry's, and returns the rows of the last statement.
+    #[track_caller]
+    pub fn sql(&self, statements: &[&str]) -> String {
+        let script = "import sqlite3, sys
+with sqlite3.connect(sys.argv[1]) as database:
+    print(*[database.execute(statement).fetchall() for statement in sys.argv[2:]][-1])";
+        let database = self.state().join("skerry.db");
+        Outcome::of(self.command("python3").args(["-c", script]).arg(database).args(statements)).ok()
+    }
+
+    #[track_caller]
+    pub fn assert_database_is_sound(&self) {
+        assert_eq!(self.sql(&["PRAGMA integrity_check"]), "('ok',)");
     }
 
     #[track_caller]

@@ -34,6 +34,11 @@ pub fn provided(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run the tests with scripts/test"))
 }
 
+/// A number that `scripts/stress` raises.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
 pub fn node_image() -> String {
     provided("SKERRY_TEST_IMAGE")
 }

@@ -5,6 +5,7 @@
   import Sidebar from "./components/Sidebar.svelte";
   import Toast from "./components/Toast.svelte";
   import { app } from "./lib/app.svelte";
+  import { commands } from "./lib/bindings";
   import HandoverDialog from "./screens/addons/HandoverDialog.svelte";
   import ClusterScreen from "./screens/cluster/ClusterScreen.svelte";
   import ClustersScreen from "./screens/clusters/ClustersScreen.svelte";
@@ -19,6 +20,8 @@
   import DoctorScreen from "./screens/doctor/DoctorScreen.svelte";
   import HistoryScreen from "./screens/history/HistoryScreen.svelte";
   import ReviewDialog from "./screens/oversight/ReviewDialog.svelte";
+  import { openPalette, runShortcut } from "./screens/palette/entries";
+  import Palette from "./screens/palette/Palette.svelte";
   import ReadyPoolDialog from "./screens/ready-pools/ReadyPoolDialog.svelte";
   import ReadyPoolsScreen from "./screens/ready-pools/ReadyPoolsScreen.svelte";
   import SettingsScreen from "./screens/settings/SettingsScreen.svelte";
@@ -33,12 +36,13 @@
     void occasion;
     void app.diagnose();
   });
+  $effect(() => void commands.setUnsavedInput(app.isEditing || app.question !== null));
 </script>
 
-<svelte:window onfocus={() => app.diagnose()} />
+<svelte:window onfocus={() => app.diagnose()} onkeydown={runShortcut} />
 
 <div class="frame">
-  <Sidebar />
+  <Sidebar onsearch={openPalette} />
   <main class="stack">
     {#if app.route.screen === "doctor"}
       <DoctorScreen />
@@ -88,6 +92,8 @@
     <AdoptDialog {...question} />
   {:else if question.about === "confirm"}
     <ConfirmDialog {...question} />
+  {:else if question.about === "palette"}
+    <Palette />
   {:else if question.about === "unreadable"}
     <UnreadableDialog failure={question.failure} />
   {:else}

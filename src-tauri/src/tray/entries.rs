@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use skerry_core::observed::Link;
 use skerry_core::quantity::Span;
-use skerry_core::spec::{DEFAULT_CONNECTION, Spec};
+use skerry_core::spec::Spec;
 use skerry_core::text::{listed, printable};
 use skerry_engine::{
-    Access, AutoApply, ClusterView, Overview, Status, Tool, ToolKind, ToolOffer, time_left, word,
+    Ability, Access, AutoApply, ClusterView, Overview, Tool, ToolKind, ToolOffer, time_left, word,
 };
 
 /// A longer menu would run off the screen.
@@ -52,11 +52,12 @@ pub struct QuickOffer {
     pub ttl: Option<Span>,
     /// Whether a ready pool has one.
     pub is_ready: bool,
+    pub is_billed: bool,
 }
 
 impl QuickOffer {
     fn entry(&self) -> Entry {
-        let connection = Some(self.spec.connection()).filter(|name| *name != DEFAULT_CONNECTION);
+        let connection = self.is_billed.then(|| self.spec.connection());
         let terms = [
             self.is_ready.then(|| "ready now".into()),
             Some(self.ttl.map_or("kept".into(), |ttl| format!("for {ttl}"))),
@@ -152,45 +153,27 @@ fn cluster_entry(cluster: &ClusterView, access: Option<&Access>, tools: &[ToolOf
             Some(Entry::Line),
             item("Switch kubectl to it", Click::Use, !is_current),
             item("Add to kubeconfig", |name| Click::Export(name, Tool::Kubectl), !is_merged),
-            item("Remove from kubeconfig", Click::Unmerge, is_merged && cluster.made_by.is_none()),
+            item("Withdraw from kubeconfig", Click::Unmerge, is_merged && cluster.made_by.is_none()),
         ]);
         items.extend(tools.iter().map(export));
         items.extend([item("Copy kubeconfig path", Click::CopyPath, true), Some(Entry::Line)]);
     }
-    let link = |link: &Link| Entry::Item(format!("Open {}", link.url), Click::Follow(link.url.clone()));
+    let link =
+        |link: &Link| Entry::Item(format!("Open {}", short(&link.url)), Click::Follow(link.url.clone()));
     items.extend(
         cluster.links.iter().filter(|link| link.is_for_browser()).take(MOST_LINKS).map(link).map(Some),
     );
     items.extend([
         item("Extend by an hour", Click::Extend, cluster.expires_at.is_some()),
-        item("Keep it", Click::Keep, cluster.expires_at.is_some()),
-        item(
-            "Start",
-            Click::Start,
-            cluster.made_by.is_none()
-                && (cluster.status == Status::Stopped
-                    || (cluster.status == Status::Degraded && !cluster.is_managed)),
-        ),
-        item(
-            "Stop",
-            Click::Stop,
-            cluster.can_stop && (cluster.status.is_sound() || cluster.status == Status::Degraded),
-        ),
-        item(
-            "Cancel",
-            Click::Cancel,
-            cluster.operation.as_ref().is_some_and(|operation| operation.cancellable),
-        ),
-        item("Delete…", Click::Delete, !cluster.status.is_at_work()),
+        item("Keep it for good", Click::Keep, cluster.expires_at.is_some()),
+        item("Start", Click::Start, cluster.can.contains(&Ability::Start)),
+        item("Stop", Click::Stop, cluster.can.contains(&Ability::Stop)),
+        item("Cancel", Click::Cancel, cluster.can.contains(&Ability::Cancel)),
+        item("Delete…", Click::Delete, cluster.can.contains(&Ability::Delete)),
     ]);
-    let marks = [
-        cluster.billing.as_ref().map(|_| "billed".into()),
-        cluster.made_by.as_ref().map(|maker| format!("made by {maker}")),
-        (!cluster.drift.is_empty()).then(|| "drifted".into()),
-        is_waiting.then(|| "change waiting".into()),
-        (auto_apply != AutoApply::Off).then(|| format!("auto-apply {}", word(auto_apply))),
-    ];
-    let marks: String = marks.into_iter().flatten().map(|mark| format!(", {mark}")).collect();
+    let billed = cluster.billing.iter().map(|_| ", billed".to_owned());
+    let maker = cluster.made_by.iter().map(|maker| format!(", made by {maker}"));
+    let marks: String = billed.chain(maker).chain([cluster.marks()]).collect();
     let left =
         cluster.expires_at.as_deref().map(|end| format!(" ({} left)", time_left(end))).unwrap_or_default();
     let title =

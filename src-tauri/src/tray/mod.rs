@@ -42,6 +42,7 @@ pub fn update(app: &AppHandle, overview: &Overview, access: Option<&Access>, sho
         QuickOffer {
             name: template.name.clone(),
             is_ready: pool.is_some(),
+            is_billed: engine.is_managed(&spec),
             ttl: pool.and_then(|it| it.spec.ttl).or(spec.ttl),
             spec,
         }

@@ -1,6 +1,7 @@
 <!-- A form in a dialog: Enter submits it, Escape closes it. -->
 <script lang="ts">
   import type { Snippet } from "svelte";
+  import { showModal } from "../lib/modal";
 
   interface Props {
     title: string;
@@ -14,22 +15,13 @@
   const { title, wide = false, onsubmit, onclose, children, footer }: Props = $props();
   const titleId = $props.id();
 
-  function open(dialog: HTMLDialogElement): () => void {
-    const opener = document.activeElement;
-    dialog.showModal();
-    const first = dialog.querySelector<HTMLElement>("[data-first]");
-    first?.focus();
-    if (first instanceof HTMLInputElement) first.select();
-    return () => opener instanceof HTMLElement && opener.focus();
-  }
-
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     onsubmit();
   }
 </script>
 
-<dialog class={["card", { wide }]} aria-labelledby={titleId} {onclose} {@attach open}>
+<dialog class={["card", { wide }]} aria-labelledby={titleId} {onclose} {@attach showModal}>
   <form onsubmit={submit} autocomplete="off" spellcheck="false" autocapitalize="off">
     <h2 id={titleId} class="wrap">{title}</h2>
     <div class="body stack">{@render children()}</div>
@@ -44,16 +36,10 @@
     /* Pinned at the top, so that it does not jump as its content grows. */
     margin-top: 8vh;
     padding: 0;
-    box-shadow: var(--shadow);
-    color: inherit;
   }
 
   dialog.wide {
     width: 660px;
-  }
-
-  dialog::backdrop {
-    background: rgb(10 14 20 / 45%);
   }
 
   form {

@@ -2,18 +2,12 @@
   import icon from "../../../icons/icon.svg";
   import { app } from "../lib/app.svelte";
   import { gibibytes } from "../lib/format";
+  import { shortcutText } from "../lib/keys";
+  import { PLACES } from "../lib/places";
   import Mark from "./Mark.svelte";
   import Meter from "./Meter.svelte";
 
-  const PLACES = [
-    { screen: "clusters", title: "Clusters" },
-    { screen: "ready-pools", title: "Ready pools" },
-    { screen: "templates", title: "Templates" },
-    { screen: "connections", title: "Connections" },
-    { screen: "history", title: "History" },
-    { screen: "doctor", title: "Doctor" },
-    { screen: "settings", title: "Settings" },
-  ] as const;
+  const { onsearch }: { onsearch: () => void } = $props();
 
   const current = $derived(app.route.screen === "cluster" ? "clusters" : app.route.screen);
   const troubles = $derived(app.diagnosis?.findings.filter((finding) => finding.level !== "ok").length ?? 0);
@@ -35,6 +29,7 @@
       </button>
     {/each}
   </nav>
+  <button class="row search muted" onclick={onsearch}><span class="grow">Commands</span><kbd>{shortcutText("k")}</kbd></button>
   {#if app.access}
     {const { trouble, currentContext } = $derived(app.access)}
     <button class="context small" title={currentContext} onclick={() => (app.route = { screen: "settings" })}>
@@ -92,6 +87,11 @@
     font-weight: 600;
   }
 
+  .search {
+    padding: 6px 10px;
+    border-radius: 7px;
+  }
+
   .context {
     display: grid;
     margin-bottom: 10px;
@@ -99,7 +99,7 @@
     border-radius: 7px;
   }
 
-  .context:hover {
+  .search:hover, .context:hover {
     background: var(--track);
   }
 

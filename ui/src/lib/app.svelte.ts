@@ -23,6 +23,7 @@ export type Question =
   | { about: "adopt"; connection: string; stranger: Stranger }
   | { about: "confirm"; verb: string; name: string; text: string; act: () => Promise<unknown> }
   | { about: "unreadable"; failure: Failure }
+  | { about: "palette" }
   | { about: "quit"; clusters: string[] };
 
 class App {
@@ -35,6 +36,8 @@ class App {
   connections: Connection[] = $state.raw([]);
   route: Route = $state.raw({ screen: "clusters" });
   question: Question | null = $state.raw(null);
+  /** Whether a cluster’s editor holds changes that are not applied. */
+  isEditing: boolean = $state(false);
   #refreshes = 0;
   #accessRefreshes = 0;
 
@@ -44,10 +47,13 @@ class App {
   }
 
   async connect(): Promise<void> {
-    await events.overviewChanged.listen(() => this.#refresh());
-    await events.summons.listen(({ payload }) => this.#answer(payload));
-    await events.accessChanged.listen(() => this.#refreshAccess());
+    await Promise.all([
+      events.overviewChanged.listen(() => this.#refresh()),
+      events.accessChanged.listen(() => this.#refreshAccess()),
+      events.summoned.listen(() => this.#answerAll()),
+    ]);
     await Promise.all([this.#refresh(), this.#refreshAccess(), this.refreshConnections()]);
+    await this.#answerAll();
   }
 
   async diagnose(): Promise<void> {
@@ -87,6 +93,10 @@ class App {
     // Only the database can fail here, and the overview tells of that.
     const access = await commands.access().catch(() => null);
     if (turn === this.#accessRefreshes) this.access = access;
+  }
+
+  async #answerAll(): Promise<void> {
+    for (const summons of await commands.takeSummonses()) this.#answer(summons);
   }
 
   #answer(summons: Summons): void {

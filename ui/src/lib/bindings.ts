@@ -102,16 +102,23 @@ export const commands = {
 	quitWhenIdle: (cancelWork: boolean) => __TAURI_INVOKE<void>("quit_when_idle", { cancelWork }),
 	/**  Takes back `quit_when_idle`. */
 	stay: () => __TAURI_INVOKE<void>("stay"),
+	quit: () => __TAURI_INVOKE<void>("quit"),
+	takeSummonses: () => __TAURI_INVOKE<Summons[]>("take_summonses"),
+	/**  A window with input that would be lost is only hidden. */
+	setUnsavedInput: (isThere: boolean) => __TAURI_INVOKE<void>("set_unsaved_input", { isThere }),
+	closeWindow: () => __TAURI_INVOKE<void>("close_window"),
 };
 
 /** Events */
 export const events = {
 	accessChanged: makeEvent<AccessChanged, AccessChanged>("access-changed"),
 	overviewChanged: makeEvent<OverviewChanged, OverviewChanged>("overview-changed"),
-	summons: makeEvent<Summons, Summons>("summons"),
+	summoned: makeEvent<Summoned, Summoned>("summoned"),
 };
 
 /* Types */
+export type Ability = "load-images" | "check-drift" | "save-logs" | "set-lifetime" | "start" | "stop" | "save-terraform" | "disown" | "cancel" | "delete";
+
 export type Access = {
 	/**  The user's kubeconfig, in order of precedence. */
 	files: string[],
@@ -345,6 +352,8 @@ export type ClusterView = {
 	billing: string | null,
 	/**  Present while its connection does not answer. */
 	lastKnown: LastKnown | null,
+	/**  What can be done to it now. */
+	can: Ability[],
 	canStop: boolean,
 	hasTerraform: boolean,
 	context: string,
@@ -928,6 +937,8 @@ export type Setting = {
 	value: string,
 	/**  The first is the default. */
 	choices: Choice[],
+	/**  What the value comes to on this computer. */
+	note: string | null,
 };
 
 export type Shell = "bash" | "zsh" | "fish" | "powershell";
@@ -999,6 +1010,8 @@ export type Stranger = {
 	/**  Its id, if it is this home's but may have lost its record. */
 	ownId: string | null,
 };
+
+export type Summoned = null;
 
 /**  The tray or the system wants the window to show something. */
 export type Summons = { show: "cluster"; name: string } | { show: "delete-question"; name: string } | 

@@ -43,7 +43,7 @@ export function nodeSize(pool: NodePool): string {
 /** Rounded up to the minute. */
 export function timeLeft(end: string, now: number): string {
   const minutes = Math.ceil((Date.parse(end) - now) / 60_000);
-  if (minutes <= 0) return "Due";
+  if (minutes <= 0) return "0 min";
   if (minutes < 60) return `${minutes} min`;
   if (minutes >= 48 * 60) return `${Math.floor(minutes / (24 * 60))} days`;
   return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use skerry_core::plan::{Effect, Impact, ObjectDiff};
 use skerry_core::provider::MASK;
+use skerry_core::text::printable;
 use skerry_core::yaml;
 
 use crate::api::{Answer, Api, Refusal};
@@ -34,6 +35,8 @@ pub struct Trial<'a> {
     pub cedes: bool,
     /// Whether an earlier part of the plan may make good what the server refuses now.
     pub is_tentative: bool,
+    /// One may be an operator that defines its kinds when it runs.
+    pub has_dependencies: bool,
 }
 
 /// Without what changes by itself.
@@ -124,6 +127,14 @@ impl Trial<'_> {
             ));
         };
         let (key, mut object) = (Key::of(object), object.clone());
+        let may_come = key.group().contains('.') && (self.is_tentative || self.has_dependencies);
+        if !may_come && api.has_namespaces(&key).await?.is_none() {
+            let reason = format!(
+                "it knows no such kind in {}, and no add-on before this one brings it",
+                key.api_version
+            );
+            return Ok((Verdict::Refused(printable(&reason)), Vec::new()));
+        }
         let live = api.get(&key).await?;
         let ceded =
             live.iter().filter(|_| self.cedes).flat_map(|live| ownership::cede(&mut object, live)).collect();

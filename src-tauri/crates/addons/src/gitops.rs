@@ -181,15 +181,10 @@ impl Handover {
         std::fs::create_dir_all(folder).map_err(|error| Error::file("create", folder, error))?;
         for FileChange { file, .. } in &self.changes {
             let path = folder.join(file);
-            let writing = self.files[file].as_ref().map_or_else(
-                || std::fs::remove_file(&path),
-                |text| {
-                    let draft = folder.join(format!(".{file}.new"));
-                    let writing = std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, &path));
-                    writing.inspect_err(|_| drop(std::fs::remove_file(&draft)))
-                },
-            );
-            writing.map_err(|error| Error::file("write", &path, error))?;
+            match &self.files[file] {
+                Some(text) => skerry_files::save_as(&path, text)?,
+                None => std::fs::remove_file(&path).map_err(|error| Error::file("remove", &path, error))?,
+            }
         }
         let mut notes = vec![match self.changes.is_empty() {
             true => format!("{} is up to date.", folder.display()),

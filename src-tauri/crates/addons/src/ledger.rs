@@ -1,7 +1,6 @@
 //! What each add-on has put in a cluster. An entry is written before the work that it tells of.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -87,13 +86,6 @@ pub fn load<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     }
 }
 
-/// In one step, and readable by its owner alone.
 pub fn save(path: &Path, content: &impl Serialize) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(&serde_json::to_vec_pretty(content)?)?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| Error::file("write", path, error))
+    skerry_files::write_private(path, format!("{:#}", serde_json::json!(content)))
 }

@@ -24,6 +24,7 @@ pub const KIND: Kind = Kind {
     name: "aks",
     title: "AKS",
     usual_setup: "`az login`, or AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET",
+    variable_prefix: "AZURE_",
     settings: &[
         AccountSetting { key: "subscription", label: "Subscription ID", default: None, is_secret: false },
         AccountSetting { key: "tenant", label: "Tenant ID", default: FROM_CLI, is_secret: false },

@@ -103,11 +103,8 @@ async fn print(engine: &Engine, arguments: &Kubeconfig, output: Output) -> Resul
 /// The CLI is in a terminal already, so the tool takes its place there.
 async fn become_tool(engine: &Engine, name: &str, tool: Tool) -> Result<()> {
     let mut command = engine.in_place(name, tool).await?.command();
-    #[cfg(unix)]
-    let outcome = Err(std::os::unix::process::CommandExt::exec(&mut command));
-    #[cfg(not(unix))]
-    let outcome = command.status().map(drop);
-    outcome.map_err(|error| Error::file("start", command.get_program().as_ref(), error))
+    crate::platform::give_way_to(&mut command)
+        .map_err(|error| Error::file("start", command.get_program().as_ref(), error))
 }
 
 pub async fn env(engine: &Engine, name: &str, shell: Option<&str>, output: Output) -> Result<()> {

@@ -12,14 +12,7 @@ use crate::run::Run;
 
 /// Real, throw-away Kubernetes clusters
 #[derive(Parser)]
-#[command(
-    name = "skerry",
-    version,
-    after_help = "Examples:
-  skerry create demo
-  eval \"$(skerry env demo)\"
-  skerry delete demo"
-)]
+#[command(name = "skerry", version)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -38,12 +31,31 @@ pub enum Format {
 #[derive(Subcommand)]
 pub enum Command {
     /// Create a cluster, and return when it is usable
-    #[command(after_help = "Examples:
-  skerry create
-  skerry create demo --template three-nodes
-  skerry create demo --port 8080:30080 --mount ./data:/data --registry
-  skerry create demo --release 1.34 --pool name=web,count=2,cores=1,memory=2Gi")]
     Create(Create),
+    /// List the clusters
+    #[command(visible_alias = "ls")]
+    List,
+    /// Show a cluster and its nodes
+    Show { name: String },
+    /// Show the processor and memory use of a cluster's nodes
+    Top { name: String },
+    /// Delete a cluster, with its workloads and data
+    #[command(visible_alias = "rm")]
+    Delete(Delete),
+    /// Stop a cluster's nodes, keeping its data
+    Stop(Power),
+    /// Start a cluster, or those of its nodes that are down
+    Start(Power),
+    /// Give a cluster more time
+    Extend {
+        name: String,
+        duration: String,
+        /// Count from now instead of adding; this also gives a kept cluster a lifetime
+        #[arg(long)]
+        from_now: bool,
+    },
+    /// Remove a cluster's lifetime
+    Keep { name: String },
     /// Show what applying a spec file would do; changes nothing
     Plan {
         #[command(flatten)]
@@ -52,44 +64,7 @@ pub enum Command {
         #[arg(long)]
         exit_code: bool,
     },
-    /// List a cluster's add-ons, with their health
-    Addons { name: String },
-    /// List the add-ons that `create --addon` knows
-    #[command(visible_alias = "catalog")]
-    Catalogue,
-    /// List a cluster's generated secrets, or print one
-    #[command(visible_alias = "secrets")]
-    Secret {
-        name: String,
-        #[arg(requires = "key")]
-        addon: Option<String>,
-        key: Option<String>,
-    },
-    /// Show how a cluster differs from its spec; restore the spec, or accept the change
-    Drift(Drift),
-    /// Link a cluster to its spec file, or show or change how it follows that
-    #[command(after_help = "Examples:
-  skerry follow demo -f demo.yaml
-  skerry approve demo
-  skerry follow demo --auto-apply on")]
-    Follow(Follow),
-    /// Stop following a cluster's spec file
-    Unfollow { name: String },
-    /// Apply the change that waits in a cluster's followed file
-    Approve {
-        name: String,
-        #[command(flatten)]
-        consent: Consent,
-    },
-    /// Write a cluster's add-ons into a folder or a git repository, without secrets
-    #[command(after_help = "Example:
-  skerry gitops demo ~/code/fleet/demo --push")]
-    Gitops(Gitops),
     /// Create a cluster from a spec file, or bring it to that spec
-    #[command(after_help = "Examples:
-  skerry spec demo > demo.yaml
-  skerry apply -f demo.yaml
-  skerry apply -f demo.yaml --plan 3fa85f64c0de")]
     Apply {
         #[command(flatten)]
         file: SpecFile,
@@ -108,10 +83,14 @@ pub enum Command {
         #[command(flatten)]
         consent: Consent,
     },
-    /// Stop a cluster's nodes, keeping its data
-    Stop(Power),
-    /// Start a cluster, or those of its nodes that are down
-    Start(Power),
+    /// Cancel what is being done to a cluster, here or in the window
+    Cancel { name: String },
+    /// Finish an operation that was cut short or failed
+    Resume {
+        name: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
     /// Print a cluster's spec
     Spec {
         name: String,
@@ -120,9 +99,6 @@ pub enum Command {
         ready_pool: bool,
     },
     /// Print the spec for a kind config
-    #[command(after_help = "Examples:
-  skerry import kind.yaml --save skerry.yaml
-  skerry create -f kind.yaml")]
     Import {
         /// The config, or - for standard input
         file: std::path::PathBuf,
@@ -130,45 +106,14 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         save: Option<std::path::PathBuf>,
     },
-    /// Copy local images into those of a cluster's nodes that lack them
-    #[command(after_help = "Examples:
-  skerry load-image demo shop:dev worker:dev
-  skerry load-image demo --archive images.tar")]
-    LoadImage(LoadImage),
-    /// List the local registries, or delete one
-    #[command(visible_alias = "registries")]
-    Registry {
-        #[command(subcommand)]
-        command: Option<RegistryCommand>,
-    },
-    /// Save a cluster's logs as a bundle for a bug report, without secrets
-    Logs {
-        name: String,
-        /// [default: NAME-logs-TIME.tar.gz]
-        #[arg(long, value_name = "FILE")]
-        save: Option<std::path::PathBuf>,
-    },
     /// Print the JSON Schema of spec files, for editors
     Schema,
-    /// Show the processor and memory use of a cluster's nodes
-    Top { name: String },
-    /// List the clusters
-    #[command(visible_alias = "ls")]
-    List,
-    /// Show a cluster and its nodes
-    Show { name: String },
+    /// List, save and delete templates
+    #[command(subcommand)]
+    Template(TemplateCommand),
     /// Print a cluster's kubeconfig, or get it to a tool
-    #[command(after_help = "Examples:
-  skerry kubeconfig demo --use
-  skerry kubeconfig demo --to vscode --dir ~/code/shop
-  skerry kubeconfig demo --to k9s
-  skerry kubeconfig demo --withdraw")]
     Kubeconfig(Kubeconfig),
     /// Print the line that points this shell at a cluster
-    #[command(after_help = "Examples:
-  eval \"$(skerry env demo)\"
-  skerry env demo --shell fish | source
-  skerry env demo --shell powershell | Invoke-Expression")]
     Env {
         name: String,
         /// bash, zsh, fish or powershell [default: that of SHELL]
@@ -179,58 +124,51 @@ pub enum Command {
     Context { name: Option<String> },
     /// List where kubeconfigs have been exported to
     Exports { name: Option<String> },
-    /// List the settings, or change one
-    #[command(after_help = "Example:
-  skerry settings new-clusters merge")]
-    Settings { name: Option<String>, value: Option<String> },
-    /// Delete a cluster, with its workloads and data
-    #[command(visible_alias = "rm")]
-    Delete(Delete),
-    /// Cancel what is being done to a cluster, here or in the window
-    Cancel { name: String },
-    /// List past and running operations, newest first
-    History(History),
-    /// List, save and delete templates
-    #[command(subcommand)]
-    Template(TemplateCommand),
-    /// Give a cluster more time
-    #[command(after_help = "Examples:
-  skerry extend demo 2h
-  skerry extend demo 30m --from-now")]
-    Extend {
-        name: String,
-        duration: String,
-        /// Count from now instead of adding; this also gives a kept cluster a lifetime
-        #[arg(long)]
-        from_now: bool,
+    /// Copy local images into those of a cluster's nodes that lack them
+    LoadImage(LoadImage),
+    /// List the local registries, or delete one
+    #[command(visible_alias = "registries")]
+    Registry {
+        #[command(subcommand)]
+        command: Option<RegistryCommand>,
     },
-    /// Remove a cluster's lifetime
-    Keep { name: String },
+    /// Run a command on a cluster of its own, and delete that afterwards
+    Run(Run),
+    /// Take a cluster from a ready pool, for good
+    Claim(ClaimArguments),
     /// List the ready pools, or save one
     #[command(visible_aliases = ["ready-pools", "pools"])]
     ReadyPool {
         #[command(subcommand)]
         command: Option<ReadyPoolCommand>,
     },
-    /// Take a cluster from a ready pool, for good
-    Claim(ClaimArguments),
-    /// Run a command on a cluster of its own, and delete that afterwards
-    #[command(after_help = "Examples:
-  skerry run -- kubectl get nodes
-  skerry run --from ci -f cluster.yaml --keep-on-failure -- make e2e")]
-    Run(Run),
-    /// Expire clusters and fill ready pools until there is nothing to do; Skerry starts this by itself
-    Keeper {
-        /// [default: SKERRY_HOME]
-        #[arg(long, value_name = "FOLDER")]
-        home: Option<std::path::PathBuf>,
+    /// List a cluster's add-ons, with their health
+    Addons { name: String },
+    /// List the add-ons that `create --addon` knows
+    #[command(visible_alias = "catalog")]
+    Catalogue,
+    /// List a cluster's generated secrets, or print one
+    #[command(visible_alias = "secrets")]
+    Secret {
+        name: String,
+        #[arg(requires = "key")]
+        addon: Option<String>,
+        key: Option<String>,
     },
-    /// Finish an operation that was cut short or failed
-    Resume {
+    /// Show how a cluster differs from its spec; restore the spec, or accept the change
+    Drift(Drift),
+    /// Link a cluster to its spec file, or show or change how it follows that
+    Follow(Follow),
+    /// Stop following a cluster's spec file
+    Unfollow { name: String },
+    /// Apply the change that waits in a cluster's followed file
+    Approve {
         name: String,
         #[command(flatten)]
         consent: Consent,
     },
+    /// Write a cluster's add-ons into a folder or a git repository, without secrets
+    Gitops(Gitops),
     /// List, add, test and remove the accounts on which clusters can run
     #[command(visible_alias = "connections")]
     Connection {
@@ -238,9 +176,6 @@ pub enum Command {
         command: Option<ConnectionCommand>,
     },
     /// List an account's other clusters, or take one on
-    #[command(after_help = "Examples:
-  skerry adopt gridscale
-  skerry adopt gridscale 'Team staging' --as staging")]
     Adopt {
         connection: String,
         /// Its name or id at the service
@@ -263,14 +198,36 @@ pub enum Command {
     Terraform { name: String },
     /// Print a cluster's keys as kubectl expects them of a credential plugin
     Credential { name: String },
+    /// List past and running operations, newest first
+    History(History),
+    /// Save a cluster's logs as a bundle for a bug report, without secrets
+    Logs {
+        name: String,
+        /// [default: NAME-logs-TIME.tar.gz]
+        #[arg(long, value_name = "FILE")]
+        save: Option<std::path::PathBuf>,
+    },
+    /// Check that this computer can run clusters
+    Doctor(Doctor),
     /// List the releases and local node images that a cluster can use
     Releases {
         /// [default: docker]
         #[arg(short, long)]
         connection: Option<String>,
     },
-    /// Check that this computer can run clusters
-    Doctor(Doctor),
+    /// List the settings, or change one
+    Settings { name: Option<String>, value: Option<String> },
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Expire clusters and fill ready pools until there is nothing to do; Skerry starts this by itself
+    Keeper {
+        /// [default: SKERRY_HOME]
+        #[arg(long, value_name = "FOLDER")]
+        home: Option<std::path::PathBuf>,
+    },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    Manual { folder: std::path::PathBuf },
 }
 
 #[derive(Args)]

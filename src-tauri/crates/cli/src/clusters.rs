@@ -67,7 +67,7 @@ fn standing(cluster: &ClusterView) -> String {
         .last_known
         .as_ref()
         .map(|last| format!(" ({} {} ago)", word(last.status), age(&last.seen_at)));
-    status(cluster.status) + &earlier.unwrap_or_default() + &oversight::marks(cluster)
+    status(cluster.status) + &earlier.unwrap_or_default() + &cluster.marks()
 }
 
 fn status(status: Status) -> String {

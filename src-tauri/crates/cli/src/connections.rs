@@ -20,12 +20,8 @@ pub enum ConnectionCommand {
     #[command(visible_alias = "ls")]
     List,
     /// Test a connection and save it, with its secret in the keyring
-    #[command(after_help = "The secret is asked for, or read from standard input.
-
-Examples:
-  skerry connection add work --provider gridscale userId=UUID
-  skerry connection add azure --provider aks subscription=ID location=northeurope
-  skerry connection add gridscale     saves the one from the environment")]
+    ///
+    /// The secret is asked for, or read from standard input.
     Add(Add),
     /// Ask a connection what it offers
     Test { name: String },

@@ -11,7 +11,7 @@ use skerry_core::{Code, Error, Result};
 use skerry_engine::{Approval, Engine, Operation, Origin, Request, Running, Step, StepStatus};
 
 use crate::output::{say, seconds};
-use crate::signals::Signals;
+use crate::platform::Signals;
 
 const REFRESH: Duration = Duration::from_millis(80);
 /// How far a download goes between two plain lines.

@@ -47,18 +47,11 @@ pub enum RegistryCommand {
 fn spool(path: &Path) -> std::io::Result<Option<NamedTempFile>> {
     let mut input: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(std::io::stdin()),
-        _ if is_pipe(path) => Box::new(std::fs::File::open(path)?),
+        _ if crate::platform::is_pipe(path) => Box::new(std::fs::File::open(path)?),
         _ => return Ok(None),
     };
     let mut copy = NamedTempFile::with_prefix("images-")?;
     std::io::copy(&mut input, &mut copy).map(|_| Some(copy))
-}
-
-fn is_pipe(path: &Path) -> bool {
-    #[cfg(unix)]
-    return path.metadata().is_ok_and(|it| std::os::unix::fs::FileTypeExt::is_fifo(&it.file_type()));
-    #[cfg(not(unix))]
-    false
 }
 
 pub async fn load(

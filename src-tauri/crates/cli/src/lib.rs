@@ -8,6 +8,7 @@ mod clusters;
 mod connections;
 mod flags;
 mod follow;
+mod help;
 mod history;
 mod host;
 mod images;
@@ -16,17 +17,17 @@ mod lifetime;
 mod output;
 mod oversight;
 mod plan_text;
+mod platform;
 mod ready_pools;
 mod run;
 mod settings;
-mod signals;
 mod spec_text;
 mod templates;
 
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use skerry_core::{Code, Result};
 use skerry_engine::{Engine, Extension, Request};
 
@@ -34,7 +35,7 @@ use args::{Cli, Command};
 use output::Output;
 
 pub async fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
     let output = Output(cli.output);
     let opened = OnceLock::new();
     // kubectl runs the one, in an environment that may know neither Docker nor a service.
@@ -43,9 +44,12 @@ pub async fn main() -> ExitCode {
     if let Some(Ok(engine)) = opened.get().filter(|_| wakes_keeper)
         && let Err(error) = engine.wake_keeper()
     {
-        output::say(&format!("Nothing will expire clusters or fill ready pools. {}", error.explanation()));
+        output::say(&format!(
+            "Nothing will expire clusters or fill ready pools. {}",
+            skerry_core::text::printable(&error.explanation())
+        ));
     }
-    outcome.unwrap_or_else(|error| {
+    outcome.and_then(|code| output.confirm_delivery().map(|()| code)).unwrap_or_else(|error| {
         output.failure(&error);
         ExitCode::from(match error.code {
             Code::Invalid => 2,
@@ -110,6 +114,11 @@ async fn run(command: Command, output: Output, engine: impl Fn() -> Result<Engin
         Command::LoadImage(arguments) => images::load(&engine()?, arguments, output).await?,
         Command::Registry { command } => images::registry(&engine()?, command, output).await?,
         Command::Logs { name, save } => history::save_logs(&engine()?, &name, save, output).await?,
+        Command::Completions { shell } => {
+            let script = help::completions(shell);
+            output.result(&serde_json::json!({"script": script}), || vec![script.clone()])
+        }
+        Command::Manual { folder } => help::write_manual(&folder)?,
         Command::Schema => spec_text::print_schema(),
         Command::Top { name } => clusters::top(&engine()?, &name, output).await?,
         Command::List => clusters::list(&engine()?, output).await?,

@@ -24,9 +24,7 @@ pub fn extend(engine: &Engine, name: &str, extension: &Extension, output: Output
 }
 
 pub async fn keep(home: Option<PathBuf>) -> Result<()> {
-    // It must outlive the terminal, and the process group, of whoever started it.
-    #[cfg(unix)]
-    rustix::process::setsid().ok();
+    crate::platform::leave_session();
     let notify = |Notice { title, body }| {
         // A computer without a desktop has `skerry list`.
         let showing = std::thread::spawn(move || {

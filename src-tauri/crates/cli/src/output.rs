@@ -1,6 +1,7 @@
 //! Results on standard output, everything else on standard error.
 
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use console::{Alignment, measure_text_width, pad_str, style};
 use serde::Serialize;
@@ -8,6 +9,8 @@ use skerry_core::text::printable;
 use skerry_core::{Code, Error, Result};
 
 use crate::args::Format;
+
+static LOST_RESULT: OnceLock<Error> = OnceLock::new();
 
 #[derive(Clone, Copy)]
 pub struct Output(pub Format);
@@ -21,7 +24,16 @@ impl Output {
         };
         let mut stdout = std::io::stdout().lock();
         // A reader such as `head` may leave early.
-        lines.iter().try_for_each(|line| writeln!(stdout, "{line}")).ok();
+        if let Err(error) = lines.iter().try_for_each(|line| writeln!(stdout, "{line}"))
+            && error.kind() != ErrorKind::BrokenPipe
+        {
+            LOST_RESULT.set(Error::file("write to", "standard output".as_ref(), error)).ok();
+        }
+    }
+
+    /// Fails if a result could not be written, as to a file on a full disk.
+    pub fn confirm_delivery(self) -> Result<()> {
+        LOST_RESULT.get().cloned().map_or(Ok(()), Err)
     }
 
     pub fn failure(self, error: &Error) {

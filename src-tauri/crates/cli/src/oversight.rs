@@ -121,19 +121,6 @@ pub fn describe(following: &Following) -> String {
     printable(&format!("{}, with auto-apply {}", following.path.display(), word(following.auto_apply)))
 }
 
-/// For the list's status column.
-pub fn marks(cluster: &ClusterView) -> String {
-    let following = cluster.following.as_ref();
-    let marks = [
-        (!cluster.drift.is_empty()).then(|| "drifted".into()),
-        following.and_then(|it| it.pending.as_ref()).map(|_| "change waiting".into()),
-        following
-            .filter(|it| it.auto_apply != AutoApply::Off)
-            .map(|it| format!("auto-apply {}", word(it.auto_apply))),
-    ];
-    marks.into_iter().flatten().map(|mark: String| format!(", {mark}")).collect()
-}
-
 /// What calls for the user, with the command that deals with it.
 pub fn remarks(ClusterView { name, drift, following, .. }: &ClusterView) -> Vec<String> {
     let pending = following.as_ref().and_then(|it| it.pending.as_ref()).map(|pending| {

@@ -72,7 +72,11 @@ fn sign(action: &Action) -> char {
         | Change::Disown
         | Change::RemoveNodes { .. }
         | Change::RemoveAddon { .. } => '-',
-        Change::Addon { .. } if action.summary.starts_with("Install") => '+',
+        Change::Addon { .. }
+            if !action.objects.is_empty() && action.objects.iter().all(|it| it.effect == Effect::Add) =>
+        {
+            '+'
+        }
         _ => '~',
     }
 }

@@ -11,7 +11,7 @@ use skerry_engine::{Claim, Claimed, Engine, Lease, MemberState, Origin, ReadyPoo
 use crate::args::{Consent, Delete};
 use crate::flags::SpecFlags;
 use crate::output::{Output, confirm, or_dash, say, table};
-use crate::signals::Signals;
+use crate::platform::Signals;
 
 pub const PATIENCE: &str = "10m";
 
@@ -21,8 +21,6 @@ pub enum ReadyPoolCommand {
     #[command(visible_alias = "ls")]
     List,
     /// Create a ready pool or change it; `skerry apply` does the same from a file
-    #[command(after_help = "Example:
-  skerry ready-pool save ci --size 2 --max-size 6 --ttl 1h")]
     Save {
         name: String,
         /// How many to keep ready [default: 1]

@@ -13,8 +13,8 @@ use skerry_engine::{Approval, Engine, Lease};
 use crate::flags::SpecFlags;
 use crate::follow::follow;
 use crate::output::{Output, say};
+use crate::platform::Signals;
 use crate::ready_pools;
-use crate::signals::Signals;
 use crate::spec_text::SpecText;
 
 /// What shells answer.
@@ -106,9 +106,6 @@ async fn supervise(
 }
 
 fn exit_code(status: ExitStatus) -> ExitCode {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return (128 + signal as u8).into();
-    }
-    status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1).into()
+    let code = crate::platform::fatal_signal(status).map(|signal| 128 + signal).or(status.code());
+    code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1).into()
 }

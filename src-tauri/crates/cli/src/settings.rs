@@ -1,6 +1,7 @@
 //! `settings`.
 
 use skerry_core::Result;
+use skerry_core::text::printable;
 use skerry_engine::{Engine, Setting};
 
 use crate::output::Output;
@@ -18,7 +19,12 @@ pub fn run(engine: &Engine, name: Option<&str>, value: Option<&str>, output: Out
             let mark = if choice.value == setting.value { '*' } else { ' ' };
             format!("  {mark} {:10}{}", choice.value, choice.meaning)
         });
-        [format!("{}: {}", setting.name, setting.title)].into_iter().chain(choices).collect::<Vec<_>>()
+        let note = setting.note.iter().map(|note| format!("    {}", printable(note)));
+        [format!("{}: {}", setting.name, setting.title)]
+            .into_iter()
+            .chain(choices)
+            .chain(note)
+            .collect::<Vec<_>>()
     };
     output.result(&settings, || settings.iter().flat_map(describe).collect());
     Ok(())

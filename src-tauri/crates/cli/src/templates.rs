@@ -2,7 +2,6 @@
 
 use skerry_core::Result;
 use skerry_core::draft::Draft;
-use skerry_core::spec::DEFAULT_CONNECTION;
 use skerry_core::text::{listed, printable, quoted};
 use skerry_engine::{Engine, Template};
 
@@ -14,7 +13,10 @@ pub fn run(engine: &Engine, command: TemplateCommand, output: Output) -> Result<
         TemplateCommand::List => {
             let templates = engine.templates()?;
             output.result(&templates, || {
-                table(["NAME", "RELEASE", "NODES", "CONNECTION", "POOLS"], templates.iter().map(row))
+                table(
+                    ["NAME", "RELEASE", "NODES", "CONNECTION", "POOLS"],
+                    templates.iter().map(|template| row(engine, template)),
+                )
             });
         }
         TemplateCommand::Save { name, spec, replace } => {
@@ -31,13 +33,12 @@ pub fn run(engine: &Engine, command: TemplateCommand, output: Output) -> Result<
     Ok(())
 }
 
-fn row(Template { name, spec }: &Template) -> [String; 5] {
+fn row(engine: &Engine, Template { name, spec }: &Template) -> [String; 5] {
     let pools = listed(spec.node_pools.iter().map(|pool| format!("{} × {}", pool.name, pool.count)));
     [
         printable(name),
         spec.release.map_or_else(|| "newest".into(), |release| release.to_string()),
-        if spec.connection() == DEFAULT_CONNECTION { spec.node_count() } else { spec.worker_count().max(1) }
-            .to_string(),
+        if engine.is_managed(spec) { spec.worker_count().max(1) } else { spec.node_count() }.to_string(),
         printable(spec.connection()),
         or_dash(Some(pools).filter(|pools| !pools.is_empty())),
     ]

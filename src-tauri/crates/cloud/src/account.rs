@@ -20,6 +20,8 @@ pub struct Kind {
     pub title: &'static str,
     /// How a user has it picked up without adding anything.
     pub usual_setup: &'static str,
+    /// Of the environment variables that it reads.
+    pub variable_prefix: &'static str,
     /// At most one of them is a secret.
     pub settings: &'static [AccountSetting],
     /// The accounts that the user's environment and tools name already.

@@ -14,7 +14,7 @@ use skerry_core::observed::{Inspection, NodeUsage, Observed, ServiceState, Stand
 use skerry_core::plan::Change;
 use skerry_core::progress::Progress;
 use skerry_core::provider::{Interior, Kubeconfig, Managed, Provider, Target, Vetting};
-use skerry_core::spec::Spec;
+use skerry_core::spec::{Cluster, Spec};
 use skerry_core::text::quoted;
 use skerry_core::{Code, Error, Problem, Result};
 
@@ -216,7 +216,12 @@ impl<S: Service> Provider for Driver<S> {
             vetting.problems.push(Problem::new("metadata.labels", message, "Use a key of your own."));
         }
         if let Some(spec) = vetting.completed.as_ref().filter(|_| vetting.problems.is_empty())
-            && existing.is_none_or(|standing| standing.spec.aks != spec.aks)
+            && existing.is_none_or(|standing| {
+                let handle = |spec: &Spec| {
+                    self.service.handle_for(&Cluster { spec: spec.clone(), ..target.cluster.clone() })
+                };
+                handle(&standing.spec) != handle(spec)
+            })
             && self.has_namesake(target, spec).await?
         {
             vetting.problems.extend(self.taken(&target.cluster.name).problems);

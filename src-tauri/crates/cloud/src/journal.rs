@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use skerry_core::{Error, Result};
+use skerry_core::Result;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -31,12 +31,6 @@ impl Journal {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let write = || {
-            let file = tempfile::NamedTempFile::new_in(folder)?;
-            serde_json::to_writer(&file, self)?;
-            file.as_file().sync_all()?;
-            file.persist(path(folder)).map(drop).map_err(|error| error.error)
-        };
-        write().map_err(|error| Error::file("write", &path(folder), error))
+        skerry_files::write_private(&path(folder), serde_json::json!(self).to_string())
     }
 }

@@ -1,5 +1,8 @@
 //! The one error type that crosses crate and process boundaries.
 
+use std::any::Any;
+use std::io::ErrorKind;
+
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -84,9 +87,15 @@ impl Error {
         Self { problems, ..summary }
     }
 
-    pub fn file(doing: &str, path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
-        Self::new(Code::Storage, format!("Could not {doing} {}: {cause}.", path.display()))
-            .remedy("Check the path, its permissions and the free space on its disk.")
+    pub fn file(doing: &str, path: &std::path::Path, cause: impl std::fmt::Display + Any) -> Self {
+        let remedy = match (&cause as &dyn Any).downcast_ref().map(std::io::Error::kind) {
+            Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+                "Free some space on that disk, and try again."
+            }
+            Some(ErrorKind::ReadOnlyFilesystem) => "Mount that disk for writing, and try again.",
+            _ => "Check the path, its permissions and the free space on its disk.",
+        };
+        Self::new(Code::Storage, format!("Could not {doing} {}: {cause}.", path.display())).remedy(remedy)
     }
 }
 

@@ -13,7 +13,8 @@ pub fn quoted(text: &str) -> String {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() && character != '\t' {
+        let reverses_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if (character.is_control() && character != '\t') || reverses_text {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);

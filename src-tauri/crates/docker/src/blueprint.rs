@@ -1,7 +1,6 @@
 //! What was chosen for a cluster at its creation, kept so that any node can be built again.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
@@ -59,15 +58,7 @@ impl Blueprint {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let path = folder.join(FILE);
-        let write = || {
-            // A temporary file is readable by its owner alone.
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&serde_json::to_vec_pretty(self)?)?;
-            file.as_file().sync_all()?;
-            file.persist(&path).map(drop).map_err(|error| error.error)
-        };
-        write().map_err(|error| Error::file("write", &path, error))
+        skerry_files::write_private(&folder.join(FILE), format!("{:#}", serde_json::json!(self)))
     }
 
     /// The API server's address from the user's side.

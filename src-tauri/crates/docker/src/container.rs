@@ -56,9 +56,9 @@ pub async fn create(docker: &Docker, site: &Site, seat: &Seat) -> Result<()> {
 
 pub async fn read_file(docker: &Docker, container: &str, path: &str) -> Result<Option<String>> {
     let options = DownloadFromContainerOptions { path: path.into() };
-    let chunks =
-        docker.download_from_container(container, Some(options)).map_ok(Vec::from).try_concat().await;
-    let Some(archive) = chunks.if_present().to(&format!("read {path}"))? else { return Ok(None) };
+    let (job, chunks) = (format!("read {path}"), docker.download_from_container(container, Some(options)));
+    let reading = async { chunks.map_ok(Vec::from).try_concat().await.if_present().to(&job) };
+    let Some(archive) = crate::daemon::in_time(&job, reading).await? else { return Ok(None) };
     let mut archive = tar::Archive::new(archive.as_slice());
     let entry = archive.entries().ok().and_then(|mut entries| entries.next()?.ok());
     let mut text = String::new();
@@ -116,15 +116,18 @@ pub async fn remove(docker: &Docker, name: &str) -> Result<()> {
 
 pub async fn force_remove(docker: &Docker, name: &str) -> Result<()> {
     let options = RemoveContainerOptions { force: true, v: true, ..RemoveContainerOptions::default() };
-    loop {
-        match docker.remove_container(name, Some(options.clone())).await.if_present() {
-            // Another removal is under way, perhaps that of a process which was killed.
-            Err(error) if crate::daemon::reason(&error).contains("already in progress") => {
-                tokio::time::sleep(Duration::from_millis(100)).await;
+    let removing = async {
+        loop {
+            match docker.remove_container(name, Some(options.clone())).await.if_present() {
+                // Another removal is under way, perhaps that of a process which was killed.
+                Err(error) if crate::daemon::reason(&error).contains("already in progress") => {
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+                other => return other.map(drop).to("remove a container"),
             }
-            other => return other.map(drop).to("remove a container"),
         }
-    }
+    };
+    crate::daemon::in_time("remove a container", removing).await
 }
 
 /// For the volume too, which is all that `docker system prune` leaves of a stopped node.

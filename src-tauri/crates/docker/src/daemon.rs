@@ -12,12 +12,20 @@ use skerry_core::{Code, Error, Result};
 use crate::endpoint::{self, Endpoint};
 
 const GREETING_LIMIT: Duration = Duration::from_secs(8);
+const WORK_LIMIT: Duration = Duration::from_secs(120);
 /// Private cgroup namespaces, which node images need, came with this version.
 const OLDEST_API: (usize, usize) = (1, 41);
 const START_DOCKER: &str = if cfg!(target_os = "linux") {
     "Start it with `sudo systemctl start docker`, or open Docker Desktop."
+} else if cfg!(windows) {
+    "Open Docker Desktop."
 } else {
     "Open Docker Desktop, or run `colima start`."
+};
+const GET_PERMISSION: &str = if cfg!(target_os = "linux") {
+    "Run `sudo usermod -aG docker $USER`, then log out and in again."
+} else {
+    "Start Docker from your own account. On Windows, that has to be in the group docker-users."
 };
 
 #[derive(Clone)]
@@ -157,8 +165,7 @@ fn unreachable(endpoint: &Endpoint, error: &DockerError) -> Error {
     let failure = |message| Error::new(Code::EngineUnavailable, message);
     match (kind, error) {
         (Some(std::io::ErrorKind::PermissionDenied), _) => {
-            failure(format!("You are not permitted to use Docker at {endpoint}."))
-                .remedy("Run `sudo usermod -aG docker $USER`, then log out and in again.")
+            failure(format!("You are not permitted to use Docker at {endpoint}.")).remedy(GET_PERMISSION)
         }
         (Some(_), _) | (_, DockerError::SocketNotFoundError(_)) => {
             failure(format!("Docker is not running at {endpoint}.")).remedy(START_DOCKER)
@@ -209,4 +216,12 @@ impl<T> DockerResult<T> for Result<T, DockerError> {
             other => other.map(Some),
         }
     }
+}
+
+/// The client's own limit ends with an answer's headers, and an engine may hang after those.
+pub async fn in_time<T>(job: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(WORK_LIMIT, work).await.unwrap_or_else(|_| {
+        let message = format!("Docker did not {job} within {} s.", WORK_LIMIT.as_secs());
+        Err(Error::new(Code::EngineUnavailable, message).remedy("Restart it, then try again."))
+    })
 }

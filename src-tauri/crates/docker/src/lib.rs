@@ -28,6 +28,7 @@ mod node_files;
 mod pki;
 mod ports;
 mod proxy;
+mod pull;
 mod readiness;
 mod registration;
 mod registry;

@@ -18,7 +18,7 @@ use skerry_core::{Code, Error, Result};
 use crate::daemon::{Daemon, DockerResult, has_status, reason};
 use crate::layout::label;
 use crate::site::Site;
-use crate::{api, container, image_choice, inventory, network};
+use crate::{api, container, inventory, network, pull};
 
 pub const STEP: &str = "Connect the registry";
 pub const DEFAULT_IMAGE: &str = "registry:3";
@@ -81,7 +81,7 @@ pub async fn connect(daemon: &Daemon, site: &Site, progress: &dyn Progress) -> R
             Some(_) => {}
             None => {
                 let image = site.spec.docker.registry_image.as_deref().unwrap_or(DEFAULT_IMAGE);
-                image_choice::require(daemon, image, progress).await.map_err(|error| {
+                pull::require(daemon, image, progress).await.map_err(|error| {
                     error.remedy(
                         "Check the network, or name another registry's image in docker.registryImage.",
                     )

@@ -70,7 +70,7 @@ async fn with_container<T: Send + 'static, Work: Future<Output = Result<T>> + Se
     };
     let task = tokio::spawn(async move {
         let id = docker.create_container(None, body).await.to("create a container")?.id;
-        let result = work(docker.clone(), id.clone()).await;
+        let result = crate::daemon::in_time("run a container", work(docker.clone(), id.clone())).await;
         container::force_remove(&docker, &id).await.and(result)
     });
     task.await.map_err(|error| Error::new(Code::Provider, error.to_string()))?

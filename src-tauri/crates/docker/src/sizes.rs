@@ -74,7 +74,8 @@ pub fn amount(resources: &Resources, name: &str) -> f64 {
 
 /// With `measures_cpu`, the engine takes a second to compare two samples.
 pub async fn sample(docker: &Docker, container: &str, measures_cpu: bool) -> Option<ContainerStatsResponse> {
-    docker.stats(container, Some(StatsOptions { stream: false, one_shot: !measures_cpu })).next().await?.ok()
+    let mut samples = docker.stats(container, Some(StatsOptions { stream: false, one_shot: !measures_cpu }));
+    tokio::time::timeout(std::time::Duration::from_secs(20), samples.next()).await.ok()??.ok()
 }
 
 /// What the kernel cannot take back: all but the file cache. cgroup v1 and v2 name it differently.

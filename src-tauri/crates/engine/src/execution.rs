@@ -72,6 +72,10 @@ impl Engine {
             approval.check(&plan)?;
             return self.store.save_ready_pool(&pool).map(|()| (plan, None));
         }
+        match request {
+            Request::Delete { .. } | Request::Collect { .. } => drop(self.home.spend_reserve_if_full()),
+            _ => self.home.keep_reserve(),
+        }
         // A name that is not valid must not become a lock's path; planning refuses it.
         let lock = match check_cluster_name(request.name()) {
             Ok(()) => Some(self.lock(request).await?),

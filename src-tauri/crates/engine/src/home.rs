@@ -1,12 +1,14 @@
 //! The folder that holds all of Skerry's state.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use skerry_core::{Code, Error, Result};
+pub(crate) use skerry_files::write_private;
 
 pub const HOME_VARIABLE: &str = "SKERRY_HOME";
+const RESERVE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -42,6 +44,25 @@ impl Home {
         Ok((Self { root, id }, lock))
     }
 
+    fn reserve(&self) -> PathBuf {
+        self.root.join("reserve")
+    }
+
+    /// Deleting a cluster is the way out of a full disk, and has to be recorded first.
+    pub(crate) fn keep_reserve(&self) {
+        if !self.reserve().exists() {
+            // Random, since a file system may compress it.
+            let mut bytes = vec![0; RESERVE_BYTES];
+            fastrand::fill(&mut bytes);
+            write_private(&self.reserve(), bytes).ok();
+        }
+    }
+
+    /// Returns whether the disk was full, and has some room now.
+    pub(crate) fn spend_reserve_if_full(&self) -> bool {
+        try_writing_in(&self.root).is_err() && std::fs::remove_file(self.reserve()).is_ok()
+    }
+
     pub fn database(&self) -> PathBuf {
         self.root.join("skerry.db")
     }
@@ -75,15 +96,16 @@ pub(crate) fn lock(path: &Path) -> Result<File> {
         .map_err(|error| Error::file("lock", path, error))
 }
 
+pub(crate) fn try_writing_in(folder: &Path) -> std::io::Result<()> {
+    tempfile::tempfile_in(folder)?.write_all(&[0; 256 << 10])
+}
+
 pub(crate) fn new_id() -> String {
     format!("{:012x}", fastrand::u64(..1 << 48))
 }
 
 pub(crate) fn make_private_folder(path: &Path) -> Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(|error| Error::file("create", path, error))
+    crate::platform::private_folder_builder().create(path).map_err(|error| Error::file("create", path, error))
 }
 
 pub(crate) fn remove_folder(path: &Path) -> Result<()> {
@@ -91,15 +113,4 @@ pub(crate) fn remove_folder(path: &Path) -> Result<()> {
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(Error::file("remove", path, error)),
         _ => Ok(()),
     }
-}
-
-/// Replaces the file in one step with one that only its owner can read.
-pub(crate) fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(content.as_ref())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| Error::file("write", path, error))
 }

@@ -1,10 +1,12 @@
 //! The one API behind the window, the tray and the CLI.
 
+mod abilities;
 mod access;
 mod addons;
 mod adoption;
 mod bundle;
 mod claims;
+mod command_line;
 mod connections;
 mod drift;
 mod execution;
@@ -19,6 +21,7 @@ mod login;
 mod operation;
 mod overview;
 mod planning;
+mod platform;
 mod ready_pools;
 mod recorder;
 mod request;
@@ -41,18 +44,19 @@ use skerry_core::capabilities::Capabilities;
 use skerry_core::diagnosis::{Demand, Diagnosis};
 use skerry_core::draft::Draft;
 use skerry_core::provider::Target;
-use skerry_core::spec::Cluster;
+use skerry_core::spec::{Cluster, Spec};
 use skerry_core::text::{nearest, quoted};
 use skerry_core::{Code, Error, Result};
 use skerry_docker::DockerProvider;
 
+pub use abilities::Ability;
 pub use access::{
     Access, AccessFeed, ExportState, ExportView, Exported, Guide, InPlace, Selection, Shell, Snippet, Tool,
     ToolKind, ToolOffer, Validity, tools,
 };
 pub use addons::Addons;
 pub use claims::{Claim, Claimed};
-pub use connections::{Connection, ConnectionDraft, ProviderOffer, providers};
+pub use connections::{Connection, ConnectionDraft, ProviderOffer, is_heeded_variable, providers};
 pub use execution::Running;
 pub use following::{Following, Pending};
 pub use home::{HOME_VARIABLE, Home};
@@ -68,7 +72,8 @@ pub use skerry_addons::{
     AddonState, AddonView, CatalogueEntry, Handover, HandoverOptions, catalogue, from_catalogue,
 };
 pub use skerry_docker::review_patches;
-pub use spec_files::{parse_spec, read_spec, read_spec_file, relative_to, write_spec_file};
+pub use skerry_files::save_as;
+pub use spec_files::{parse_spec, read_spec, read_spec_file, relative_to};
 pub use specs::Review;
 pub use status::Status;
 pub use store::{AutoApply, HistoryQuery, Template};
@@ -93,7 +98,8 @@ impl Engine {
 
     pub fn open_at(root: PathBuf) -> Result<Self> {
         let (home, _setting_up) = Home::open(root)?;
-        let store = Store::open(&home)?;
+        let store = Store::open(&home)
+            .or_else(|error| if home.spend_reserve_if_full() { Store::open(&home) } else { Err(error) })?;
         Ok(Self { home: home.into(), store: store.into(), providers: Arc::default(), docker_endpoint: None })
     }
 
@@ -107,9 +113,19 @@ impl Engine {
         self.provider(&spec)?.capabilities(&spec, None).await
     }
 
+    /// Whether a service would run the cluster, and bill it.
+    pub fn is_managed(&self, spec: &Spec) -> bool {
+        self.provider(spec).ok().is_none_or(|provider| provider.managed().is_some())
+    }
+
     /// The keeper serves clusters and pools that were made under another `DOCKER_HOST` or context than its own.
     fn at(&self, endpoint: &str) -> Self {
         Self { docker_endpoint: Some(endpoint.to_owned()).filter(|it| !it.is_empty()), ..self.clone() }
+    }
+
+    /// A service's address is no engine's, which matters once its file asks for Docker.
+    fn serving(&self, record: &Record) -> Self {
+        self.at(if self.is_managed(&record.cluster.spec) { "" } else { &record.place.endpoint })
     }
 
     fn target(&self, id: &str, cluster: &Cluster) -> Target {
@@ -152,16 +168,4 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + '
 /// In seconds since 1970.
 pub fn clock() -> i64 {
     jiff::Timestamp::now().as_second()
-}
-
-/// The window's own program is another one, beside it.
-fn command_line_program() -> Result<String> {
-    let name = format!("skerry{}", std::env::consts::EXE_SUFFIX);
-    let is_window = |own: &PathBuf| own.file_stem().is_some_and(|stem| stem == "skerry-desktop");
-    let own =
-        std::env::current_exe().ok().map(|own| if is_window(&own) { own.with_file_name(&name) } else { own });
-    let found = own.filter(|path| path.is_file()).or_else(|| which::which(&name).ok());
-    found.and_then(|path| path.to_str().map(String::from)).ok_or_else(|| {
-        Error::new(Code::NotFound, "The skerry command is not installed.").remedy("Put it on your PATH.")
-    })
 }

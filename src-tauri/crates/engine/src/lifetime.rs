@@ -93,7 +93,6 @@ impl Expiry {
 pub fn time_left(end: &str) -> String {
     let seconds = end.parse::<jiff::Timestamp>().map_or(0, |end| end.as_second() - clock());
     match u64::try_from(seconds).unwrap_or(0).div_ceil(60) {
-        0 => "none".into(),
         minutes @ ..60 => format!("{minutes} min"),
         minutes @ ..2880 if minutes.is_multiple_of(60) => format!("{} h", minutes / 60),
         minutes @ ..2880 => format!("{} h {} min", minutes / 60, minutes % 60),

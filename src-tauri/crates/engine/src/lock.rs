@@ -50,8 +50,8 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Windows keeps the name of a removed file blocked while it is open. A file that stays does no harm.
-        if cfg!(unix) {
+        // A file that stays does no harm.
+        if crate::platform::CAN_REMOVE_OPEN_FILES {
             std::fs::remove_file(&self.path).ok();
         }
     }

@@ -13,7 +13,7 @@ impl Engine {
         let mut builder = auto_launch::AutoLaunchBuilder::new();
         builder
             .set_app_name(&format!("skerry-keeper-{}", self.home.id))
-            .set_app_path(&quoted(&crate::command_line_program()?));
+            .set_app_path(&quoted(&crate::command_line::program()?));
         builder.set_args(&["keeper".into(), "--home".into(), quoted(&self.home.root.to_string_lossy())]);
         let item = builder.build().map_err(failed)?;
         if is_on { item.enable() } else { item.disable() }.map_err(failed)

@@ -1,6 +1,7 @@
 //! The list of clusters: the store's intent joined with what the providers see.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::try_join_all;
@@ -8,6 +9,7 @@ use serde::Serialize;
 use skerry_core::labels::Labels;
 use skerry_core::names::{LONGEST_CLUSTER_NAME, check_cluster_name, slug};
 use skerry_core::observed::{Link, Node, NodeState, Observed, ServiceState};
+use skerry_core::provider::Provider;
 use skerry_core::release::Release;
 use skerry_core::spec::{Cluster, DEFAULT_CONNECTION, NodePool};
 use skerry_core::{Error, Result};
@@ -16,10 +18,10 @@ use specta::Type;
 use crate::operation::{Operation, OperationStatus, Origin};
 use crate::planning::require_place;
 use crate::ready_pools::{self, ReadyPoolView};
-use crate::sight::{GLANCE, LONG_LOOK, Sight, silence};
+use crate::sight::{GLANCE, LONG_LOOK, Sight, Sighting, silence};
 use crate::status::{self, Status};
 use crate::store::{Phase, Record, Snapshot, Template, Tenure};
-use crate::{Engine, Following};
+use crate::{Ability, Engine, Following};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -66,6 +68,8 @@ pub struct ClusterView {
     pub billing: Option<String>,
     /// Present while its connection does not answer.
     pub last_known: Option<LastKnown>,
+    /// What can be done to it now.
+    pub can: Vec<Ability>,
     pub can_stop: bool,
     pub has_terraform: bool,
     pub context: String,
@@ -91,6 +95,12 @@ pub struct ClusterView {
 pub struct LastKnown {
     pub status: Status,
     pub seen_at: String,
+}
+
+/// What all clusters of one connection share.
+struct Background {
+    provider: Option<Arc<dyn Provider>>,
+    last_sighting: Option<Sighting>,
 }
 
 impl Engine {
@@ -124,14 +134,23 @@ impl Engine {
     /// `since` holds records made after the snapshot, whose resources the survey may have seen.
     pub(crate) fn compose(&self, sight: &Sight, snapshot: &Snapshot, since: &[Record]) -> Overview {
         let latest = |name: &str| snapshot.latest.iter().find(|operation| operation.cluster == name);
+        let mut backgrounds = BTreeMap::<&str, Background>::new();
+        let recorded = snapshot.records.iter().map(|record| record.cluster.spec.connection());
+        for name in recorded.chain(sight.keys().map(String::as_str)) {
+            backgrounds.entry(name).or_insert_with(|| Background {
+                provider: self.provider_named(name).ok(),
+                last_sighting: self.last_sighting(name),
+            });
+        }
         let mut clusters: Vec<_> = snapshot
             .records
             .iter()
             .map(|record| (record, snapshot.tenures.get(&record.id).cloned().unwrap_or_default()))
             .filter(|(_, tenure)| tenure.stocked_in().is_none())
             .map(|(record, tenure)| {
+                let background = &backgrounds[record.cluster.spec.connection()];
                 with_tenure(
-                    self.recorded(record, sight, latest(&record.cluster.name)),
+                    self.recorded(record, sight, background, latest(&record.cluster.name)),
                     tenure,
                     record.revision,
                 )
@@ -147,7 +166,9 @@ impl Engine {
                 let mut cluster =
                     Cluster { name: name_of_unrecorded(observed, &snapshot.records), ..Cluster::default() };
                 cluster.spec.connection = Some(connection.clone());
-                let view = self.view(&observed.id, &cluster, Some(observed), status::unrecorded(observed));
+                let (background, judgement) =
+                    (&backgrounds[connection.as_str()], status::unrecorded(observed));
+                let view = self.view(&observed.id, &cluster, background, Some(observed), judgement);
                 let node_count = if view.is_managed { view.node_count } else { observed.nodes.len() as u32 };
                 clusters.push(ClusterView { node_count, ..view });
             }
@@ -160,6 +181,7 @@ impl Engine {
         };
         let outages = sight.iter().filter(|(connection, _)| matters(connection));
         let outages = outages.filter_map(|(_, seen)| seen.survey.as_ref().err().cloned()).collect();
+        clusters.iter_mut().for_each(|cluster| cluster.can = cluster.abilities());
         clusters.sort_by(|one, other| one.name.cmp(&other.name));
         let left_nothing = |operation: &&Operation| {
             operation.status == OperationStatus::Failed
@@ -177,7 +199,13 @@ impl Engine {
         }
     }
 
-    fn recorded(&self, record: &Record, sight: &Sight, latest: Option<&Operation>) -> ClusterView {
+    fn recorded(
+        &self,
+        record: &Record,
+        sight: &Sight,
+        background: &Background,
+        latest: Option<&Operation>,
+    ) -> ClusterView {
         let connection = record.cluster.spec.connection();
         let observed = match sight.get(connection).map(|seen| &seen.survey) {
             Some(Ok(survey)) => require_place(record, &survey.place)
@@ -187,17 +215,20 @@ impl Engine {
         };
         let judgement = self.with_addons(record, status::judge(record, latest, &observed));
         let remembered =
-            observed.is_err().then(|| self.last_sighting(connection)).flatten().and_then(|sighting| {
-                Some((sighting.survey.clusters.into_iter().find(|it| it.id == record.id)?, sighting.seen_at))
+            background.last_sighting.as_ref().filter(|_| observed.is_err()).and_then(|sighting| {
+                Some((
+                    sighting.survey.clusters.iter().find(|it| it.id == record.id)?,
+                    sighting.seen_at.clone(),
+                ))
             });
-        let observed = observed.ok().flatten().or(remembered.as_ref().map(|(observed, _)| observed));
-        let view = self.view(&record.id, &record.cluster, observed, judgement);
+        let observed = observed.ok().flatten().or(remembered.as_ref().map(|(observed, _)| *observed));
+        let view = self.view(&record.id, &record.cluster, background, observed, judgement);
         ClusterView {
             kubeconfig: view.kubeconfig.filter(|_| record.phase == Phase::Made),
             created_at: Some(record.created_at.clone()),
             operation: latest.cloned(),
             last_known: remembered.map(|(observed, seen_at)| LastKnown {
-                status: status::health(&record.cluster.spec, &observed).0,
+                status: status::health(&record.cluster.spec, observed).0,
                 seen_at,
             }),
             ..view
@@ -208,13 +239,13 @@ impl Engine {
         &self,
         id: &str,
         cluster: &Cluster,
+        background: &Background,
         observed: Option<&Observed>,
         judgement: (Status, Option<Error>),
     ) -> ClusterView {
         let Cluster { name, labels, spec } = cluster;
-        let provider = self.provider(spec).ok();
         let (provider, standing) =
-            (provider.as_deref(), observed.and_then(|observed| observed.managed.as_ref()));
+            (background.provider.as_deref(), observed.and_then(|observed| observed.managed.as_ref()));
         let (managed, state) =
             (provider.and_then(|provider| provider.managed()), standing.map(|it| &it.state));
         let is_managed = provider.is_none() || managed.is_some();
@@ -253,6 +284,7 @@ impl Engine {
                 .filter(|_| judgement.0 != Status::Missing)
                 .map(|managed| managed.billing(live, state == Some(&ServiceState::Stopped))),
             last_known: None,
+            can: Vec::new(),
             can_stop: made_by.is_none() && managed.is_none_or(|managed| managed.can_stop()),
             made_by,
             has_terraform: managed.is_some_and(|managed| managed.has_terraform()),

@@ -5,7 +5,7 @@ use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Result};
 use specta::Type;
 
-use crate::Engine;
+use crate::{Engine, command_line};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 pub struct Setting {
@@ -14,6 +14,8 @@ pub struct Setting {
     pub value: &'static str,
     /// The first is the default.
     pub choices: &'static [Choice],
+    /// What the value comes to on this computer.
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
@@ -28,8 +30,9 @@ pub(crate) const USE: &str = "use";
 
 pub(crate) const PROPOSED_TTL: &str = "proposed-ttl";
 const START_AT_LOGIN: &str = "start-at-login";
+const LINK_CLI: &str = "link-cli";
 
-const DEFAULTS: [Setting; 3] = [
+const DEFAULTS: [Setting; 4] = [
     Setting {
         name: NEW_CLUSTERS,
         title: "When a cluster is created",
@@ -39,6 +42,7 @@ const DEFAULTS: [Setting; 3] = [
             Choice { value: "merge", meaning: "Add it to my kubeconfig" },
             Choice { value: USE, meaning: "Add it to my kubeconfig, and switch kubectl to it" },
         ],
+        note: None,
     },
     Setting {
         name: PROPOSED_TTL,
@@ -50,6 +54,7 @@ const DEFAULTS: [Setting; 3] = [
             Choice { value: "3d", meaning: "3 days" },
             Choice { value: "none", meaning: "None: keep them" },
         ],
+        note: None,
     },
     Setting {
         name: START_AT_LOGIN,
@@ -59,6 +64,17 @@ const DEFAULTS: [Setting; 3] = [
             Choice { value: "off", meaning: "Once I use Skerry again" },
             Choice { value: "on", meaning: "From login on, in the background" },
         ],
+        note: None,
+    },
+    Setting {
+        name: LINK_CLI,
+        title: "The skerry command",
+        value: "off",
+        choices: &[
+            Choice { value: "off", meaning: "Leave it where it is" },
+            Choice { value: "on", meaning: "Put a link to it on my PATH" },
+        ],
+        note: None,
     },
 ];
 
@@ -72,9 +88,15 @@ impl Engine {
     pub fn settings(&self) -> Result<Vec<Setting>> {
         let stored = self.store.settings()?;
         let chosen = |setting: &Setting| setting.choice(stored.get(setting.name)?.as_str()?);
-        Ok(DEFAULTS
-            .map(|setting| Setting { value: chosen(&setting).unwrap_or(setting.value), ..setting })
-            .into())
+        let current = |setting: Setting| match setting.name {
+            // The link is the truth, since the user may remove it.
+            LINK_CLI => {
+                let value = if command_line::is_linked() { "on" } else { "off" };
+                Setting { value, note: Some(command_line::standing()), ..setting }
+            }
+            _ => Setting { value: chosen(&setting).unwrap_or(setting.value), ..setting },
+        };
+        Ok(DEFAULTS.map(current).into())
     }
 
     pub fn setting(&self, name: &str) -> Result<Setting> {
@@ -92,8 +114,10 @@ impl Engine {
                 listed(setting.choices.iter().map(|choice| choice.value))
             ))
         })?;
-        if name == START_AT_LOGIN {
-            self.set_start_at_login(value == "on")?;
+        match name {
+            START_AT_LOGIN => self.set_start_at_login(value == "on")?,
+            LINK_CLI => command_line::set_linked(value == "on")?,
+            _ => {}
         }
         self.store.save_setting(name, value)
     }

@@ -76,7 +76,9 @@ impl Engine {
                     .unwrap_or_else(|_| Err(silence(connection)))
                     .inspect(|survey| self.remember(connection, survey))
             }
-            Ok(provider) => provider.survey(&targets).await,
+            Ok(provider) => tokio::time::timeout(LONG_LOOK, provider.survey(&targets))
+                .await
+                .unwrap_or_else(|_| Err(silence(connection))),
             Err(error) => Err(error),
         };
         if let (Ok(survey), DEFAULT_CONNECTION) = (&survey, connection) {

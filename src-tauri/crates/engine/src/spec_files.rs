@@ -76,10 +76,6 @@ pub fn read_spec_file(path: &Path) -> Result<String> {
     read_spec(std::fs::File::open(path).map_err(|error| unreadable(path, error))?, path)
 }
 
-pub fn write_spec_file(path: &Path, text: &str) -> Result<()> {
-    std::fs::write(path, text).map_err(|error| Error::file("write", path, error))
-}
-
 fn unreadable(path: &Path, error: std::io::Error) -> Error {
     Error::file("read", path, error).remedy("Name a spec file that you can read, or - for standard input.")
 }

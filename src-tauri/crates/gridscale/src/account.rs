@@ -19,6 +19,7 @@ pub const KIND: Kind = Kind {
     name: "gridscale",
     title: "gridscale",
     usual_setup: "GRIDSCALE_UUID and GRIDSCALE_TOKEN, or gscloud's config file",
+    variable_prefix: "GRIDSCALE_",
     settings: &[
         AccountSetting { key: "userId", label: "User UUID", default: None, is_secret: false },
         AccountSetting { key: "token", label: "API token", default: None, is_secret: true },

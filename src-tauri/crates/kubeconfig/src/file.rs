@@ -8,6 +8,7 @@ use skerry_core::error::Fault;
 use skerry_core::{Code, Error, Result};
 
 use crate::lock::Lock;
+use crate::platform;
 
 pub const MOST_BYTES: usize = 16 << 20;
 /// Lens and its forks skip files with these endings, and would list their clusters twice otherwise.
@@ -165,7 +166,7 @@ impl Change {
                 place.parent().map_or(Ok(()), std::fs::create_dir_all)?;
                 let draft = Draft::write(place, before)?;
                 // Under sudo, it should still be the user's.
-                metadata.iter().for_each(|original| drop(copy_owner(&draft.file, original)));
+                metadata.iter().for_each(|original| drop(platform::copy_owner(&draft.file, original)));
                 draft.rename_to(place)
             };
             let mut attempts = places.iter().map(save);
@@ -181,7 +182,9 @@ impl Change {
         };
         let draft = Draft::write(target, after);
         let can_replace = match (&draft, &metadata) {
-            (Ok(draft), Some(original)) => !has_access_list(target) && draft.take_after(original).is_ok(),
+            (Ok(draft), Some(original)) => {
+                !platform::has_access_list(target) && draft.take_after(original).is_ok()
+            }
             (Err(error), Some(_)) if error.kind() == ErrorKind::PermissionDenied => false,
             _ => true,
         };
@@ -216,21 +219,18 @@ impl Draft {
     fn write(beside: &Path, bytes: &[u8]) -> std::io::Result<Self> {
         let path = with_suffix(beside, DRAFT_SUFFIX);
         std::fs::remove_file(&path).ok();
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut draft = Self { file: options.write(true).create_new(true).open(&path)?, path };
+        let mut draft =
+            Self { file: platform::private_file().write(true).create_new(true).open(&path)?, path };
         draft.file.write_all(bytes)?;
         draft.file.sync_all().map(|()| draft)
     }
 
     /// Fails where a new file could not stand in for the original.
     fn take_after(&self, original: &Metadata) -> std::io::Result<()> {
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(original) > 1 {
+        if platform::has_other_names(original) {
             return Err(ErrorKind::Unsupported.into());
         }
-        copy_owner(&self.file, original)?;
+        platform::copy_owner(&self.file, original)?;
         self.file.set_permissions(original.permissions())
     }
 
@@ -243,26 +243,4 @@ impl Drop for Draft {
     fn drop(&mut self) {
         std::fs::remove_file(&self.path).ok();
     }
-}
-
-#[cfg(unix)]
-fn copy_owner(file: &File, original: &Metadata) -> std::io::Result<()> {
-    use std::os::unix::fs::MetadataExt;
-    std::os::unix::fs::fchown(file, Some(original.uid()), Some(original.gid()))
-}
-
-/// Windows' access lists cannot be copied from here, so its files are written in place.
-#[cfg(not(unix))]
-fn copy_owner(_: &File, _: &Metadata) -> std::io::Result<()> {
-    Err(ErrorKind::Unsupported.into())
-}
-
-#[cfg(target_os = "linux")]
-fn has_access_list(path: &Path) -> bool {
-    rustix::fs::getxattr(path, "system.posix_acl_access", &mut [0u8; 0]).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn has_access_list(_: &Path) -> bool {
-    false
 }

@@ -7,6 +7,7 @@ pub mod envrc;
 mod file;
 mod kubeconfigs;
 mod lock;
+mod platform;
 mod search_path;
 pub mod shell;
 pub mod vscode;

@@ -237,7 +237,7 @@ mod tests {
     }
 
     #[test]
-    #[cfg(target_os = "linux")]
+    #[cfg_attr(not(target_os = "linux"), ignore = "the terminal's setting is named after the system")]
     fn new_settings_follow_the_layout_and_later_edits_stay() {
         let mut project = Project::with(Some(b"{\n  \"a\": 1 // one\n}\n"));
         project.point("/k").unwrap();

@@ -8,7 +8,8 @@
   const { places, edges, width, height } = $derived(layOut(addons));
 </script>
 
-<div class="scroller">
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard has to be able to scroll it) -->
+<div class="scroller" role="group" aria-label="Dependencies" tabindex="0">
   <div class="graph" style:width="{width}px" style:height="{height}px">
     <svg {width} {height} aria-hidden="true">
       {#each edges as d, index (index)}<path {d} />{/each}

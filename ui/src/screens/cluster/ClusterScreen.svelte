@@ -41,6 +41,10 @@
     () => isEditing,
     untrack(() => initialEdit),
   );
+  $effect(() => {
+    app.isEditing = editor.isEdited;
+    return () => (app.isEditing = false);
+  });
 </script>
 
 <header class="screen-head">
@@ -81,20 +85,18 @@
       {:else if tab === "History"}
         <OperationList cluster={name} />
       {:else}
+        {#if tab === "Add-ons"}<AddonsTab {cluster} {editor} />{/if}
         <div class="editor">
-          <div class="stack">
-            {#if tab === "Add-ons"}<AddonsTab {cluster} {editor} />{/if}
-            <div inert={running !== null}>
-              {#if tab === "Add-ons"}
-                {#if editor.form && editor.fitsForm}<AddonList bind:addons={editor.form.addons} problems={editor.formProblems} />{/if}
-              {:else if tab === "YAML"}
-                <YamlTab {editor} />
-              {:else if tab === "Node pools"}
-                <PoolsTab {editor} {cluster} />
-              {:else}
-                <OptionsTab {editor} {cluster} />
-              {/if}
-            </div>
+          <div inert={running !== null}>
+            {#if tab === "Add-ons"}
+              {#if editor.form && editor.fitsForm}<AddonList bind:addons={editor.form.addons} problems={editor.formProblems} />{/if}
+            {:else if tab === "YAML"}
+              <YamlTab {editor} />
+            {:else if tab === "Node pools"}
+              <PoolsTab {editor} {cluster} />
+            {:else}
+              <OptionsTab {editor} {cluster} />
+            {/if}
           </div>
           <PlanPanel {editor} {running} />
         </div>

@@ -10,7 +10,10 @@
   const OF_CHANGES: Partial<Record<Change["type"], Effect>> = {
     create: "add",
     "add-nodes": "add",
+    adopt: "add",
     delete: "remove",
+    forget: "remove",
+    disown: "remove",
     "remove-nodes": "remove",
     "remove-addon": "remove",
   };

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Consent from "../../components/Consent.svelte";
   import Meter from "../../components/Meter.svelte";
   import Problems from "../../components/Problems.svelte";
   import Trouble from "../../components/Trouble.svelte";
@@ -18,7 +19,6 @@
   const actions = $derived(plan?.actions ?? []);
   const losesData = $derived(actions.some((action) => action.impact === "destructive"));
   const hostBytes = $derived(app.diagnosis?.memory?.totalBytes);
-  // The consent is for one plan, like the approval itself.
   let consentedPlan: string | null = $state(null);
   const hasConsent = $derived(plan?.id === consentedPlan);
 
@@ -73,12 +73,7 @@
         </p>
         <Meter value={review.promisedBytes[1]} of={hostBytes} label="Memory promised to nodes" />
       {/if}
-      {#if losesData}
-        <label class="row bad">
-          <input type="checkbox" bind:checked={() => hasConsent, (given) => (consentedPlan = (given && plan?.id) || null)} />
-          I accept that this data is lost
-        </label>
-      {/if}
+      {#if plan && losesData}<Consent plan={plan.id} bind:consented={consentedPlan} />{/if}
       <div class="row buttons">
         <button class="button" disabled={!editor.isEdited} onclick={() => editor.discard()}>Discard</button>
         <button

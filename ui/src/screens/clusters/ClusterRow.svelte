@@ -37,7 +37,7 @@
         {#if cluster.billing}<span class="chip warn" title={cluster.billing}>billed</span>{/if}
         {#if app.access?.currentCluster === cluster.name}<span class="chip">current</span>{/if}
       </span>
-      <span class="row"><span class="muted small clip">{remark}</span><AutoApplyChip {cluster} /></span>
+      <span class="row"><AutoApplyChip {cluster} /><span class="muted small clip">{remark}</span></span>
     </button>
     <ClusterStatus {cluster} />
     <span class="optional clip" title={cluster.connection}>{cluster.runsOn}</span>

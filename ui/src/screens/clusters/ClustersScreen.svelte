@@ -91,7 +91,7 @@
 
   @media (max-width: 1040px) {
     .list :global(.columns) {
-      grid-template-columns: minmax(0, 1fr) 140px 112px 84px 140px;
+      grid-template-columns: minmax(0, 1fr) 132px 76px 76px 138px;
     }
 
     .list :global(.optional) {

@@ -30,7 +30,7 @@
     <span class="muted optional">–</span>
     <span class="muted optional">–</span>
     <span class="muted">none</span>
-    <span class="muted small">{ago(operation.startedAt, slowNow())}</span>
+    <span class="muted small">failed {ago(operation.startedAt, slowNow())}</span>
     <span class="row actions">
       <button class="button" onclick={() => retry(operation)}>Retry</button>
       <Menu label="More for {operation.cluster}" {items} />

@@ -13,7 +13,7 @@
       if (!kubeconfig) return ["Retry", () => retry(operation)];
       if (operation.kind === "stop") return ["Stop", () => setRunning(name, false)];
       if (operation.kind === "disown") return null;
-      return ["Finish…", () => review(name, operation)];
+      return ["Resume…", () => review(name, operation)];
     }
     if (status === "stopped") return ["Start", () => setRunning(name, true)];
     if (status === "degraded" || status === "missing") return ["Repair…", () => review(name)];

@@ -24,6 +24,7 @@
 <style>
   .squares {
     display: flex;
+    flex-wrap: wrap;
     gap: 3px;
   }
 

@@ -2,7 +2,7 @@
 
 import type { MenuItem } from "../../components/Menu.svelte";
 import { app } from "../../lib/app.svelte";
-import { commands, type ClusterView, type KubeconfigPart, type Operation } from "../../lib/bindings";
+import { commands, type Ability, type ClusterView, type KubeconfigPart, type Operation } from "../../lib/bindings";
 import { asFailure } from "../../lib/failure";
 import { attempt, tell, toast } from "../../lib/toasts.svelte";
 
@@ -67,25 +67,24 @@ export function saveLogs(name: string): Promise<void> {
 
 /** The items that concern the cluster itself, not its kubeconfig. */
 export function lifeItems(cluster: ClusterView): MenuItem[] {
-  const { name, status } = cluster;
-  if (runningOperation(cluster)) return [];
-  const deletion = { label: "Delete…", run: () => askToDelete(name), isDangerous: true };
-  if (cluster.madeBy) return [deletion];
-  const runs = status === "ready" || status === "degraded" || status === "waiting-for-network";
+  const { name } = cluster;
   const saveTerraform = async (): Promise<void> => {
     const path = await commands.saveTerraform(name);
     if (path) toast(`Saved ${path}.`);
   };
-  return [
-    ...(runs && !cluster.isManaged ? [{ label: "Load images…", run: () => void (app.question = { about: "load", name }) }] : []),
-    ...(runs ? [{ label: "Check for drift…", run: () => app.review(name, "restore") }] : []),
-    ...(status === "unrecorded" ? [] : [{ label: "Save logs…", run: () => saveLogs(name) }]),
-    ...(cluster.kubeconfig ? [{ label: "Lifetime…", run: () => askForLifetime(name) }] : []),
-    ...(runs && cluster.canStop ? [{ label: "Stop", run: () => setRunning(name, false) }] : []),
-    ...(runs && cluster.hasTerraform ? [{ label: "Save as Terraform…", run: () => attempt(saveTerraform) }] : []),
-    ...(cluster.isManaged && cluster.kubeconfig ? [{ label: "Disown…", run: () => askToDisown(name) }] : []),
-    deletion,
-  ];
+  const items: Record<Ability, MenuItem> = {
+    "load-images": { label: "Load images…", run: () => void (app.question = { about: "load", name }) },
+    "check-drift": { label: "Check for drift…", run: () => app.review(name, "restore") },
+    "save-logs": { label: "Save logs…", run: () => saveLogs(name) },
+    "set-lifetime": { label: "Lifetime…", run: () => askForLifetime(name) },
+    start: { label: "Start", run: () => setRunning(name, true) },
+    stop: { label: "Stop", run: () => setRunning(name, false) },
+    "save-terraform": { label: "Save as Terraform…", run: () => attempt(saveTerraform) },
+    disown: { label: "Disown…", run: () => askToDisown(name) },
+    cancel: { label: "Cancel", run: () => cancel(name) },
+    delete: { label: "Delete…", run: () => askToDelete(name), isDangerous: true },
+  };
+  return cluster.can.map((ability) => items[ability]);
 }
 
 export function retry(operation: Operation, bootstrap?: "kubeadm"): Promise<void> {

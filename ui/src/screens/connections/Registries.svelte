@@ -21,7 +21,7 @@
       <strong>Local registry at localhost:{port}</strong>
       <p class="muted small">{image} · stays when its clusters go</p>
     </div>
-    <StatusWord status={isRunning ? "ready" : "stopped"} />
+    <StatusWord status={isRunning ? "ready" : "stopped"} text={isRunning ? "Running" : undefined} />
     <button class="button" aria-label="Delete the registry at localhost:{port}" onclick={() => askToDelete(port)}>Delete…</button>
   </div>
 {/each}

@@ -106,7 +106,7 @@
   .sizes,
   .marks {
     display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(130px, 1fr));
+    grid-template-columns: repeat(auto-fit, minmax(104px, 1fr));
     gap: 8px 12px;
   }
 

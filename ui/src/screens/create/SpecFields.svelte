@@ -60,7 +60,7 @@
       />
     </Field>
     {#if connections.length > 1}
-      <Field label="Runs on">
+      <Field label="Connection">
         <select name="connection" bind:value={() => draft.connection || local, connect}>
           {#each connections as name (name)}<option>{name}</option>{/each}
         </select>

@@ -20,7 +20,7 @@
     {#each app.diagnosis.findings as { check, level, message, remedy } (check)}
       <li>
         <strong>{capitalised(check)}</strong>
-        <span><StatusWord status={level} text={level === "ok" ? "Fine" : undefined} /></span>
+        <span><StatusWord status={level} text={level === "ok" ? "OK" : undefined} /></span>
         <div class="wrap">
           <p><Prose text={message} /></p>
           {#if remedy}<p class="muted"><Prose text={remedy} /></p>{/if}

@@ -1,6 +1,7 @@
 <!-- The plan that undoes drift, accepts it, or applies a followed file. -->
 <script lang="ts">
   import { untrack } from "svelte";
+  import Consent from "../../components/Consent.svelte";
   import Modal from "../../components/Modal.svelte";
   import Problems from "../../components/Problems.svelte";
   import Trouble from "../../components/Trouble.svelte";
@@ -56,12 +57,7 @@
       <button type="button" class="button" onclick={() => (remedy = "accept")}>Keep the pools as they are…</button>
     {/if}
     <span class="grow"></span>
-    {#if losesData}
-      <label class="row bad">
-        <input type="checkbox" bind:checked={() => hasConsent, (given) => (consentedPlan = (given && plan?.id) || null)} />
-        I accept that this data is lost
-      </label>
-    {/if}
+    {#if plan && losesData}<Consent plan={plan.id} bind:consented={consentedPlan} />{/if}
     <button type="button" class="button" data-first onclick={close}>Not now</button>
     <button class={["button", losesData ? "danger" : "primary"]} disabled={actions.length === 0 || submission.isSending || (losesData && !hasConsent)}>
       {WORDS[remedy][1]}

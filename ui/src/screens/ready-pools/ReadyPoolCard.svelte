@@ -11,7 +11,7 @@
 
   const WORDS: Record<MemberState, string> = {
     ready: "ready",
-    building: "on its way",
+    building: "building",
     stale: "to be replaced",
     leaving: "leaving",
     claimed: "claimed",

@@ -17,7 +17,7 @@
 
 {#if app.access}
   {const { settings, files, trouble, contexts, currentContext, exports } = $derived(app.access)}
-  {#each settings as { name, title, value, choices } (name)}
+  {#each settings as { name, title, value, choices, note } (name)}
     <div class="card padded stack tight" role="radiogroup" aria-label={title}>
       <h2>{title}</h2>
       {#each choices as choice (choice.value)}
@@ -26,6 +26,7 @@
           {choice.meaning}
         </label>
       {/each}
+      {#if note}<p class="muted small wrap">{note}</p>{/if}
     </div>
   {/each}
   <section class="card divided" aria-label="Contexts">

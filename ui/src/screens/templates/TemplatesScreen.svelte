@@ -1,14 +1,12 @@
 <script lang="ts">
   import Blank from "../../components/Blank.svelte";
   import Menu from "../../components/Menu.svelte";
-  import Modal from "../../components/Modal.svelte";
   import { app } from "../../lib/app.svelte";
   import { commands, type Spec, type Template } from "../../lib/bindings";
   import { counted, nodeSize } from "../../lib/format";
   import { attempt } from "../../lib/toasts.svelte";
 
   const { templates }: { templates: Template[] } = $props();
-  let doomed: string | null = $state(null);
 
   function edit(replacing: string | null): Promise<void> {
     return attempt(async () => {
@@ -17,10 +15,9 @@
     });
   }
 
-  function remove(): void {
-    const name = doomed;
-    doomed = null;
-    if (name !== null) void attempt(() => commands.deleteTemplate(name));
+  function askToDelete(name: string): void {
+    const text = "Clusters that were made from this template stay as they are.";
+    app.question = { about: "confirm", verb: "Delete", name, text, act: () => commands.deleteTemplate(name) };
   }
 
   function summary({ connection, release, docker, nodePools }: Spec): string {
@@ -52,7 +49,7 @@
           label="More for {name}"
           items={[
             { label: "Edit…", run: () => edit(name) },
-            { label: "Delete…", run: () => (doomed = name), isDangerous: true },
+            { label: "Delete…", run: () => askToDelete(name), isDangerous: true },
           ]}
         />
       </li>
@@ -61,16 +58,6 @@
   <p class="muted small">Each template is also one click in the tray’s menu.</p>
 {:else}
   <Blank title="No templates" text="A template is a saved spec. Each one is a single click in the tray’s menu." />
-{/if}
-
-{#if doomed !== null}
-  <Modal title="Delete the template “{doomed}”?" onsubmit={remove} onclose={() => (doomed = null)}>
-    <p>Clusters that were made from it stay as they are.</p>
-    {#snippet footer()}
-      <button type="button" class="button" data-first onclick={() => (doomed = null)}>Keep it</button>
-      <button class="button danger">Delete template</button>
-    {/snippet}
-  </Modal>
 {/if}
 
 <style>

@@ -13,7 +13,7 @@ use skerry_core::error::Fault;
 use skerry_core::plan::{Action, Change, Effect, Impact};
 use skerry_core::release::Release;
 use skerry_core::spec::Spec;
-use skerry_core::text::{counted, listed};
+use skerry_core::text::{counted, listed, printable};
 use skerry_core::{Error, Problem, Result};
 
 use self::rendering::Rendered;
@@ -234,8 +234,9 @@ impl<'a> Planner<'a> {
             let cedes =
                 if order.is_some() { !needs_helm } else { known.contains_key(&Key::of(object).identity()) };
             let manager = if order.is_some() { helm::MANAGER } else { ownership::MANAGER };
-            async move { Trial { api, manager, cedes, is_tentative: changes_crds }.compare(object).await }
-                .boxed()
+            let has_dependencies = !addon.depends_on.is_empty();
+            let trial = Trial { api, manager, cedes, is_tentative: changes_crds, has_dependencies };
+            async move { trial.compare(object).await }.boxed()
         });
         let verdicts: Vec<_> =
             stream::iter(trials.collect::<Vec<_>>()).buffered(PARALLEL_REQUESTS).try_collect().await?;
@@ -250,7 +251,9 @@ impl<'a> Planner<'a> {
             let has_run =
                 is_unchanged && key.is("Job") && !object["spec"]["ttlSecondsAfterFinished"].is_null();
             match verdict {
-                Verdict::Refused(message) => refusals.push(format!("The cluster refuses {key}: {message}.")),
+                Verdict::Refused(message) => {
+                    refusals.push(printable(&format!("The cluster refuses {key}: {message}.")))
+                }
                 Verdict::Differs(difference) if !(has_run && difference.diff.effect == Effect::Add) => {
                     task.replaced.extend(difference.replaces.then(|| key.clone()));
                     differences.push(*difference);

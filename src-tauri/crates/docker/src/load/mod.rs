@@ -21,7 +21,7 @@ use crate::daemon::{Daemon, DockerResult};
 use crate::inventory::Holdings;
 use crate::readiness::BOOT_LIMIT;
 use crate::shell::{AWAIT_CONTAINERD, Shell};
-use crate::{image_choice, images};
+use crate::{images, pull};
 
 pub const STEP: &str = "Load images";
 const LIMIT: Duration = Duration::from_secs(3600);
@@ -229,7 +229,7 @@ pub async fn run(
     let loading = async {
         let images = &absent(daemon, nodes, images).await?;
         for reference in images {
-            image_choice::require(daemon, reference, progress).await?;
+            pull::require(daemon, reference, progress).await?;
         }
         let (sources, stores) = compare(daemon, nodes, images, archives).await?;
         // Images for the same nodes go in one stream, so that the layers which they share are sent once.

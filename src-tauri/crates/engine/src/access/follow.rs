@@ -35,7 +35,7 @@ impl Engine {
 
     async fn publish_access(&self, sender: &watch::Sender<Option<Result<Access>>>) {
         let signal = self.home.change_signal();
-        let stored = || (self.store.exports(), self.store.settings(), self.store.ended_operations());
+        let stored = || (self.store.exports(), self.settings(), self.store.ended_operations());
         loop {
             // Set up anew each time, since links may lead elsewhere and folders come and go.
             let (before, files) = (stored(), self.files_of_access());

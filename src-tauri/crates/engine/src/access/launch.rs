@@ -73,11 +73,7 @@ impl Engine {
     pub async fn open_terminal(&self, name: &str, tool: Tool) -> Result<()> {
         let inside = self.in_place(name, tool).await?;
         let mut command = inside.command();
-        #[cfg(windows)]
-        {
-            const CREATE_NEW_CONSOLE: u32 = 0x10;
-            std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_CONSOLE);
-        }
+        crate::platform::in_own_console(&mut command);
         if cfg!(target_os = "macos") {
             let script = self.home.cluster_folder(name).join("open.command");
             let words: Vec<_> = inside.words().iter().map(|word| Shell::Bash.quote(word)).collect();

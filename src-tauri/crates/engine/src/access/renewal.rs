@@ -185,7 +185,7 @@ impl Engine {
                 .remedy("Use it as it is."));
         }
         match is_on {
-            true => home::write_private(&path, &crate::command_line_program()?)?,
+            true => home::write_private(&path, &crate::command_line::program()?)?,
             false => drop(std::fs::remove_file(&path)),
         }
         let connection =

@@ -58,7 +58,7 @@ pub fn providers() -> Vec<ProviderOffer> {
         usual_setup: kind.usual_setup,
         settings: kind.settings.into(),
     };
-    KINDS.map(offer).into()
+    KINDS.iter().copied().map(offer).collect()
 }
 
 impl Engine {
@@ -208,7 +208,7 @@ fn read(draft: &ConnectionDraft, exists: bool) -> Result<(&'static Kind, Setting
         problems.push(Problem::new(
             "provider",
             message,
-            format!("Choose from: {}.", listed(KINDS.map(|it| it.name))),
+            format!("Choose from: {}.", listed(KINDS.iter().map(|it| it.name))),
         ));
         return Err(Error::invalid(problems));
     };

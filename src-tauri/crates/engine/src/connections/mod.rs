@@ -18,10 +18,19 @@ pub use vault::Vault;
 
 use crate::Engine;
 
-const KINDS: [&Kind; 2] = [&skerry_gridscale::KIND, &skerry_aks::KIND];
+const KINDS: &[&Kind] = &[&skerry_gridscale::KIND, &skerry_aks::KIND];
+
+/// Whether Skerry, or a program that it runs, reads the environment variable.
+pub fn is_heeded_variable(name: &str) -> bool {
+    let mut prefixes = KINDS.iter().map(|kind| kind.variable_prefix).chain(["SKERRY_", "DOCKER_", "HELM_"]);
+    ["KUBECONFIG", "TERMINAL", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"]
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(name))
+        || prefixes.any(|prefix| name.starts_with(prefix))
+}
 
 fn kind_named(name: &str) -> Option<&'static Kind> {
-    KINDS.into_iter().find(|kind| kind.name.eq_ignore_ascii_case(name))
+    KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name))
 }
 
 /// Not `Debug`, since the settings of one that was picked up hold its secret.
@@ -133,7 +142,7 @@ impl Engine {
 }
 
 fn picked_up() -> impl Iterator<Item = Definition> {
-    KINDS.into_iter().flat_map(|kind| {
+    KINDS.iter().copied().flat_map(|kind| {
         (kind.detect)().into_iter().map(|found| Definition {
             name: found.name,
             provider: kind.name.into(),

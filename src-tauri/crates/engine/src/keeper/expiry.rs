@@ -17,6 +17,8 @@ enum Verdict {
     Warn,
     /// Nobody could have seen a warning in time.
     Reprieve,
+    /// The clock that gave a reprieve has been set back since.
+    Reinstate,
     Doom,
 }
 
@@ -24,6 +26,9 @@ fn judge(tenure: &Tenure, now: i64) -> Option<Verdict> {
     let expiry = tenure.expiry.filter(|_| !tenure.is_doomed)?;
     let (left, is_long) = (expiry.at - now, expiry.at - expiry.since > WARNING_SECONDS);
     match left {
+        _ if expiry.postponed_from.is_some() && left > GRACE_SECONDS + PUNCTUAL_SECONDS => {
+            Some(Verdict::Reinstate)
+        }
         _ if left < -PUNCTUAL_SECONDS || (is_long && !expiry.is_announced && left < GRACE_SECONDS) => {
             Some(Verdict::Reprieve)
         }
@@ -41,7 +46,12 @@ fn enact(tenure: &mut Tenure, name: &str, now: i64) -> Option<Notice> {
             tenure.is_doomed = true;
             return None;
         }
+        Verdict::Reinstate => {
+            (expiry.at, expiry.is_announced) = (expiry.postponed_from.take()?, false);
+            return None;
+        }
         Verdict::Reprieve => {
+            expiry.postponed_from.get_or_insert(expiry.at);
             expiry.at = now + GRACE_SECONDS;
             "Its time ran out while Skerry was not watching. "
         }

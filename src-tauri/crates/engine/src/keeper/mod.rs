@@ -63,7 +63,7 @@ impl Keeper {
 
         let snapshot = self.engine.store.snapshot()?;
         let is_due =
-            |tenure: &Tenure| tenure.is_doomed && tenure.setback.as_ref().is_none_or(|it| it.retry_at <= now);
+            |tenure: &Tenure| tenure.is_doomed && tenure.setback.as_ref().is_none_or(|it| it.is_due(now));
         for (record, tenure) in
             snapshot.with_tenures().filter(|(record, it)| is_due(it) && !snapshot.is_at_work(record))
         {
@@ -75,7 +75,7 @@ impl Keeper {
             {
                 self.begin(
                     Chore::Delete(record.id.clone()),
-                    collect(self.engine.at(&record.place.endpoint), record.clone(), tenure.clone(), now),
+                    collect(self.engine.serving(record), record.clone(), tenure.clone(), now),
                 );
             }
         }

@@ -61,12 +61,14 @@ impl Engine {
         if !has_work(&self.store.snapshot()?) {
             return Ok(());
         }
-        let program = crate::command_line_program()?;
+        let program = crate::command_line::program()?;
         let mut command = Command::new(&program);
         command.arg("keeper").env(HOME_VARIABLE, &self.home.root).current_dir(std::env::temp_dir());
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_PROCESS_IN_NEW_GROUP);
-        let starting = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let starting = crate::platform::detached(&mut command)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
         let mut keeper = starting.map_err(|error| Error::file("start", program.as_ref(), error))?;
         std::thread::spawn(move || keeper.wait());
         Ok(())
@@ -75,9 +77,8 @@ impl Engine {
     /// Is the keeper for as long as the role says.
     pub async fn keep(&self, role: Role, notify: impl Fn(Notice)) -> Result<()> {
         while let Some(office) = self.await_office(role).await? {
-            let version = self.office_file("version");
-            std::fs::write(&version, if role == Role::App { "" } else { VERSION })
-                .map_err(|it| Error::file("write", &version, it))?;
+            // Without it, a newer version merely does not take over.
+            std::fs::write(self.office_file("version"), if role == Role::App { "" } else { VERSION }).ok();
             self.serve(role, &notify).await;
             drop(office);
             // Someone may have left work to this keeper just before it unlocked, and whoever relieved it may have quit.
@@ -108,12 +109,23 @@ impl Engine {
     }
 
     async fn serve(&self, role: Role, notify: &impl Fn(Notice)) {
-        let mut keeper = Keeper::new(self.clone());
+        let (mut keeper, mut has_complained) = (Keeper::new(self.clone()), false);
         loop {
             let outcome = keeper.tick(clock()).await;
             // A newer version has migrated the database, or someone has removed the home.
             let is_outdated =
                 !self.home.database().exists() || (outcome.is_err() && self.store.is_of_newer_format());
+            if outcome.is_err() && !is_outdated {
+                self.home.spend_reserve_if_full();
+                if !has_complained {
+                    let title = "Skerry cannot expire clusters or fill ready pools".into();
+                    notify(Notice {
+                        title,
+                        body: "It cannot use its database. Check the free space on its disk.".into(),
+                    });
+                }
+            }
+            has_complained = outcome.is_err();
             outcome.into_iter().flatten().for_each(notify);
             let is_idle = || self.store.snapshot().is_ok_and(|snapshot| !has_work(&snapshot));
             if is_outdated || (role == Role::Detached && (self.is_relieved() || is_idle())) {
@@ -127,6 +139,3 @@ impl Engine {
         }
     }
 }
-
-#[cfg(windows)]
-const DETACHED_PROCESS_IN_NEW_GROUP: u32 = 0x208;

@@ -77,7 +77,7 @@ impl Keeper {
                     now,
                 )
             {
-                self.begin(chore, check_drift(self.engine.at(&record.place.endpoint), record.clone()));
+                self.begin(chore, check_drift(self.engine.serving(record), record.clone()));
             }
         }
     }
@@ -97,7 +97,7 @@ impl Keeper {
         if is_new || has_news || is_routine {
             self.watches
                 .insert(record.id.clone(), Watch::new(crate::following::followed_paths(&link.path), terms));
-            let (engine, name) = (self.engine.at(&record.place.endpoint), record.cluster.name.clone());
+            let (engine, name) = (self.engine.serving(record), record.cluster.name.clone());
             self.begin(chore, async move {
                 Box::pin(engine.tend_link(&name, is_new || is_routine)).await.into_iter().flatten().collect()
             });

@@ -56,7 +56,7 @@ impl Keeper {
             if have + stale.len() < wanted
                 && has_room
                 && !is_changing
-                && stock.setback.as_ref().is_none_or(|it| it.retry_at <= now)
+                && stock.setback.as_ref().is_none_or(|it| it.is_due(now))
             {
                 needy.push((waiting, stock));
             }

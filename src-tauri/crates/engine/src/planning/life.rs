@@ -84,6 +84,16 @@ impl Engine {
         Ok(Job { kind: OperationKind::Delete, plan, record, previous: None, addons: Default::default() })
     }
 
+    /// For a user who was told that the cluster cannot be reached, and so has not agreed to its deletion.
+    pub async fn approval_to_forget(&self, name: &str) -> Result<crate::Approval> {
+        let Plan { id, actions, .. } = self.plan_delete(name, true).await?.plan;
+        if actions.iter().any(|action| action.change != Change::Forget) {
+            return Err(Error::new(Code::StalePlan, format!("{name} can be reached again."))
+                .remedy("Delete it, or keep it."));
+        }
+        Ok(crate::Approval { plan: Some(id), ..crate::Approval::OF_DELETION })
+    }
+
     pub(super) async fn plan_collect(&self, name: &str, id: &str) -> Result<Job> {
         match self.store.record(name)?.is_some_and(|record| record.id == id)
             && self.store.tenure(id)?.is_doomed

@@ -30,15 +30,19 @@ pub use ready_pools::Stock;
 pub use templates::Template;
 pub use tenures::{Expiry, Membership, Setback, Tenure};
 
-use crate::home::Home;
+use crate::home::{Home, try_writing_in};
 
 /// Append only: a released migration never changes.
-const MIGRATIONS: [&str; 4] = [
+const MIGRATIONS: [&str; 5] = [
     include_str!("migrations/01-initial.sql"),
     include_str!("migrations/02-exports.sql"),
     include_str!("migrations/03-connections.sql"),
     include_str!("migrations/04-keeper.sql"),
+    include_str!("migrations/05-search.sql"),
 ];
+/// A larger file is checked only before a migration, since that would slow every command. SQLite still reports
+/// the damage that a query meets.
+const MOST_BYTES_ALWAYS_CHECKED: u64 = 2 << 20;
 const BUSY_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Store {
@@ -102,6 +106,11 @@ fn examine(path: &Path) -> Result<()> {
     let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(failed)?;
     connection.busy_timeout(BUSY_LIMIT).map_err(failed)?;
     let format = require_known_format(path, &connection)?;
+    if format as usize == MIGRATIONS.len()
+        && path.metadata().is_ok_and(|it| it.len() > MOST_BYTES_ALWAYS_CHECKED)
+    {
+        return Ok(());
+    }
     let verdict: String =
         connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(failed)?;
     let has_tables = connection
@@ -146,6 +155,18 @@ fn describe(path: &Path, error: rusqlite::Error) -> Error {
     match (error.sqlite_error_code(), &error) {
         (Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt), _)
         | (_, rusqlite::Error::FromSqlConversionFailure(..)) => damaged(path, error),
+        // SQLite says “disk I/O error” where the system can say why.
+        (
+            Some(
+                ErrorCode::DiskFull
+                | ErrorCode::SystemIoFailure
+                | ErrorCode::CannotOpen
+                | ErrorCode::ReadOnly,
+            ),
+            _,
+        ) if let Err(cause) = try_writing_in(path.parent().unwrap_or(path)) => {
+            Error::file("use the database", path, cause)
+        }
         _ => Error::file("use the database", path, error),
     }
 }

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Row, params, params_from_iter};
 use serde::Deserialize;
 use skerry_core::spec::Cluster;
-use skerry_core::{Error, Result};
+use skerry_core::{Code, Error, Result};
 use specta::Type;
 
 use super::{Record, Stock, Store, Template, Tenure, all, json_column, to_json, word_column};
 use crate::operation::{LogEntry, Operation, OperationKind, OperationStatus, Origin, Step, word};
+
+const MOST_WORDS: usize = 32;
 
 pub struct NewOperation<'a> {
     pub cluster: &'a Cluster,
@@ -79,10 +81,13 @@ fn from_row(row: &Row) -> rusqlite::Result<Operation> {
 }
 
 fn snapshot(connection: &Connection) -> rusqlite::Result<Snapshot> {
-    let latest = "SELECT * FROM operations WHERE id IN (SELECT max(id) FROM operations GROUP BY cluster)
-        AND (cluster IN (SELECT name FROM clusters) OR status = 'running'
-            OR (kind IN ('create', 'update') AND status = 'failed' AND NOT dismissed AND origin != 'keeper'))";
-    let times = "SELECT duration_ms FROM (SELECT id, duration_ms FROM operations
+    let latest = "WITH failures AS (SELECT id, cluster FROM operations INDEXED BY failures_on_show
+            WHERE kind IN ('create', 'update') AND status = 'failed' AND NOT dismissed AND origin != 'keeper')
+        SELECT * FROM operations WHERE id IN (
+            SELECT (SELECT max(id) FROM operations WHERE cluster = name) FROM clusters
+            UNION SELECT id FROM operations WHERE status = 'running'
+            UNION SELECT id FROM failures WHERE id = (SELECT max(id) FROM operations WHERE cluster = failures.cluster))";
+    let times = "SELECT duration_ms FROM (SELECT id, duration_ms FROM operations INDEXED BY waits_for_clusters
         WHERE kind IN ('create', 'claim') AND origin != 'keeper' AND status = 'succeeded' ORDER BY id DESC LIMIT 20) ORDER BY id";
     Ok(Snapshot {
         records: super::clusters::records(connection)?,
@@ -95,8 +100,10 @@ fn snapshot(connection: &Connection) -> rusqlite::Result<Snapshot> {
     })
 }
 
+/// Ids have no gaps, since no operation is ever deleted.
 fn ended(connection: &Connection) -> rusqlite::Result<u32> {
-    connection.query_row("SELECT count(*) FROM operations WHERE status != 'running'", [], |row| row.get(0))
+    let sql = "SELECT ifnull((SELECT max(id) FROM operations), 0) - count(*) FROM operations WHERE status = 'running'";
+    connection.query_row(sql, [], |row| row.get(0))
 }
 
 impl Store {
@@ -169,14 +176,22 @@ impl Store {
 
     /// Newest first.
     pub fn history(&self, query: &HistoryQuery) -> Result<Vec<Operation>> {
-        let sql = "SELECT * FROM operations WHERE (?1 IS NULL OR cluster = ?1) AND NOT EXISTS (
-                SELECT 1 FROM json_each(?2) WHERE NOT instr(
-                    lower(concat_ws(' ', cluster, kind, status, origin, actions, notices, error ->> 'message')), lower(value)))
-            ORDER BY id DESC LIMIT ?3";
-        let words: Vec<_> = query.search.split_whitespace().collect();
-        self.read(|connection| {
-            all(connection, sql, params![query.cluster, to_json(&words), query.limit], from_row)
-        })
+        let words: Vec<_> = query.search.split_whitespace().take(MOST_WORDS + 1).collect();
+        if words.len() > MOST_WORDS {
+            return Err(Error::new(Code::Invalid, format!("A search can have up to {MOST_WORDS} words."))
+                .remedy("Leave some out."));
+        }
+        let of_cluster =
+            query.cluster.iter().map(|it| ("id IN (SELECT id FROM operations WHERE cluster = ?)", &**it));
+        let (conditions, values): (Vec<_>, Vec<_>) =
+            of_cluster.chain(words.into_iter().map(|word| ("instr(words, lower(?))", word))).unzip();
+        let sql = format!(
+            "SELECT * FROM operations WHERE id IN (
+                SELECT id FROM operation_words WHERE {} ORDER BY id DESC LIMIT {}) ORDER BY id DESC",
+            [&["true"], conditions.as_slice()].concat().join(" AND "),
+            query.limit
+        );
+        self.read(|connection| all(connection, &sql, params_from_iter(values), from_row))
     }
 
     pub fn request_cancel(&self, id: u32) -> Result<()> {

@@ -35,6 +35,9 @@ pub struct Expiry {
     pub since: i64,
     pub at: i64,
     pub is_announced: bool,
+    /// The end that a grace period has replaced.
+    #[serde(default)]
+    pub postponed_from: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +64,11 @@ pub struct Setback {
 }
 
 impl Setback {
+    /// A clock that has been set back does not put it off.
+    pub fn is_due(&self, now: i64) -> bool {
+        !(1..=LONGEST_RETRY_SECONDS).contains(&(self.retry_at - now))
+    }
+
     pub fn after(earlier: Option<&Self>, error: Error, now: i64) -> Self {
         let count = earlier.map_or(0, |earlier| earlier.count);
         Self {
@@ -81,8 +89,12 @@ impl Tenure {
     }
 
     pub(crate) fn live_for(&mut self, ttl: Option<Span>, now: i64) {
-        self.expiry =
-            ttl.map(|Span(seconds)| Expiry { since: now, at: now + i64::from(seconds), is_announced: false });
+        self.expiry = ttl.map(|Span(seconds)| Expiry {
+            since: now,
+            at: now + i64::from(seconds),
+            is_announced: false,
+            postponed_from: None,
+        });
         (self.is_doomed, self.setback) = (false, None);
     }
 }

@@ -1,7 +1,6 @@
 //! The files that kubectl reads as one kubeconfig.
 
-#[cfg(test)]
-#[cfg(unix)]
+#[cfg(all(test, unix))]
 mod tests;
 
 use std::collections::HashSet;

@@ -1,9 +1,9 @@
 //! The ways in which a user or a CI system asks a command to stop.
 
-pub use platform::Signals;
+pub use system::Signals;
 
 #[cfg(unix)]
-mod platform {
+mod system {
     use rustix::process::{Pid, Signal};
     use signal_hook::iterator::exfiltrator::WithOrigin;
     use signal_hook::iterator::{Handle, SignalsInfo};
@@ -15,6 +15,18 @@ mod platform {
 
     pub struct Caught(Origin);
 
+    /// One bit for each.
+    fn ignored_signals() -> Option<u64> {
+        let mask = match std::fs::read_to_string("/proc/self/status") {
+            Ok(status) => status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?.to_owned(),
+            Err(_) => {
+                let words = ["-o", "sigignore=", "-p", &std::process::id().to_string()];
+                String::from_utf8(std::process::Command::new("ps").args(words).output().ok()?.stdout).ok()?
+            }
+        };
+        u64::from_str_radix(mask.trim(), 16).ok()
+    }
+
     impl Signals {
         pub fn catch() -> Self {
             Self::catch_all([Signal::INT, Signal::TERM])
@@ -22,10 +34,7 @@ mod platform {
 
         /// For a process that stands in for its child. What it was told to ignore, as by `nohup`, stays ignored.
         pub fn catch_for_child() -> Self {
-            let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-            let mask = status
-                .lines()
-                .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+            let mask = ignored_signals();
             let is_heeded = |signal: &Signal| mask.unwrap_or(0) >> (signal.as_raw() - 1) & 1 == 0;
             Self::catch_all(
                 [Signal::HUP, Signal::QUIT].into_iter().filter(is_heeded).chain([Signal::INT, Signal::TERM]),
@@ -72,7 +81,7 @@ mod platform {
 }
 
 #[cfg(not(unix))]
-mod platform {
+mod system {
     pub struct Signals;
 
     pub struct Caught;

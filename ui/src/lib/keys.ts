@@ -1,0 +1,13 @@
+// Shortcuts take Command on a Mac, and Control elsewhere.
+
+const IS_MAC = navigator.userAgent.includes("Macintosh");
+
+export function shortcutText(key: string): string {
+  return `${IS_MAC ? "⌘" : "Ctrl+"}${key.toUpperCase()}`;
+}
+
+/** The key of the shortcut that was pressed, if one was. Layouts without Latin letters or bare digits go by position. */
+export function shortcutOf(event: KeyboardEvent): string | null {
+  if (!(IS_MAC ? event.metaKey : event.ctrlKey) || event.altKey || event.shiftKey) return null;
+  return /^[a-z\d]$/i.test(event.key) ? event.key.toLowerCase() : event.code.replace(/^(Key|Digit)/, "").toLowerCase();
+}
