@@ -92,6 +92,8 @@ fn a_kubeconfig_on_a_full_disk_stays_whole() {
     home.run("create shop -c gridscale").ok();
     disk.fill();
     home.run("kubeconfig shop --use").fails_with(&["No space left"]);
+    let saving = skerry_engine::save_as(&elsewhere.path("config"), "a spec".repeat(9999));
+    assert_mentions(&saving.unwrap_err().message, &["No space left"]);
     disk.free();
     assert_eq!(
         (elsewhere.read("config").as_str(), elsewhere.script("ls -A").as_str()),

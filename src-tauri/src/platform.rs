@@ -30,6 +30,22 @@ pub fn is_click_in_dock(_: &tauri::RunEvent) -> bool {
     false
 }
 
+/// Forms and lists gain nothing from WebKitGTK's OpenGL, which costs memory and time, and with some drivers draws nothing.
+#[cfg(target_os = "linux")]
+pub fn draw_without_gpu(window: &tauri::WebviewWindow) -> tauri::Result<()> {
+    use webkit2gtk::{HardwareAccelerationPolicy, SettingsExt, WebViewExt};
+    window.with_webview(|view| {
+        if let Some(settings) = view.inner().settings() {
+            settings.set_hardware_acceleration_policy(HardwareAccelerationPolicy::Never);
+        }
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn draw_without_gpu(_: &tauri::WebviewWindow) -> tauri::Result<()> {
+    Ok(())
+}
+
 /// Linux notification servers read markup in the body.
 pub fn notification_text(text: &str) -> String {
     match cfg!(target_os = "linux") {

@@ -23,7 +23,7 @@ pub fn open(app: &AppHandle) -> tauri::Result<()> {
     if let Ok(engine) = app.engine() {
         window = window.data_directory(engine.home().root.join("webview"));
     }
-    window.build().map(drop)
+    platform::draw_without_gpu(&window.build()?)
 }
 
 fn is_own_page(url: &Url) -> bool {

@@ -10,7 +10,7 @@ mod simulators;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -38,33 +38,36 @@ fn time_command(home: &Home, words: &str, occasion: &str) {
     report(&format!("skerry {words}, {occasion}, ms"), (0..21).map(run));
 }
 
-fn launch(home: &Home, program: &str) -> Background {
-    Background::start(home.command(program).arg(empty_window::ARGUMENT).stderr(Stdio::null()))
+fn launch(mut command: Command) -> Background {
+    Background::start(command.arg(empty_window::ARGUMENT).stderr(Stdio::null()))
 }
 
 fn launches(home: &Home) {
     let own = std::env::current_exe().unwrap();
-    let once = |program: &str| {
-        let (start, app) = (Instant::now(), launch(home, program));
+    let names = ["Skerry", "empty window", "empty window without OpenGL"];
+    let once = |name: &str| {
+        let mut command = home.command(if name == names[0] { APP } else { own.to_str().unwrap() });
+        command.envs((name == names[2]).then_some(("WEBKIT_DISABLE_DMABUF_RENDERER", "1")));
+        let (start, app) = (Instant::now(), launch(command));
         await_paint();
         let painted = start.elapsed().as_secs_f64() * 1000.0;
-        sleep(Duration::from_secs(5));
+        sleep(Duration::from_secs(3));
         let memory = memory_mib(&family(app.0.id()));
         drop(app);
         sleep(Duration::from_secs(1));
         (painted, memory)
     };
     // The first round fills the caches.
-    let rounds: Vec<_> = (0..=RUNS).map(|_| [APP, own.to_str().unwrap()].map(once)).collect();
-    for (index, name) in ["Skerry", "empty window"].into_iter().enumerate() {
+    let rounds: Vec<_> = (0..=RUNS).map(|_| names.map(once)).collect();
+    for (index, name) in names.into_iter().enumerate() {
         report(&format!("first paint, {name}, ms"), rounds[1..].iter().map(|round| round[index].0));
         report(&format!("memory, {name}, MiB"), rounds[1..].iter().map(|round| round[index].1));
     }
 }
 
 fn idle_in_tray(home: &Home, occasion: &str) {
-    const SECONDS: u64 = 30;
-    let app = launch(home, APP);
+    const SECONDS: u64 = 20;
+    let app = launch(home.command(APP));
     await_paint();
     Window::close();
     sleep(Duration::from_secs(8));
@@ -102,7 +105,7 @@ fn multiply(home: &Home) {
 
 fn history_in_window(home: &Home) {
     let window = Window::open(home);
-    window.see(&["c499"]);
+    window.see(&["Show 450 more"]);
     let steps = include_str!("../../ui/tests/time-history.js");
     let rounds: Vec<_> =
         (0..RUNS).map(|_| window.evaluate(&format!("{steps}; return await timeHistory()"))).collect();

@@ -36,7 +36,7 @@
     void occasion;
     void app.diagnose();
   });
-  $effect(() => void commands.setUnsavedInput(app.isEditing || app.question !== null));
+  $effect(() => void commands.setUnsavedInput(app.hasUnsavedInput));
 </script>
 
 <svelte:window onfocus={() => app.diagnose()} onkeydown={runShortcut} />

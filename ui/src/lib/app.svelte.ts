@@ -41,6 +41,10 @@ class App {
   #refreshes = 0;
   #accessRefreshes = 0;
 
+  get hasUnsavedInput(): boolean {
+    return this.isEditing || ["create", "ready-pool", "template", "connection"].includes(this.question?.about ?? "");
+  }
+
   /** Empty if the user wants none proposed. */
   get proposedTtl(): string {
     return this.access?.settings.find(({ name, value }) => name === "proposed-ttl" && value !== "none")?.value ?? "";
@@ -96,16 +100,19 @@ class App {
   }
 
   async #answerAll(): Promise<void> {
-    for (const summons of await commands.takeSummonses()) this.#answer(summons);
+    const all = await commands.takeSummonses();
+    all.forEach((summons) => this.#answer(summons));
+    tell(all.flatMap((summons) => (summons.show === "notices" ? summons.notices : [])));
   }
 
+  /** What is on show already stays, with whatever has been typed into it. */
   #answer(summons: Summons): void {
-    if (summons.show === "cluster") this.route = { screen: "cluster", name: summons.name };
+    const shown = this.route.screen === "cluster" ? this.route.name : null;
+    if (summons.show === "cluster" && summons.name !== shown) this.route = { screen: "cluster", name: summons.name };
     else if (summons.show === "delete-question") this.question = { about: "delete", name: summons.name };
     else if (summons.show === "quit-question") this.question = { about: "quit", clusters: summons.clusters };
     else if (summons.show === "review") this.review(summons.name);
-    else if (summons.show === "notices") tell(summons.notices);
-    else void this.newCluster();
+    else if (summons.show === "new-cluster" && this.question?.about !== "create") void this.newCluster();
   }
 }
 

@@ -9,5 +9,6 @@ export function shortcutText(key: string): string {
 /** The key of the shortcut that was pressed, if one was. Layouts without Latin letters or bare digits go by position. */
 export function shortcutOf(event: KeyboardEvent): string | null {
   if (!(IS_MAC ? event.metaKey : event.ctrlKey) || event.altKey || event.shiftKey) return null;
-  return /^[a-z\d]$/i.test(event.key) ? event.key.toLowerCase() : event.code.replace(/^(Key|Digit)/, "").toLowerCase();
+  const goesByPosition = event.code.startsWith("Digit") || event.key > "\x7f";
+  return (goesByPosition ? event.code.replace(/^(Key|Digit)/, "") : event.key).toLowerCase();
 }

@@ -31,9 +31,9 @@ pub struct LoadImage {
 
 #[derive(Subcommand)]
 pub enum RegistryCommand {
-    /// List them
+    /// List the local registries
     List,
-    /// Delete one, with its images
+    /// Delete a local registry, with its images
     Delete {
         #[arg(default_value_t = DEFAULT_REGISTRY_PORT)]
         port: u16,

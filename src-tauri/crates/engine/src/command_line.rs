@@ -10,8 +10,10 @@ use crate::platform::launcher;
 pub(crate) fn program() -> Result<String> {
     let name = format!("skerry{}", std::env::consts::EXE_SUFFIX);
     let is_window = |own: &PathBuf| own.file_stem().is_some_and(|stem| stem == "skerry-desktop");
-    let own =
-        std::env::current_exe().ok().map(|own| if is_window(&own) { own.with_file_name(&name) } else { own });
+    let own = std::env::current_exe()
+        .ok()
+        .map(launcher::resolved)
+        .map(|own| if is_window(&own) { own.with_file_name(&name) } else { own });
     let found = own.filter(|path| path.is_file()).or_else(|| which::which(&name).ok());
     found.and_then(|path| path.to_str().map(String::from)).ok_or_else(|| {
         Error::new(Code::NotFound, "The skerry command is not installed.").remedy("Put it on your PATH.")
@@ -30,7 +32,9 @@ pub(crate) fn set_linked(is_wanted: bool) -> Result<()> {
         Error::new(Code::Storage, "This account has no home folder.")
             .remedy("Add Skerry's folder to your PATH.")
     })?;
-    if is_linked() || (is_wanted && launcher::target(&link).is_some_and(|target| !target.exists())) {
+    let has_moved =
+        |target: PathBuf| !target.exists() && target.file_stem().is_some_and(|stem| stem == "skerry");
+    if is_linked() || launcher::target(&link).is_some_and(has_moved) {
         std::fs::remove_file(&link).map_err(|error| Error::file("remove", &link, error))?;
     }
     if !is_wanted {

@@ -20,10 +20,12 @@ pub struct Home {
 impl Home {
     pub fn locate() -> Result<PathBuf> {
         let stated = std::env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let root = stated.or_else(|| Some(dirs::data_local_dir()?.join("skerry"))).ok_or_else(|| {
-            Error::new(Code::Storage, "This account has no data folder.")
-                .remedy(format!("Set {HOME_VARIABLE}."))
-        })?;
+        let root = stated
+            .or_else(|| Some(dirs::data_local_dir()?.join(crate::platform::HOME_FOLDER)))
+            .ok_or_else(|| {
+                Error::new(Code::Storage, "This account has no data folder.")
+                    .remedy(format!("Set {HOME_VARIABLE}."))
+            })?;
         std::path::absolute(&root).map_err(|error| Error::file("find", &root, error))
     }
 

@@ -6,6 +6,9 @@ use std::process::Command;
 /// Windows keeps the name of a removed file blocked while it is open.
 pub const CAN_REMOVE_OPEN_FILES: bool = cfg!(unix);
 
+/// Within the local data folder. On Windows, `Skerry` there is where the app is installed.
+pub const HOME_FOLDER: &str = if cfg!(windows) { "skerry-data" } else { "skerry" };
+
 /// On Windows, a folder inherits the profile's access rules.
 pub fn private_folder_builder() -> DirBuilder {
     let mut builder = DirBuilder::new();
@@ -44,6 +47,11 @@ pub mod launcher {
         Some(dirs::home_dir()?.join(".local/bin/skerry"))
     }
 
+    /// macOS names a program by the link through which it was started.
+    pub fn resolved(program: PathBuf) -> PathBuf {
+        program.canonicalize().unwrap_or(program)
+    }
+
     pub fn target(launcher: &Path) -> Option<PathBuf> {
         launcher.read_link().ok()
     }
@@ -62,18 +70,25 @@ pub mod launcher {
         Some(dirs::data_local_dir()?.join(r"Microsoft\WindowsApps\skerry.cmd"))
     }
 
+    pub fn resolved(program: PathBuf) -> PathBuf {
+        program
+    }
+
     pub fn target(launcher: &Path) -> Option<PathBuf> {
-        Some(
-            std::fs::read_to_string(launcher)
-                .ok()?
-                .strip_prefix("@\"")?
-                .strip_suffix("\" %*")?
-                .replace("%%", "%")
-                .into(),
-        )
+        let script = std::fs::read_to_string(launcher).ok()?;
+        let written = script.strip_prefix("@\"")?.strip_suffix("\" %*")?.replace("%%", "%");
+        Some(written.replace(OWN_FOLDER, &dirs::data_local_dir()?.to_string_lossy()).into())
     }
 
     pub fn create(launcher: &Path, program: &Path) -> std::io::Result<()> {
-        std::fs::write(launcher, format!("@\"{}\" %*", program.to_string_lossy().replace('%', "%%")))
+        let escaped = |path: &Path| path.to_string_lossy().replace('%', "%%");
+        let written = match dirs::data_local_dir().and_then(|folder| program.strip_prefix(folder).ok()) {
+            Some(within) => format!(r"{OWN_FOLDER}\{}", escaped(within)),
+            None => escaped(program),
+        };
+        std::fs::write(launcher, format!("@\"{written}\" %*"))
     }
+
+    /// It holds the user's name, and cmd does not read UTF-8.
+    const OWN_FOLDER: &str = "%LOCALAPPDATA%";
 }

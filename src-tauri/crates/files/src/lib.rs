@@ -1,6 +1,6 @@
-//! Writes a file whole or not at all, so that neither a crash nor a full disk leaves half of one.
+//! Writes a file whole or not at all, so that a full disk does not leave half of one.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use skerry_core::{Error, Result};
@@ -22,15 +22,25 @@ pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     replace(path, content.as_ref(), |_| Ok(())).map_err(|error| Error::file("write", path, error))
 }
 
-/// For a file that the user has named, and that holds no secret. One that exists keeps its permissions and its links.
+/// For a file that the user has named, and that holds no secret. One that exists keeps its permissions, and symbolic
+/// links to it still work. Where it cannot be replaced, as when it is mounted on its own, it is written in place.
 pub fn save_as(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let content = content.as_ref();
-    let saving = match path.metadata() {
-        Ok(old) if old.is_file() && !old.permissions().readonly() => path.canonicalize().and_then(|real| {
-            replace(&real, content, |draft| draft.as_file().set_permissions(old.permissions()))
-        }),
-        Ok(_) => std::fs::write(path, content),
-        Err(_) => std::fs::write(path, content).inspect_err(|_| drop(std::fs::remove_file(path))),
+    let (content, is_new) = (content.as_ref(), path.symlink_metadata().is_err());
+    let replacing =
+        path.metadata().ok().filter(|old| old.is_file() && !old.permissions().readonly()).map(|old| {
+            replace(&path.canonicalize()?, content, |draft| {
+                draft.as_file().set_permissions(old.permissions())
+            })
+        });
+    let saving = match replacing {
+        Some(Ok(())) => Ok(()),
+        Some(Err(error)) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            Err(error)
+        }
+        _ => std::fs::write(path, content),
     };
+    if saving.is_err() && is_new {
+        std::fs::remove_file(path).ok();
+    }
     saving.map_err(|error| Error::file("write", path, error))
 }

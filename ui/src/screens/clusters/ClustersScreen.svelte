@@ -13,6 +13,8 @@
   const { overview }: { overview: Overview } = $props();
 
   const FEWEST_TIMES_WORTH_A_CHART = 3;
+  const PAGE = 50;
+  let limit = $state(PAGE);
   const outage = $derived(overview.outages[0]);
   const stocked = $derived(overview.readyPools.filter(({ ready }) => ready > 0));
 </script>
@@ -40,9 +42,12 @@
       <span>Nodes</span>
       <span>Time left</span>
     </li>
-    {#each overview.clusters as cluster (cluster.id)}<ClusterRow {cluster} />{/each}
+    {#each overview.clusters.slice(0, limit) as cluster (cluster.id)}<ClusterRow {cluster} />{/each}
     {#each overview.failedCreates as operation (operation.id)}<FailedRow {operation} />{/each}
   </ul>
+  {#if overview.clusters.length > limit}
+    <p><button class="button" onclick={() => (limit = Infinity)}>Show {overview.clusters.length - limit} more</button></p>
+  {/if}
 {:else if outage}
   <Blank title={outage.message} text="{outage.remedy ?? ''} Skerry notices by itself when Docker is there." />
 {:else}

@@ -5,7 +5,7 @@ import { app } from "../../lib/app.svelte";
 import { commands } from "../../lib/bindings";
 import { shortcutOf } from "../../lib/keys";
 import { PLACES } from "../../lib/places";
-import { attempt } from "../../lib/toasts.svelte";
+import { attempt, toast } from "../../lib/toasts.svelte";
 import { kubeconfigItems, lifeItems, openSpec } from "../clusters/actions";
 import { claim, edit } from "../ready-pools/actions";
 
@@ -16,6 +16,8 @@ export interface Entry extends MenuItem {
 }
 
 const PALETTE_KEY = "k";
+/** Those that leave a cluster’s editor as it is. */
+const HARMLESS_KEYS: (string | null)[] = [PALETTE_KEY, "n", "w"];
 
 const FIRST: Entry[] = [
   { label: "New cluster…", key: "n", run: () => app.newCluster() },
@@ -56,8 +58,9 @@ export function openPalette(): void {
 export function runShortcut(event: KeyboardEvent): void {
   const key = shortcutOf(event);
   const run = key === PALETTE_KEY ? openPalette : [...FIRST, ...LAST].find((entry) => entry.key === key)?.run;
-  if (!run || event.defaultPrevented || (app.question && app.question.about !== "palette")) return;
+  if (!run || event.defaultPrevented || (app.question?.about !== "palette" && document.querySelector("dialog[open]"))) return;
   event.preventDefault();
+  if (app.isEditing && !HARMLESS_KEYS.includes(key)) return toast("Apply or discard your changes first.");
   const closesPalette = key === PALETTE_KEY && app.question !== null;
   app.question = null;
   if (!closesPalette) run();

@@ -16,6 +16,7 @@ use crate::store::{Record, Setback, Snapshot, Tenure};
 use crate::{Approval, Engine, Origin, Request};
 
 const RENEWAL_SECONDS: i64 = 300;
+const UNRECORDED_RETRY: std::time::Duration = std::time::Duration::from_secs(300);
 
 /// For a desktop notification. It holds no text but Skerry's own and clusters' names.
 #[derive(Clone, Debug, PartialEq)]
@@ -147,10 +148,13 @@ async fn collect(
             Err(error) if matches!(error.code, Code::Busy | Code::NotFound) => return Vec::new(),
             Err(error) => {
                 let setback = Setback::after(tenure.setback.as_ref(), error, now);
-                engine
+                let storing = engine
                     .store
-                    .change_tenure(&id, |tenure| tenure.setback = Some(setback).filter(|_| tenure.is_doomed))
-                    .ok();
+                    .change_tenure(&id, |tenure| tenure.setback = Some(setback).filter(|_| tenure.is_doomed));
+                if storing.is_err() {
+                    // With no record of the setback, only this keeps the next try away.
+                    tokio::time::sleep(UNRECORDED_RETRY).await;
+                }
                 if tenure.setback.is_some() {
                     return Vec::new();
                 }

@@ -121,7 +121,7 @@ impl Engine {
                     let title = "Skerry cannot expire clusters or fill ready pools".into();
                     notify(Notice {
                         title,
-                        body: "It cannot use its database. Check the free space on its disk.".into(),
+                        body: "It cannot use its files. `skerry doctor` says why.".into(),
                     });
                 }
             }
