@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask};
 
-use super::{Background, Home, eventually, free_port, provided, shell, until};
+use super::{Background, Home, PATIENCE, eventually, free_port, provided, shell, until};
 
 pub const ENTER: &str = "\u{E007}";
 pub const ESCAPE: &str = "\u{E00C}";
@@ -28,8 +28,12 @@ impl Window {
         let mut driver = home.command("WebKitWebDriver");
         driver.arg(format!("--port={port}")).env("TAURI_WEBVIEW_AUTOMATION", "true").stderr(Stdio::null());
         let driver = Background::start(&mut driver);
-        let agent: ureq::Agent =
-            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let agent: ureq::Agent = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .timeout_global(Some(PATIENCE))
+            .build()
+            .into();
         let options =
             json!({"webkitgtk:browserOptions": {"binary": env!("CARGO_BIN_EXE_skerry-desktop"), "args": []}});
         let base = format!("http://127.0.0.1:{port}/session");
@@ -192,7 +196,11 @@ impl Drop for Window {
         let apps = shell(&format!("pgrep -P {} || true", self.driver.0.id()));
         self.agent.delete(&self.session).call().ok();
         shell(&format!(
-            "for app in {}; do kill -KILL $app 2>/dev/null || true; done",
+            "for app in {}; do
+               kill -KILL $app 2>/dev/null || true
+               # The next one would take it for a running instance.
+               while [[ $(ps -Lo state= -p $app) == *[RSD]* ]]; do sleep 0.05; done
+             done",
             apps.replace('\n', " ")
         ));
     }

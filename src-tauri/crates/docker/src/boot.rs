@@ -104,6 +104,17 @@ pub async fn start_api(site: &Site, control_plane: &Shell, progress: &dyn Progre
     progress.within(BOOT_LIMIT, starting).await
 }
 
+/// A worker that has joined since its repair was planned. Restarting its kubelet would take it from Ready, which would
+/// pass for done, to ten seconds of NotReady. On a shared network it may need the restart for a new address.
+async fn is_at_work(client: &Client, site: &Site, seat: &Seat, shell: &Shell) -> bool {
+    !seat.is_control_plane()
+        && site.spec.docker.network.is_none()
+        && kube::Api::all(client.clone())
+            .get(&seat.name)
+            .await
+            .is_ok_and(|node| crate::readiness::reports_ready(&node, shell.booted))
+}
+
 /// Registers the nodes and lets their kubelets go. On the fast path their certificates are signed already.
 ///
 /// The controller manager and the scheduler start only now. Ahead of their API server, the one gives up after
@@ -130,6 +141,7 @@ pub async fn join(
             write_static_pods(shell, controllers).await?;
         }
         match is_fast || seat.is_control_plane() {
+            true if is_at_work(client, site, seat, shell).await => shell.ensure_kubelet().await?,
             true => shell.restart_kubelet().await?,
             false => sequence::join(docker, site, seat, shell).await?,
         }

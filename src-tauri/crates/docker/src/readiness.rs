@@ -29,14 +29,17 @@ pub const WAIT_LIMIT: Duration = Duration::from_secs(180);
 const EXTRA_PER_NODE: Duration = Duration::from_secs(5);
 
 /// After a restart, the API shows what a node reported before it, until the kubelet reports again.
-pub fn is_ready(node: &Node, booted: Timestamp) -> bool {
+pub fn reports_ready(node: &Node, booted: Timestamp) -> bool {
     let conditions = node.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    let mut taints = node.spec.iter().flat_map(|spec| spec.taints.iter().flatten());
-    let reports_ready = conditions.filter(|condition| condition.type_ == "Ready").any(|ready| {
+    conditions.filter(|condition| condition.type_ == "Ready").any(|ready| {
         let heartbeat = ready.last_heartbeat_time.as_ref();
         ready.status == "True" && heartbeat.is_some_and(|time| time.0.as_second() >= booted.as_second())
-    });
-    reports_ready
+    })
+}
+
+pub fn is_ready(node: &Node, booted: Timestamp) -> bool {
+    let mut taints = node.spec.iter().flat_map(|spec| spec.taints.iter().flatten());
+    reports_ready(node, booted)
         && !taints.any(|taint| {
             matches!(&*taint.key, "node.kubernetes.io/not-ready" | "node.kubernetes.io/unreachable")
         })

@@ -128,7 +128,15 @@ impl Shell {
 
     /// A kubelet that has failed to reach its API server backs off for seconds; a fresh one does not.
     pub async fn restart_kubelet(&self) -> Result<()> {
-        let script = format!("rm -f {HOLD_PATH}; {AWAIT_CONTAINERD}; systemctl restart kubelet");
+        self.let_kubelet_go("restart").await
+    }
+
+    pub async fn ensure_kubelet(&self) -> Result<()> {
+        self.let_kubelet_go("start").await
+    }
+
+    async fn let_kubelet_go(&self, verb: &str) -> Result<()> {
+        let script = format!("rm -f {HOLD_PATH}; {AWAIT_CONTAINERD}; systemctl {verb} kubelet");
         self.run("start its kubelet", &script).await.map(drop)
     }
 }
