@@ -65,7 +65,8 @@ impl Output {
 
 /// Writes a line to standard error, which may be closed when a terminal has gone.
 pub fn say(line: &str) {
-    writeln!(std::io::stderr(), "{line}").ok();
+    // In one piece: stderr has no buffer, and other processes may share it.
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).ok();
 }
 
 /// Asks a yes-or-no question. Without a terminal, `flag` has to answer it.

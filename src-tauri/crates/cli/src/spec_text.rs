@@ -104,7 +104,7 @@ pub fn import(path: &Path, destination: Option<&Path>, output: Output) -> Result
                 .remedy("Remove it, or save the spec under another name."));
         }
         Some(path) => {
-            skerry_engine::save_as(path, &file::write(&skerry_engine::relative_to(draft, path)))?;
+            skerry_engine::save_as(path, file::write(&skerry_engine::relative_to(draft, path)))?;
             printable(&format!("Saved {}.", path.display()))
         }
         None => file::write(&draft).trim_end().into(),

@@ -77,9 +77,11 @@ impl Daemon {
             let unreachable = |error| unreachable(endpoint, &error);
             let docker = Docker::connect_with_host(&endpoint.address).map_err(unreachable)?;
             let docker = docker.negotiate_version().await.map_err(unreachable)?;
-            let version = docker.version().await.map_err(unreachable)?;
+            // For each of them, the engine runs programs to learn their versions.
+            let (version, info) = tokio::join!(docker.version(), docker.info());
+            let version = version.map_err(unreachable)?;
             require_supported(&docker, &version)?;
-            let facts = Facts::new(endpoint, version, docker.info().await.map_err(unreachable)?);
+            let facts = Facts::new(endpoint, version, info.map_err(unreachable)?);
             Ok(Self { docker, facts })
         };
         tokio::time::timeout(GREETING_LIMIT, greeting).await.unwrap_or_else(|_| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::try_join_all;
+use futures::future::join_all;
 use serde::Serialize;
 use skerry_core::labels::Labels;
 use skerry_core::names::{LONGEST_CLUSTER_NAME, check_cluster_name, slug};
@@ -106,34 +106,38 @@ struct Background {
 impl Engine {
     /// A service that is slow is not waited for.
     pub async fn overview(&self) -> Result<Overview> {
-        self.overview_of(self.connections_in_use(&self.store.records()?), GLANCE).await
+        self.overview_of(None, GLANCE).await
     }
 
     /// Asks only the cluster's own connection.
     pub async fn cluster(&self, name: &str) -> Result<ClusterView> {
-        let connections = match self.store.record(name)? {
-            Some(record) => [record.cluster.spec.connection().into()].into(),
-            None => self.connections_in_use(&self.store.records()?),
-        };
-        let clusters = self.overview_of(connections, LONG_LOOK).await?.clusters;
+        let record = self.store.record(name)?;
+        let connection = record.as_ref().map(|record| record.cluster.spec.connection());
+        let clusters = self.overview_of(connection, LONG_LOOK).await?.clusters;
         clusters.into_iter().find(|cluster| cluster.name == name).ok_or_else(|| self.no_such_cluster(name))
     }
 
-    async fn overview_of(&self, connections: BTreeSet<String>, patience: Duration) -> Result<Overview> {
+    async fn overview_of(&self, only: Option<&str>, patience: Duration) -> Result<Overview> {
         let look = || async {
             self.find_interrupted()?;
-            let snapshot = self.store.snapshot()?;
-            let seen = try_join_all(connections.iter().map(|name| self.look_at(name, patience))).await?;
-            let sight = connections.iter().cloned().zip(seen).collect();
-            Ok(self.compose(&sight, &snapshot, &self.store.records()?))
+            let snapshot = Arc::new(self.store.snapshot()?);
+            let connections =
+                only.map_or_else(|| self.connections_in_use(&snapshot.records), |name| [name.into()].into());
+            let seen =
+                join_all(connections.iter().map(|name| self.look_after(snapshot.clone(), name, patience)))
+                    .await;
+            let sight = connections.into_iter().zip(seen).collect();
+            Ok(self.compose(&sight, &snapshot, &self.store.record_ids()?))
         };
         let overview: Overview = look().await?;
         if self.wrap_up(&overview).await { look().await } else { Ok(overview) }
     }
 
-    /// `since` holds records made after the snapshot, whose resources the survey may have seen.
-    pub(crate) fn compose(&self, sight: &Sight, snapshot: &Snapshot, since: &[Record]) -> Overview {
-        let latest = |name: &str| snapshot.latest.iter().find(|operation| operation.cluster == name);
+    /// `since` holds the ids of records made after the snapshot, whose resources the survey may have seen.
+    pub(crate) fn compose(&self, sight: &Sight, snapshot: &Snapshot, since: &[String]) -> Overview {
+        // Reversed, so that of two operations on one name the first stays.
+        let latest: BTreeMap<_, _> =
+            snapshot.latest.iter().rev().map(|it| (it.cluster.as_str(), it)).collect();
         let mut backgrounds = BTreeMap::<&str, Background>::new();
         let recorded = snapshot.records.iter().map(|record| record.cluster.spec.connection());
         for name in recorded.chain(sight.keys().map(String::as_str)) {
@@ -150,14 +154,19 @@ impl Engine {
             .map(|(record, tenure)| {
                 let background = &backgrounds[record.cluster.spec.connection()];
                 with_tenure(
-                    self.recorded(record, sight, background, latest(&record.cluster.name)),
+                    self.recorded(
+                        record,
+                        sight,
+                        background,
+                        latest.get(record.cluster.name.as_str()).copied(),
+                    ),
                     tenure,
                     record.revision,
                 )
             })
             .collect();
         // Two connections may lead to one account.
-        let mut listed: BTreeSet<_> = snapshot.records.iter().chain(since).map(|record| &record.id).collect();
+        let mut listed: BTreeSet<_> = snapshot.records.iter().map(|record| &record.id).chain(since).collect();
         for (connection, seen) in sight {
             listed.extend(seen.before.records.iter().map(|record| &record.id));
             for observed in

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -24,7 +25,7 @@ pub type Sight = BTreeMap<String, Seen>;
 pub struct Seen {
     pub survey: Result<Survey>,
     /// What the store held just before the connection was asked.
-    pub before: Snapshot,
+    pub before: Arc<Snapshot>,
 }
 
 impl Seen {
@@ -66,7 +67,15 @@ impl Engine {
 
     pub(crate) async fn look_at(&self, connection: &str, patience: Duration) -> Result<Seen> {
         self.find_interrupted()?;
-        let before = self.store.snapshot()?;
+        Ok(self.look_after(Arc::new(self.store.snapshot()?), connection, patience).await)
+    }
+
+    pub(crate) async fn look_after(
+        &self,
+        before: Arc<Snapshot>,
+        connection: &str,
+        patience: Duration,
+    ) -> Seen {
         let records = before.records.iter().filter(|record| record.cluster.spec.connection() == connection);
         let targets: Vec<_> = records.map(|record| self.target_of(record)).collect();
         let survey = match self.provider_named(connection) {
@@ -84,7 +93,7 @@ impl Engine {
         if let (Ok(survey), DEFAULT_CONNECTION) = (&survey, connection) {
             Box::pin(self.follow_guests(survey, &before.records)).await;
         }
-        Ok(Seen { survey, before })
+        Seen { survey, before }
     }
 
     fn remember(&self, connection: &str, survey: &Survey) {

@@ -49,6 +49,10 @@ impl Store {
         self.read(records)
     }
 
+    pub fn record_ids(&self) -> Result<Vec<String>> {
+        self.read(|connection| all(connection, "SELECT id FROM clusters", [], |row| row.get(0)))
+    }
+
     pub fn record(&self, name: &str) -> Result<Option<Record>> {
         self.read(|connection| {
             Ok(all(connection, "SELECT * FROM clusters WHERE name = ?", [name], from_row)?.pop())
