@@ -35,8 +35,11 @@ pub fn reason_to_ask(plan: &Plan, old: &Spec, new: &Spec) -> Option<&'static str
             .into_iter()
             .filter(|it| !it.port.address.is_loopback())
             .map(|it| it.port.to_string());
-        let mounts =
-            spec.reaches().into_iter().flat_map(|(_, _, options)| options.mounts).map(|mount| mount.source);
+        let mounts = spec
+            .reaches()
+            .into_iter()
+            .flat_map(|(_, _, options)| options.mounts)
+            .map(|mount| mount.to_string());
         ports.chain(mounts).collect::<Vec<_>>()
     };
     // A service fills its own fields in, and so does the choice of an image.

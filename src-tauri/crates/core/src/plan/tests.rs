@@ -1,8 +1,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use super::drift::reason_to_ask;
 use super::edit::{Outline, Situation, spec_after_failure};
-use super::{Change, Impact};
+use super::{Change, Impact, Plan};
 use crate::capabilities::NodeSize;
 use crate::labels::Marks;
 use crate::observed::{InspectedNode, Inspection, NodeState};
@@ -204,4 +205,19 @@ fn after_a_failure_the_spec_keeps_what_was_done_and_drops_what_was_not() {
     model.add(&new.spec, Some("b"), 1);
     let kept = spec_after_failure(&old.spec, &new.spec, &model.found);
     assert_eq!(kept.node_pools, cluster(&[("a", 2), ("b", 1)]).spec.node_pools);
+}
+
+#[test]
+fn a_mount_that_changes_in_any_way_is_not_applied_unasked() {
+    let plan = Plan { id: "p".into(), cluster: "c".into(), actions: vec![], warnings: vec![], billing: None };
+    let with = |mount: &str| {
+        let mut spec = Spec::default();
+        spec.docker.mounts.push(format!("{}{mount}", std::env::temp_dir().display()).parse().unwrap());
+        spec
+    };
+    let reason = |mount| reason_to_ask(&plan, &with(":/data:ro"), &with(mount));
+    assert_eq!(reason(":/data:ro"), None);
+    for mount in [":/data", ":/data:ro,rshared", ":/data:ro,Z", ":/other:ro", "/more:/data:ro"] {
+        assert_eq!(reason(mount), Some("it opens more of this computer"), "{mount}");
+    }
 }
