@@ -1,5 +1,9 @@
 //! Turns spec flags into a draft.
 
+use std::collections::HashMap;
+
+use skerry_core::docker::mount::Mount;
+use skerry_core::docker::port::Port;
 use skerry_core::draft::{Draft, PoolDraft};
 use skerry_core::text::{nearest, quoted};
 use skerry_core::{Error, Problem, Result};
@@ -97,7 +101,7 @@ const POOL_KEYS: [&str; 12] = [
 ];
 
 impl SpecFlags {
-    /// A flag replaces what the draft says, or adds to a list. A pool replaces the one of its name, or else is added.
+    /// A flag replaces what the draft says, or adds to a list.
     pub fn apply_to(&self, mut draft: Draft) -> Result<Draft> {
         let fields = [
             (&mut draft.release, &self.release),
@@ -119,15 +123,16 @@ impl SpecFlags {
                 field.clone_from(value);
             }
         }
+        let mut added = Draft::default();
         let lists = [
-            (&mut draft.docker.ports, &self.docker.ports),
-            (&mut draft.docker.mounts, &self.docker.mounts),
-            (&mut draft.docker.images, &self.docker.images),
-            (&mut draft.docker.mirrors, &self.docker.mirrors),
-            (&mut draft.docker.certificates, &self.docker.certificates),
+            (&mut added.docker.ports, &self.docker.ports),
+            (&mut added.docker.mounts, &self.docker.mounts),
+            (&mut added.docker.images, &self.docker.images),
+            (&mut added.docker.mirrors, &self.docker.mirrors),
+            (&mut added.docker.certificates, &self.docker.certificates),
         ];
         for (list, flags) in lists {
-            list.extend_from_slice(flags);
+            list.clone_from(flags);
         }
         for text in &self.addons {
             let mut parts = text.split(',').map(str::trim);
@@ -135,16 +140,41 @@ impl SpecFlags {
             let answers = parts
                 .map(|part| part.split_once('=').unwrap_or((part, "")))
                 .map(|(name, answer)| (name.into(), answer.into()));
-            draft.addons.extend(skerry_engine::from_catalogue(id, &answers.collect())?);
+            added.addons.extend(skerry_engine::from_catalogue(id, &answers.collect())?);
         }
         if let Ok(folder) = std::env::current_dir() {
-            draft.anchor(&folder, std::env::home_dir().as_deref());
+            for part in [&mut draft, &mut added] {
+                part.anchor(&folder, std::env::home_dir().as_deref());
+            }
         }
+        let (docker, more) = (&mut draft.docker, added.docker);
+        merge(&mut docker.ports, more.ports, |text| {
+            text.parse::<Port>().map_or(text.clone(), |port| port.to_string())
+        });
+        merge(&mut docker.mounts, more.mounts, |text| {
+            text.parse::<Mount>().map_or(text.clone(), |mount| mount.target)
+        });
+        merge(&mut docker.mirrors, more.mirrors, |text| {
+            text.split('=').next().unwrap_or_default().trim().into()
+        });
+        merge(&mut docker.images, more.images, String::clone);
+        merge(&mut docker.certificates, more.certificates, String::clone);
+        merge(&mut draft.addons, added.addons, |addon| addon.name.clone());
         let mut problems = Vec::new();
         let pools: Vec<_> = self.pools.iter().map(|text| parse_pool(text, &mut problems)).collect();
-        draft.node_pools.retain(|old| pools.iter().all(|new| new.name != old.name));
-        draft.node_pools.extend(pools);
+        merge(&mut draft.node_pools, pools, |pool| pool.name.clone());
         if problems.is_empty() { Ok(draft) } else { Err(Error::invalid(problems)) }
+    }
+}
+
+/// Each addition takes the place of an old entry with its key. Two with one key both stay, for validation to name.
+fn merge<T>(list: &mut Vec<T>, additions: Vec<T>, key: impl Fn(&T) -> String) {
+    let mut places: HashMap<_, _> = list.iter().map(&key).zip(0..).collect();
+    for addition in additions {
+        match places.remove(&key(&addition)) {
+            Some(place) => list[place] = addition,
+            None => list.push(addition),
+        }
     }
 }
 
@@ -206,6 +236,29 @@ mod tests {
         assert_eq!(problems, []);
         assert_eq!([pool.name, pool.count, pool.memory], ["web", "2", "2 GB"]);
         assert_eq!([pool.labels, pool.taints], [["a=b"], ["c=d:NoSchedule"]]);
+    }
+
+    #[test]
+    fn flags_replace_their_namesakes_so_that_repeating_them_changes_nothing() {
+        let apply = |words: &str, draft| {
+            let command =
+                <SpecFlags as clap::Args>::augment_args(clap::Command::new("skerry").no_binary_name(true));
+            let matches = command.get_matches_from(words.split_whitespace());
+            <SpecFlags as clap::FromArgMatches>::from_arg_matches(&matches).unwrap().apply_to(draft).unwrap()
+        };
+        let words =
+            "--mount ./a:/data --mirror docker.io=https://one.example --mirror quay.io=https://one.example
+            --addon metrics-server --port 80 --load shop:dev --certificate ca.pem --pool name=web";
+        let once = apply(words, Draft::default());
+        assert_eq!(apply(words, once.clone()), once);
+
+        let docker = apply("--mount ./b:/data/:ro --mirror docker.io=https://two.example", once).docker;
+        assert_eq!(docker.mirrors, ["docker.io=https://two.example", "quay.io=https://one.example"]);
+        assert!(
+            matches!(&docker.mounts[..], [mount] if mount.ends_with("b:/data/:ro")),
+            "{:?}",
+            docker.mounts
+        );
     }
 
     #[test]

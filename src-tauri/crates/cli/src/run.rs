@@ -22,7 +22,7 @@ const NOT_FOUND: u8 = 127;
 
 #[derive(Args)]
 pub struct Run {
-    /// Claim from this ready pool. Where there is no such pool, a cluster is made from --file
+    /// Claim from this ready pool. Where there is no such pool, a cluster is made from --file or --template
     #[arg(long, value_name = "POOL")]
     from: Option<String>,
     /// The spec of the cluster to create
@@ -77,9 +77,11 @@ pub async fn run(engine: &Engine, arguments: Run, output: Output) -> Result<Exit
 }
 
 async fn obtain(engine: &Engine, arguments: &Run, lease: &Lease) -> Result<String> {
-    if let Some(pool) =
-        arguments.from.as_ref().filter(|pool| arguments.file.is_none() || engine.ready_pool(pool).is_ok())
-    {
+    let has_spec = arguments.file.is_some() || arguments.spec.template.is_some();
+    if let Some(pool) = arguments.from.as_ref().filter(|pool| !has_spec || engine.ready_pool(pool).is_ok()) {
+        if arguments.spec.apply_to(Draft::default())? != Draft::default() {
+            say(&format!("The spec flags are not used: a claimed cluster has the spec of {}.", quoted(pool)));
+        }
         return Ok(ready_pools::take(engine, pool, &arguments.wait, Some(lease)).await?.name);
     }
     let file = arguments.file.as_deref().map(SpecText::read).transpose()?;
