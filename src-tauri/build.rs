@@ -49,7 +49,7 @@ mod ui {
             Ok(status) if status.success() => Ok(()),
             Ok(_) => Err(format!("`npm {}` failed in ui/", arguments.join(" "))),
             Err(error) => Err(format!(
-                "npm could not be run ({error}). Install Node.js 20.19 or later, \
+                "npm could not be run ({error}). Install Node.js 22.12 or later, \
                  or build the CLI alone with --no-default-features."
             )),
         }

@@ -47,7 +47,8 @@ need_rust() {
 need_desktop() {
   [[ $OSTYPE != linux* ]] ||
     install_packages "the window" libwebkit2gtk-4.1-dev libayatana-appindicator3-dev librsvg2-dev libgtk-3-dev
-  has npm && node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 100 + +b < 2019 ? 1 : 0)' && return
+  # The versions that Vite supports.
+  has npm && node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a == 20 ? b < 19 : a * 100 + +b < 2212))' && return
   say "installing Node.js 22 into $tools/node"
   if has micromamba; then
     micromamba create -qy -p "$tools/node" -c conda-forge nodejs=22 >&2
@@ -56,7 +57,7 @@ need_desktop() {
   local releases=https://nodejs.org/dist/latest-v22.x platform archive
   platform=$(uname -sm | tr 'A-Z ' a-z- | sed 's/x86_64/x64/; s/aarch64/arm64/')
   archive=$(curl -fsS $releases/SHASUMS256.txt | grep -o "node-.*-$platform.tar.gz") ||
-    fail "could not download Node.js. Install version 20.19 or later, and try again."
+    fail "could not download Node.js. Install version 22.12 or later, and try again."
   mkdir -p "$tools/node"
   curl -fsS "$releases/$archive" | tar -xz -C "$tools/node" --strip-components 1
 }

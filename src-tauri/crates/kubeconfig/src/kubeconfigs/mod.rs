@@ -1,6 +1,6 @@
 //! The files that kubectl reads as one kubeconfig.
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;

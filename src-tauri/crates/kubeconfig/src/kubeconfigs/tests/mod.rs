@@ -1,3 +1,5 @@
+#![cfg(unix)]
+
 mod reported;
 mod round_trip;
 
