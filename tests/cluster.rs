@@ -88,13 +88,14 @@ fn its_kubeconfig_is_private_and_comes_back_when_lost() {
     let text = SHARED.run("kubeconfig trio").ok();
     std::fs::remove_file(&path).unwrap();
     assert_eq!(SHARED.run("kubeconfig trio").ok(), text);
-    SHARED.run("kubeconfig trio --save copy").ok();
-    for file in [path.into(), SHARED.path("copy")] {
+    let user = Home::visitor();
+    user.run("kubeconfig trio --save copy").ok();
+    for file in [path.into(), user.path("copy")] {
         assert_eq!(std::fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
     }
-    SHARED.run("kubeconfig trio --save copy").fails_with(&["exists already"]);
-    let mut over_the_users_own = SHARED.skerry("kubeconfig trio --save copy");
-    Outcome::of(over_the_users_own.env("KUBECONFIG", SHARED.path("copy")))
+    user.run("kubeconfig trio --save copy").fails_with(&["exists already"]);
+    let mut over_the_users_own = user.skerry("kubeconfig trio --save copy");
+    Outcome::of(over_the_users_own.env("KUBECONFIG", user.path("copy")))
         .fails_with(&["is your own kubeconfig"]);
 }
 
