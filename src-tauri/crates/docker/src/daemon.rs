@@ -76,11 +76,11 @@ impl Daemon {
         let greeting = async {
             let unreachable = |error| unreachable(endpoint, &error);
             let docker = Docker::connect_with_host(&endpoint.address).map_err(unreachable)?;
-            let docker = docker.negotiate_version().await.map_err(unreachable)?;
-            // For each of them, the engine runs programs to learn their versions.
+            // For each of them, the engine runs programs to learn their versions. Negotiating would ask a third
+            // time, and to no end: bollard leaves the API version out of its requests.
             let (version, info) = tokio::join!(docker.version(), docker.info());
             let version = version.map_err(unreachable)?;
-            require_supported(&docker, &version)?;
+            require_supported(&version)?;
             let facts = Facts::new(endpoint, version, info.map_err(unreachable)?);
             Ok(Self { docker, facts })
         };
@@ -128,10 +128,11 @@ impl Facts {
     }
 }
 
-fn require_supported(docker: &Docker, version: &SystemVersion) -> Result<()> {
+fn require_supported(version: &SystemVersion) -> Result<()> {
     let unsupported =
         |message: &str, remedy: &str| Err(Error::new(Code::EngineUnsupported, message).remedy(remedy));
-    let api = docker.client_version();
+    let api = version.api_version.as_deref().and_then(|text| text.split_once('.'));
+    let api = api.and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)));
     if version.components.iter().flatten().any(|component| component.name.contains("Podman")) {
         unsupported(
             "This engine is Podman, which Skerry does not support.",
@@ -139,7 +140,7 @@ fn require_supported(docker: &Docker, version: &SystemVersion) -> Result<()> {
         )
     } else if version.os.as_deref() != Some("linux") {
         unsupported("Docker is set to run Windows containers.", "Switch Docker Desktop to Linux containers.")
-    } else if (api.major_version, api.minor_version) < OLDEST_API {
+    } else if api.is_none_or(|api: (usize, usize)| api < OLDEST_API) {
         unsupported(
             "This Docker engine is too old for Kubernetes nodes.",
             "Upgrade to Docker 20.10 or later.",
