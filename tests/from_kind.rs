@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::window::Window;
-use crate::support::{Home, assert_mentions, node_image, provided, shell, until};
+use crate::support::{Home, KindCluster, assert_mentions, node_image, provided, shell, until};
 
 const HEADER: &str = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n";
 
@@ -105,6 +105,7 @@ fn what_cannot_carry_over_is_refused_by_name_and_line() {
 #[test]
 fn kinds_own_cluster_is_listed_exported_and_deleted_on_request() {
     let home = Home::new();
+    let _theirs = KindCluster("theirs");
     home.script(&format!("kind create cluster --name theirs --image {}", node_image()));
     let own = home.read(".kube/config");
     assert_eq!(home.in_cluster("theirs", "kubectl get nodes -o name"), "node/theirs-control-plane");

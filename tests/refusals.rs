@@ -6,7 +6,7 @@ use std::os::unix::net::UnixListener;
 use serde_json::{Value, json};
 
 use crate::support::home::SHARED;
-use crate::support::{Home, Outcome, assert_mentions, shell};
+use crate::support::{Home, KindCluster, Outcome, assert_mentions, shell};
 
 #[test]
 fn bad_names_are_refused_with_a_good_one() {
@@ -33,7 +33,7 @@ fn a_duplicate_name_is_refused_and_the_first_cluster_is_unharmed() {
 
 #[test]
 fn the_names_of_kinds_clusters_and_other_containers_are_taken() {
-    let home = Home::new();
+    let (home, _theirs) = (Home::new(), KindCluster("theirs"));
     shell(
         "docker create --name theirs-control-plane --label io.x-k8s.kind.cluster=theirs $PROBE_IMAGE true
          docker create --name shop-db-1 $PROBE_IMAGE true",
@@ -109,22 +109,29 @@ fn an_engine_that_may_not_be_used_is_told_from_a_stopped_one() {
 }
 
 #[test]
-fn remote_engines_and_podman_get_an_honest_message() {
+fn remote_and_old_engines_and_podman_get_an_honest_message() {
     let remote = Home::new().with("DOCKER_HOST", "ssh://me@build.invalid");
     remote.run("create demo").fails_with(&["is remote", "only runs clusters on this computer"]);
 
-    let home = Home::new();
-    let socket = home.path("podman.sock");
-    let listener = UnixListener::bind(&socket).unwrap();
-    std::thread::spawn(move || {
-        let version = json!({"ApiVersion": "1.41", "Os": "linux", "Components": [{"Name": "Podman Engine", "Version": "5.4.2"}]});
-        for mut stream in listener.incoming().flatten() {
-            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{version}").ok();
-        }
-    });
-    let home = home.with("DOCKER_HOST", &format!("unix://{}", socket.display()));
-    home.run("create demo").fails_with(&["This engine is Podman"]);
+    for (version, words) in [
+        (
+            json!({"ApiVersion": "1.41", "Os": "linux", "Components": [{"Name": "Podman Engine", "Version": "5.4.2"}]}),
+            "is Podman",
+        ),
+        (json!({"ApiVersion": "1.9", "Os": "linux"}), "is too old"),
+    ] {
+        let home = Home::new();
+        let socket = home.path("engine.sock");
+        let listener = UnixListener::bind(&socket).unwrap();
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+                write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{version}").ok();
+            }
+        });
+        let home = home.with("DOCKER_HOST", &format!("unix://{}", socket.display()));
+        home.run("create demo").fails_with(&[words]);
+    }
 }
 
 #[test]

@@ -152,3 +152,12 @@ impl Drop for Background {
         self.0.kill().and(self.0.wait()).ok();
     }
 }
+
+/// Removes a cluster of kind's when its test fails, since every home would list it.
+pub struct KindCluster(pub &'static str);
+
+impl Drop for KindCluster {
+    fn drop(&mut self) {
+        Command::new("docker").args(["rm", "-fv", &format!("{}-control-plane", self.0)]).output().ok();
+    }
+}
