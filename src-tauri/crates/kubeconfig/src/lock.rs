@@ -9,6 +9,7 @@ use skerry_core::quantity::Span;
 use skerry_core::{Code, Error, Result};
 
 use crate::file::with_suffix;
+use crate::platform;
 
 /// Others leave their lock empty. Skerry signs its own and holds an OS lock on it, so it can tell one that a
 /// crash of its own left behind.
@@ -60,9 +61,17 @@ impl Lock {
     }
 
     fn create(path: &Path) -> std::io::Result<Self> {
-        let mut file = OpenOptions::new().write(true).create_new(true).open(path)?;
-        // Without OS locks it stays unsigned, like anyone else's.
-        file.lock().and_then(|()| file.write_all(SIGNATURE)).ok();
+        let sign = |file: &mut File| file.lock().and_then(|()| file.write_all(SIGNATURE));
+        // Signed first where that is possible, since a kill in between leaves a lock that looks like another's.
+        let file = match platform::create_filled(path, sign) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                let mut file = OpenOptions::new().write(true).create_new(true).open(path)?;
+                // Without OS locks it stays unsigned.
+                sign(&mut file).ok();
+                file
+            }
+            outcome => outcome?,
+        };
         Ok(Self { path: path.into(), _file: file })
     }
 }

@@ -1,4 +1,4 @@
-//! What differs between operating systems about who may read a file.
+//! What differs between operating systems about making a file, and who may read it.
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::path::Path;
@@ -45,4 +45,21 @@ pub fn has_access_list(path: &Path) -> bool {
 #[cfg(not(target_os = "linux"))]
 pub fn has_access_list(_: &Path) -> bool {
     false
+}
+
+/// Creates a file that gets its name only once it has been filled. It fails if the name is taken.
+#[cfg(target_os = "linux")]
+pub fn create_filled(path: &Path, fill: fn(&mut File) -> std::io::Result<()>) -> std::io::Result<File> {
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+    use std::os::fd::AsRawFd;
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let mut file = File::from(open(&Path::new(".").join(path).with_file_name(""), flags, Mode::from(0o666))?);
+    fill(&mut file)?;
+    linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW)?;
+    Ok(file)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn create_filled(_: &Path, _: fn(&mut File) -> std::io::Result<()>) -> std::io::Result<File> {
+    Err(std::io::ErrorKind::Unsupported.into())
 }

@@ -242,3 +242,16 @@ fn a_file_that_cannot_be_read_is_not_taken_for_one_without_a_context() {
     assert!(folder.list("broken").outlook("").target().contains("cannot tell"));
     assert_eq!(folder.list("two").outlook("").target(), "the context prod");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_kill_could_find_a_lock_unsigned() {
+    let folder = Folder::with(&[]);
+    let (locked, lock) = (folder.path("config"), folder.path("config.lock"));
+    let writer =
+        std::thread::spawn(move || (0..5000).all(|_| crate::lock::Lock::take(&locked).unwrap().is_some()));
+    while !writer.is_finished() {
+        assert_ne!(lock.metadata().ok().map(|lock| lock.len()), Some(0));
+    }
+    assert!(writer.join().unwrap());
+}
