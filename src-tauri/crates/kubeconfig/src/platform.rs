@@ -53,7 +53,7 @@ pub fn create_filled(path: &Path, fill: fn(&mut File) -> std::io::Result<()>) ->
     use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
     use std::os::fd::AsRawFd;
     let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-    let mut file = File::from(open(&Path::new(".").join(path).with_file_name(""), flags, Mode::from(0o666))?);
+    let mut file = File::from(open(Path::new(".").join(path).with_file_name(""), flags, Mode::from(0o666))?);
     fill(&mut file)?;
     linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW)?;
     Ok(file)
