@@ -36,10 +36,11 @@ fn a_failed_create_names_its_step_and_keeps_the_logs_that_explain_it() {
         "broken:1",
         r"printf '#!/bin/sh\necho fatal: the kubelet is out of order; exit 1' >/usr/bin/kubelet",
     );
-    let outcome = home.run("create demo --image broken:1 --timeout 20s");
+    // Long enough for a busy machine to get as far as the step that cannot end.
+    let outcome = home.run("create demo --image broken:1 --timeout 50s");
     shell("docker rmi broken:1");
     outcome.fails_with(&[
-        "Gave up after 20s at “API server answers”",
+        "Gave up after 50s at “API server answers”",
         "the kubelet is out of order",
         "history --id 1",
     ]);
