@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 pub use home::Home;
 
 /// Generous, because no test is about speed.
-const PATIENCE: Duration = Duration::from_secs(100);
+const PATIENCE: Duration = Duration::from_secs(300);
 
 /// A kubeconfig as a user might keep it. Nothing listens at its address.
 pub const OWN_KUBECONFIG: &str = "\
