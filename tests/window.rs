@@ -192,3 +192,29 @@ fn settings_put_the_command_on_the_path_and_replace_nothing() {
     home.run("settings link-cli off").ok();
     assert_eq!(home.read(".local/bin/skerry"), "theirs");
 }
+
+#[test]
+fn the_chart_shows_how_long_each_create_in_the_history_took() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.user();
+    for name in ["one", "two", "three"] {
+        home.run(&format!("create {name} -c gridscale")).ok();
+    }
+    home.run("delete one --yes").ok();
+    let history = home.json("history --search create");
+    let times: Vec<_> =
+        history.as_array().unwrap().iter().rev().map(|it| it["durationMs"].as_f64().unwrap()).collect();
+    let longest = times.iter().copied().fold(0.0, f64::max);
+
+    let window = Window::open(&home);
+    window.see(&["Time to a working cluster", "last 3, median"]);
+    window.inspect("create-times");
+    let heights = window.evaluate(
+        "return [...document.querySelectorAll('.bars span')].map((bar) => parseFloat(bar.style.height))",
+    );
+    let heights: Vec<f64> = serde_json::from_value(heights).unwrap();
+    assert_eq!((heights.len(), times.len()), (3, 3));
+    for (height, time) in heights.iter().zip(&times) {
+        assert!((height - 100.0 * time / longest).abs() < 0.01, "{heights:?} for {times:?}");
+    }
+}
