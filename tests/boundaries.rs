@@ -10,17 +10,17 @@ fn in_checkout(script: &str) -> String {
 
 /// A crate may use those of lower layers. One that is not named here is a provider.
 fn may_use(user: &str, used: &str) -> bool {
-    match user {
-        "skerry" => ["skerry-cli", "skerry-engine", "skerry-core"].contains(&used),
-        "skerry-cli" => ["skerry-engine", "skerry-core"].contains(&used),
-        "skerry-engine" => !["skerry", "skerry-cli"].contains(&used),
-        "skerry-core" => false,
-        "skerry-files" => used == "skerry-core",
-        "skerry-addons" | "skerry-kubeconfig" | "skerry-cloud" => {
-            ["skerry-files", "skerry-core"].contains(&used)
-        }
-        _ => ["skerry-cloud", "skerry-files", "skerry-core"].contains(&used),
-    }
+    let allowed: &[&str] = match user.strip_prefix("skerry-").unwrap_or("app") {
+        "app" => &["api", "cli", "engine", "log", "core"],
+        "api" | "cli" => &["engine", "log", "core"],
+        "engine" => return !["skerry", "skerry-api", "skerry-cli"].contains(&used),
+        "core" => &[],
+        "files" => &["core"],
+        "cloud" | "kubeconfig" | "kubernetes" | "log" => &["files", "core"],
+        "addons" | "node" => &["kubernetes", "files", "core"],
+        _ => &["cloud", "node", "kubernetes", "files", "core"],
+    };
+    used.strip_prefix("skerry-").is_some_and(|used| allowed.contains(&used))
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn sql_io_and_platform_code_stay_where_they_belong() {
         let is_allowed = |file: &&str| allowed.split_whitespace().any(|part| file.contains(part));
         found.lines().filter(|file| !is_allowed(file)).collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(strays("rusqlite", "src-tauri", "engine/src/store/"), "");
+    assert_eq!(strays("rusqlite", "src-tauri", "/store/"), "");
     assert_eq!(
         strays("std::(fs|process|env)|tokio::(fs|net|process)", "src-tauri/crates/core", "/tests"),
         ""

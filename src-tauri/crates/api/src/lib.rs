@@ -1,0 +1,1 @@
+//! The page's commands and events, for any host.

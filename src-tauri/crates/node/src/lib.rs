@@ -1,0 +1,1 @@
+//! A kubeadm cluster on any node runtime.
