@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use skerry_cloud::Driver;
 use skerry_cloud::account::{
-    Account, AccountSetting, Detected, Kind, Settings, from_environment, read_config, unreadable_config,
+    Account, AccountSetting, Detected, ProviderFactory, Settings, from_environment, read_config,
+    unreadable_config,
 };
 use skerry_core::provider::Provider;
 use skerry_core::spec::AksOptions;
@@ -20,7 +21,7 @@ const DEFAULT_LOCATION: &str = "westeurope";
 const DEFAULT_GROUP: &str = "skerry";
 const FROM_CLI: Option<&str> = Some("the Azure CLI's login");
 
-pub const KIND: Kind = Kind {
+pub const KIND: ProviderFactory = Kind {
     name: "aks",
     title: "AKS",
     usual_setup: "`az login`, or AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET",

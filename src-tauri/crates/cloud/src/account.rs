@@ -15,7 +15,7 @@ const LARGEST_CONFIG: u64 = 1 << 20;
 pub type Settings = BTreeMap<String, String>;
 
 /// A provider to which connections can be added.
-pub struct Kind {
+pub struct ProviderFactory {
     pub name: &'static str,
     pub title: &'static str,
     /// How a user has it picked up without adding anything.
@@ -116,3 +116,6 @@ pub fn unreadable_config(path: &Path, cause: &str) -> Error {
     Error::new(Code::Invalid, format!("{} cannot be read. {cause}", path.display()))
         .remedy("Mend the file, or add a connection with `skerry connection add`.")
 }
+
+#[doc(hidden)]
+pub use self::ProviderFactory as Kind;

@@ -10,24 +10,24 @@ use std::sync::{PoisonError, RwLock};
 
 use crate::platform::is_same_file;
 
-/// The list belongs to the process, as the locks do.
+/// The files that are refused. The list belongs to the process, as the locks do.
 static PROTECTED: RwLock<Vec<PathBuf>> = RwLock::new(Vec::new());
-/// Linux gives up after as many.
-const MOST_LINKS: usize = 40;
+/// The longest chain of symbolic links that is followed. Linux gives up after as many.
+const MAX_LINKS: usize = 40;
 
-/// Why [`guard`] refused a path. It is the payload of the `io::Error`.
+/// The payload of the `io::Error` with which [`guard`] refuses a path.
 #[derive(Debug)]
-struct OwnState;
+struct ProtectedFile;
 
-impl std::fmt::Display for OwnState {
+impl std::fmt::Display for ProtectedFile {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str("it is part of Skerry's own database")
     }
 }
 
-impl std::error::Error for OwnState {}
+impl std::error::Error for ProtectedFile {}
 
-/// From now on, [`guard`] refuses this SQLite database and the files that SQLite keeps beside it.
+/// Makes [`guard`] refuse this SQLite database and the files that SQLite keeps beside it.
 pub fn protect_database(database: &Path) {
     let mut protected = PROTECTED.write().unwrap_or_else(PoisonError::into_inner);
     // SQLite puts its other files beside the target of a link.
@@ -52,36 +52,36 @@ pub fn guard(path: &Path) -> io::Result<()> {
         let path = follow_links(path);
         protected.iter().any(|own| is_same_entry(own, &path))
     };
-    if is_protected { Err(io::Error::new(io::ErrorKind::InvalidInput, OwnState)) } else { Ok(()) }
+    if is_protected { Err(io::Error::new(io::ErrorKind::InvalidInput, ProtectedFile)) } else { Ok(()) }
 }
 
-/// Whether the error is a refusal by [`guard`].
+/// Returns whether the error is a refusal by [`guard`].
 pub fn is_own_state(error: &io::Error) -> bool {
-    error.get_ref().is_some_and(|cause| cause.is::<OwnState>())
+    error.get_ref().is_some_and(|cause| cause.is::<ProtectedFile>())
 }
 
-/// `File::open`, for a path that a user has named.
+/// Opens a file that a user has named, unless [`guard`] refuses it.
 pub fn open(path: impl AsRef<Path>) -> io::Result<File> {
     guard(path.as_ref())?;
     File::open(path)
 }
 
-/// `fs::read`, for a path that a user has named.
+/// Returns the bytes of a file that a user has named, unless [`guard`] refuses it.
 pub fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
     open(path)?.read_to_end(&mut content)?;
     Ok(content)
 }
 
-/// `fs::read_to_string`, for a path that a user has named.
+/// Returns the text of a file that a user has named, unless [`guard`] refuses it.
 pub fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
     io::read_to_string(open(path)?)
 }
 
-/// Unlike `canonicalize`, it also works if the last link dangles.
+/// Returns the path at the end of a chain of links. Unlike `canonicalize`, it also works if the last link dangles.
 fn follow_links(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let Ok(target) = path.read_link() else { break };
         path = folder_of(&path).join(target);
     }

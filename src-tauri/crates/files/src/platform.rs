@@ -1,11 +1,21 @@
 //! What differs between operating systems.
 
 use std::ffi::OsStr;
+use std::fs::DirBuilder;
 use std::path::Path;
 use std::process::Command;
 
-/// Like `Command::new`, for a program that works unseen. Without this, Windows opens a console for each one that
-/// the app or the keeper starts. `tokio::process::Command::from` makes it asynchronous.
+/// Returns a builder of folders that only their owner can enter. On Windows, a folder inherits the profile's access rules.
+pub(crate) fn private_folder_builder() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true);
+    builder
+}
+
+/// Returns a command for a program that works unseen. With `Command::new`, Windows opens a console for each program
+/// that the app or the keeper starts. `tokio::process::Command::from` makes the command asynchronous.
 pub fn background_command(program: impl AsRef<OsStr>) -> Command {
     #[cfg_attr(not(windows), expect(unused_mut))]
     let mut command = Command::new(program);
@@ -17,7 +27,7 @@ pub fn background_command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// Which file a path led to when it was looked at.
+/// The identity of the file that a path led to when it was looked at.
 #[cfg(unix)]
 #[derive(Debug, PartialEq, Eq)]
 pub struct FileId {
@@ -27,27 +37,27 @@ pub struct FileId {
 
 #[cfg(unix)]
 impl FileId {
-    /// It does not open the file, since closing it again would drop this process's locks.
+    /// Identifies the file without opening it, since closing it again would drop this process's locks.
     pub fn of(path: &Path) -> std::io::Result<Self> {
         use std::os::unix::fs::MetadataExt;
         path.metadata().map(|metadata| Self { device: metadata.dev(), inode: metadata.ino() })
     }
 }
 
-/// Which file a path led to when it was looked at.
+/// The identity of the file that a path led to when it was looked at.
 #[cfg(windows)]
 #[derive(Debug, PartialEq, Eq)]
 pub struct FileId(same_file::Handle);
 
 #[cfg(windows)]
 impl FileId {
-    /// Only an open file tells its identity, but here a lock belongs to the handle that took it.
+    /// Opens the file to identify it. That is safe on Windows, where a lock belongs to the handle that took it.
     pub fn of(path: &Path) -> std::io::Result<Self> {
         same_file::Handle::from_path(path).map(Self)
     }
 }
 
-/// Whether both paths lead to one file. It is safe for a path that a user has named.
+/// Returns whether both paths lead to one file. It is safe for a path that a user has named.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
     FileId::of(one).is_ok_and(|one| FileId::of(other).is_ok_and(|other| one == other))
 }

@@ -1,6 +1,9 @@
 use std::os::unix::fs::symlink;
 
-use super::*;
+use skerry_core::Code;
+
+use crate::guard::{is_own_state, open, protect_database, read, read_to_string};
+use crate::write::{save_as, write_private};
 
 #[test]
 fn the_database_is_refused_under_every_name_and_other_files_are_not() {

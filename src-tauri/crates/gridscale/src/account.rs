@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use skerry_cloud::Driver;
 use skerry_cloud::account::{
-    Account, AccountSetting, Detected, Kind, Settings, from_environment, read_config, unreadable_config,
+    Account, AccountSetting, Detected, ProviderFactory, Settings, from_environment, read_config,
+    unreadable_config,
 };
 use skerry_core::Result;
 use skerry_core::names::{LONGEST_CLUSTER_NAME, slug};
@@ -15,7 +16,7 @@ use skerry_core::yaml::{self, Node, Value, Weight};
 use crate::Gridscale;
 use crate::api::{Api, DEFAULT_URL};
 
-pub const KIND: Kind = Kind {
+pub const KIND: ProviderFactory = Kind {
     name: "gridscale",
     title: "gridscale",
     usual_setup: "GRIDSCALE_UUID and GRIDSCALE_TOKEN, or gscloud's config file",
