@@ -21,7 +21,7 @@ const DEFAULT_LOCATION: &str = "westeurope";
 const DEFAULT_GROUP: &str = "skerry";
 const FROM_CLI: Option<&str> = Some("the Azure CLI's login");
 
-pub const KIND: ProviderFactory = Kind {
+pub const KIND: ProviderFactory = ProviderFactory {
     name: "aks",
     title: "AKS",
     usual_setup: "`az login`, or AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET",

@@ -16,7 +16,7 @@ use skerry_core::yaml::{self, Node, Value, Weight};
 use crate::Gridscale;
 use crate::api::{Api, DEFAULT_URL};
 
-pub const KIND: ProviderFactory = Kind {
+pub const KIND: ProviderFactory = ProviderFactory {
     name: "gridscale",
     title: "gridscale",
     usual_setup: "GRIDSCALE_UUID and GRIDSCALE_TOKEN, or gscloud's config file",
