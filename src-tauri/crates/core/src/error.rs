@@ -56,7 +56,7 @@ pub struct Error {
 
 impl Error {
     /// More would only bury the first.
-    pub const MOST_PROBLEMS: usize = 100;
+    pub const MAX_PROBLEMS: usize = 100;
 
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
@@ -87,7 +87,7 @@ impl Error {
             [only] => Self::new(Code::Invalid, &only.message).remedy(&only.remedy),
             _ => Self::new(Code::Invalid, format!("The spec has {} problems.", problems.len())),
         };
-        problems.truncate(Self::MOST_PROBLEMS);
+        problems.truncate(Self::MAX_PROBLEMS);
         Self { problems, ..summary }
     }
 
@@ -127,12 +127,12 @@ impl Problem {
 /// A fault in a value, before it is known which field holds it.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message} {remedy}")]
-pub struct Fault {
+pub struct ValueError {
     pub message: String,
     pub remedy: String,
 }
 
-impl Fault {
+impl ValueError {
     pub fn new(message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { message: message.into(), remedy: remedy.into() }
     }
@@ -141,3 +141,27 @@ impl Fault {
         Problem::new(field, self.message, self.remedy)
     }
 }
+
+/// Logs an error that the caller goes on without, so that it does not vanish.
+pub trait LogError<T> {
+    /// Returns the value, or logs the error as a warning. `doing` says what was being done, such as
+    /// `removing the lock file`.
+    fn or_log(self, doing: &str) -> Option<T>;
+
+    /// Returns the value, or logs the error at debug level. It is for failures that are expected, or that recur
+    /// with each poll.
+    fn or_debug(self, doing: &str) -> Option<T>;
+}
+
+impl<T, E: std::fmt::Display> LogError<T> for Result<T, E> {
+    fn or_log(self, doing: &str) -> Option<T> {
+        self.inspect_err(|error| tracing::warn!("{doing} failed: {error}")).ok()
+    }
+
+    fn or_debug(self, doing: &str) -> Option<T> {
+        self.inspect_err(|error| tracing::debug!("{doing} failed: {error}")).ok()
+    }
+}
+
+#[doc(hidden)]
+pub use self::ValueError as Fault;

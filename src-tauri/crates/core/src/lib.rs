@@ -1,27 +1,22 @@
-//! The rules of Skerry: what a spec is, when it is valid, and which actions lead to it. No I/O.
+//! The rules of Skerry: what a spec is, when it is valid, and which actions lead to it. This crate does no I/O.
+//!
+//! Each module builds only on those before it:
+//!
+//! 1. [`text`] and [`error`] word messages and errors.
+//! 2. [`spec`] says what the user wants, and reads and writes that as forms and files.
+//! 3. [`provider`] holds the traits of the places where clusters run, and what they report.
+//! 4. [`plan`] validates a spec against a provider, and lists the actions that lead to it.
+//! 5. [`lifecycle`] decides what becomes of clusters over time.
 
-pub mod addon;
-pub mod capabilities;
-pub mod diagnosis;
-pub mod docker;
-pub mod draft;
-pub mod encoding;
+#[doc(hidden)]
+mod compat;
 pub mod error;
-pub mod fields;
-pub mod file;
-mod home_paths;
-pub mod labels;
-pub mod names;
-pub mod observed;
+pub mod lifecycle;
 pub mod plan;
-pub mod progress;
 pub mod provider;
-pub mod quantity;
-pub mod ready_pool;
-pub mod release;
 pub mod spec;
 pub mod text;
-pub mod validate;
-pub mod yaml;
 
+#[doc(hidden)]
+pub use compat::*;
 pub use error::{Code, Error, Problem, Result};

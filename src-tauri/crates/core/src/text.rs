@@ -1,10 +1,10 @@
 //! Wording shared by all messages.
 
-const LONGEST_QUOTE: usize = 80;
+const MAX_QUOTE_LENGTH: usize = 80;
 
 /// Quotes what a user typed: shortened, and with control characters made visible.
 pub fn quoted(text: &str) -> String {
-    let head: String = text.chars().take(LONGEST_QUOTE).collect();
+    let head: String = text.chars().take(MAX_QUOTE_LENGTH).collect();
     let cut = if head.len() < text.len() { "…" } else { "" };
     format!("“{}{cut}”", printable(&head))
 }
@@ -36,7 +36,7 @@ pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
 
 /// The candidate that `typed` is probably a slip for.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed: String = typed.to_lowercase().chars().take(LONGEST_QUOTE).collect();
+    let typed: String = typed.to_lowercase().chars().take(MAX_QUOTE_LENGTH).collect();
     candidates
         .into_iter()
         .map(|candidate| (strsim::damerau_levenshtein(&typed, &candidate.to_lowercase()), candidate))
@@ -107,7 +107,7 @@ mod tests {
     #[test]
     fn quotes_are_short_and_cannot_steer_a_terminal() {
         assert_eq!(quoted("a\u{1b}[2Jb\n"), "“a\\u{1b}[2Jb\\n”");
-        assert_eq!(quoted(&"x".repeat(5000)).chars().count(), LONGEST_QUOTE + 3);
+        assert_eq!(quoted(&"x".repeat(5000)).chars().count(), MAX_QUOTE_LENGTH + 3);
     }
 
     #[test]

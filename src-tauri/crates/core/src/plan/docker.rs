@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::edit::Situation;
+use super::edit::PlanInput;
 use super::{Action, Change, Impact};
-use crate::docker::draft::{DockerDraft, SHAPES, differing};
-use crate::docker::port::LOOPBACK;
-use crate::observed::{InspectedNode, Inspection};
-use crate::spec::Spec;
+use crate::provider::observed::{InspectedNode, Inspection};
+use crate::spec::docker::port::LOOPBACK;
+use crate::spec::draft::docker::{DockerDraft, SHAPES, differing};
+use crate::spec::model::Spec;
 use crate::text::{counted, listed};
 
 /// The options that a node is made with.
@@ -48,7 +48,7 @@ fn signed_differences(old: &[String], new: &[String]) -> Vec<String> {
     gone.chain(new.iter().filter(|entry| !old.contains(entry)).map(|entry| format!("+ {entry}"))).collect()
 }
 
-pub(super) fn rebuild(situation: &Situation, staying: &[&InspectedNode]) -> Option<Action> {
+pub(super) fn rebuild(situation: &PlanInput, staying: &[&InspectedNode]) -> Option<Action> {
     let (old, new) = (&situation.recorded.spec, &situation.wanted.spec);
     let nodes: Vec<_> = staying.iter().filter(|node| node.needs_rebuild).collect();
     let mut causes = BTreeSet::new();
@@ -85,7 +85,7 @@ pub(super) fn rebuild(situation: &Situation, staying: &[&InspectedNode]) -> Opti
 }
 
 /// The actions for what runs beside the nodes, and for the images in them.
-pub fn surroundings(found: &Inspection, spec: &Spec) -> Vec<Action> {
+pub fn host_integration(found: &Inspection, spec: &Spec) -> Vec<Action> {
     let found = &found.surroundings;
     let registry = spec.docker.registry.filter(|_| !found.has_registry).map(|port| {
         Action::new(
@@ -112,7 +112,7 @@ pub fn loading(images: Vec<String>, archives: Vec<String>) -> Action {
 
 /// For the plan of a new cluster.
 pub(super) fn creation_details(spec: &Spec) -> Vec<String> {
-    let mounts = spec.reaches().into_iter().flat_map(|(_, _, options)| options.mounts);
+    let mounts = spec.node_sections().into_iter().flat_map(|(_, _, options)| options.mounts);
     let mut details: Vec<_> = spec.published().iter().map(|entry| format!("+ {entry}")).collect();
     details.extend(mounts.map(|mount| format!("+ mount {mount}")));
     details.extend(spec.docker.registry.map(|port| format!("+ registry at localhost:{port}")));
@@ -120,3 +120,6 @@ pub(super) fn creation_details(spec: &Spec) -> Vec<String> {
     details.extend((!spec.docker.has_default_cni()).then(|| "No pod network: it waits for yours".into()));
     details
 }
+
+#[doc(hidden)]
+pub use self::host_integration as surroundings;

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{Action, Change, Effect, Impact, Plan};
-use crate::capabilities::NodeSize;
-use crate::docker::DockerOptions;
-use crate::observed::Inspection;
-use crate::spec::Spec;
+use crate::provider::capabilities::NodeSize;
+use crate::provider::observed::Inspection;
+use crate::spec::docker::DockerOptions;
+use crate::spec::model::Spec;
 
 /// The fields that may be set unasked, as far as no other rule of [`reason_to_ask`] objects. Any other field waits
 /// for approval, and so does one that specs gain later.
@@ -52,12 +52,12 @@ pub fn reason_to_ask(plan: &Plan, old: &Spec, new: &Spec) -> Option<&'static str
     };
     let opens = |spec: &Spec| {
         let ports = spec
-            .publications()
+            .port_mappings()
             .into_iter()
             .filter(|it| !it.port.address.is_loopback())
             .map(|it| it.port.to_string());
         let mounts = spec
-            .reaches()
+            .node_sections()
             .into_iter()
             .flat_map(|(_, _, options)| options.mounts)
             .map(|mount| mount.to_string());
@@ -152,7 +152,8 @@ pub fn accepted(spec: &Spec, found: &Inspection, host: NodeSize) -> Spec {
             pool.cores = Some(limit.cores).filter(|cores| *cores != host.cores);
             pool.memory = Some(limit.memory).filter(|memory| *memory != host.memory);
         }
-        if let Some(node) = found.pool_nodes(&name).find(|node| node.marks != spec.marks(Some(&name))) {
+        if let Some(node) = found.pool_nodes(&name).find(|node| node.marks != spec.node_metadata(Some(&name)))
+        {
             (pool.labels, pool.taints) =
                 (node.marks.labels.clone(), node.marks.taints.iter().cloned().collect());
         }
@@ -163,7 +164,7 @@ pub fn accepted(spec: &Spec, found: &Inspection, host: NodeSize) -> Spec {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spec::{Cluster, NodePool};
+    use crate::spec::model::{Cluster, NodePool};
 
     const SETUP: Option<&str> = Some("it changes how the nodes are set up");
 

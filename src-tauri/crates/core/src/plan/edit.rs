@@ -1,15 +1,15 @@
 //! Plans the way from a cluster that exists to its new spec.
 
-use super::{Action, Change, Impact, creation, deletion, docker, pools};
-use crate::capabilities::NodeSize;
+use super::{Action, ActionKey, Change, Impact, creation, deletion, docker, pools};
 use crate::error::Problem;
-use crate::labels::{Labels, Marks};
-use crate::observed::{InspectedNode, Inspection, NodeState};
-use crate::release::Release;
-use crate::spec::{Cluster, NodePool, Spec};
+use crate::provider::capabilities::NodeSize;
+use crate::provider::observed::{InspectedNode, Inspection, NodeState};
+use crate::spec::model::{Cluster, NodePool, Spec};
+use crate::spec::values::labels::{Labels, NodeMetadata};
+use crate::spec::values::release::Release;
 use crate::text::listed;
 
-pub struct Situation<'a> {
+pub struct PlanInput<'a> {
     /// The spec that was last applied.
     pub recorded: &'a Cluster,
     pub wanted: &'a Cluster,
@@ -20,14 +20,14 @@ pub struct Situation<'a> {
 }
 
 #[derive(Debug, Default)]
-pub struct Outline {
+pub struct PlanDraft {
     pub actions: Vec<Action>,
     pub warnings: Vec<String>,
     pub problems: Vec<Problem>,
 }
 
-impl Situation<'_> {
-    pub fn outline(&self) -> Outline {
+impl PlanInput<'_> {
+    pub fn plan(&self) -> PlanDraft {
         let is_headless = self.found.control_plane().is_none();
         let beheading = || is_headless.then(|| "Its control plane was removed, with its data".into());
         let reason = self
@@ -39,7 +39,7 @@ impl Situation<'_> {
         if let Some(reason) = reason {
             return self.replacement(reason, !self.found.nodes.is_empty());
         }
-        let mut outline = Outline::default();
+        let mut outline = PlanDraft::default();
         let leaving = pools::leaving(self);
         let staying: Vec<_> = self
             .found
@@ -47,12 +47,12 @@ impl Situation<'_> {
             .iter()
             .filter(|node| !leaving.iter().any(|gone| gone.name == node.name))
             .collect();
-        outline.actions.extend(revival(self.found, &staying));
+        outline.actions.extend(ensure_running(self.found, &staying));
         outline.actions.extend(self.upgrade());
         outline.actions.extend(docker::rebuild(self, &staying));
         pools::plan(self, &staying, &leaving, &mut outline);
         outline.actions.extend(self.control_plane_role());
-        outline.actions.extend(docker::surroundings(self.found, &self.wanted.spec));
+        outline.actions.extend(docker::host_integration(self.found, &self.wanted.spec));
         let bookkeeping = self.bookkeeping(&outline.actions);
         outline.actions.extend(bookkeeping);
         outline
@@ -77,13 +77,13 @@ impl Situation<'_> {
         }
     }
 
-    pub(super) fn replacement(&self, reason: String, has_data: bool) -> Outline {
+    pub(super) fn replacement(&self, reason: String, has_data: bool) -> PlanDraft {
         let mut delete = deletion(&self.wanted.name);
         if !has_data {
             (delete.impact, delete.details) = (Impact::InPlace, Vec::new());
         }
         delete.details.insert(0, reason);
-        Outline { actions: vec![delete, creation(self.wanted, Some(self.release))], ..Outline::default() }
+        PlanDraft { actions: vec![delete, creation(self.wanted, Some(self.release))], ..PlanDraft::default() }
     }
 
     fn upgrade(&self) -> Option<Action> {
@@ -96,15 +96,19 @@ impl Situation<'_> {
             None => return None,
         };
         let details = ["Every node and pod restarts", "API objects and volume data stay"];
-        Some(Action::new(summary, Impact::Disruptive, Change::Upgrade).with(details))
+        let key = match image {
+            Some(image) if from == to => ActionKey::ChangeImage { image: image.clone() },
+            _ => ActionKey::Upgrade { from, to },
+        };
+        Some(Action::new(summary, Impact::Disruptive, Change::Upgrade).keyed(key).with(details))
     }
 
     fn control_plane_role(&self) -> Option<Action> {
         let takes_workloads = self.wanted.spec.control_plane_takes_workloads();
         let marks = &self.found.control_plane()?.marks;
-        let wanted = self.wanted.spec.marks(None);
+        let wanted = self.wanted.spec.node_metadata(None);
         let own = |labels: &Labels| -> Labels {
-            let reserved = Marks::of_reserved_control_plane().labels;
+            let reserved = NodeMetadata::of_reserved_control_plane().labels;
             labels.clone().into_iter().filter(|(key, _)| !reserved.contains_key(key)).collect()
         };
         let (summary, detail) = match takes_workloads {
@@ -162,9 +166,9 @@ fn pool_names<'a>(one: &'a Spec, other: &'a Spec) -> std::collections::BTreeSet<
 }
 
 /// What brings those of `nodes` back that are down.
-pub fn revival(found: &Inspection, nodes: &[&InspectedNode]) -> Option<Action> {
+pub fn ensure_running(found: &Inspection, nodes: &[&InspectedNode]) -> Option<Action> {
     let down: Vec<_> =
-        nodes.iter().filter(|node| !node.state.is_sound() || node.unfinished.is_some()).collect();
+        nodes.iter().filter(|node| !node.state.is_healthy() || node.unfinished.is_some()).collect();
     let names: Vec<_> = down.iter().map(|node| node.name.clone()).collect();
     let trouble = |node: &&&InspectedNode| match (node.state, &node.unfinished) {
         (NodeState::Missing, _) => {
@@ -216,3 +220,6 @@ pub fn spec_after_failure(old: &Spec, new: &Spec, found: &Inspection) -> Spec {
     }
     spec
 }
+
+#[doc(hidden)]
+pub use self::{PlanDraft as Outline, PlanInput as Situation, ensure_running as revival};

@@ -1,19 +1,19 @@
 //! Plans the way from a managed cluster, which is known by its pools, to its new spec.
 
-use super::edit::{Outline, Situation};
+use super::edit::{PlanDraft, PlanInput};
 use super::pools::{label_differences, marking};
-use super::{Action, Change, Impact};
-use crate::capabilities::Capabilities;
-use crate::draft::Draft;
+use super::{Action, ActionKey, Change, Impact};
 use crate::error::Problem;
-use crate::fields::{Field, PoolField};
-use crate::labels::Labels;
-use crate::observed::{ServiceState, Standing};
-use crate::spec::{Cluster, NodePool};
+use crate::provider::capabilities::Capabilities;
+use crate::provider::observed::{ManagedStatus, ServiceState};
+use crate::spec::draft::cluster::Draft;
+use crate::spec::fields::{Field, PoolField};
+use crate::spec::model::{Cluster, NodePool};
+use crate::spec::values::labels::Labels;
 use crate::text::{counted, listed};
 
 /// `situation.wanted` is complete: the provider has filled in what it left out.
-pub fn outline(situation: &Situation, standing: &Standing, capabilities: &Capabilities) -> Outline {
+pub fn plan(situation: &PlanInput, standing: &ManagedStatus, capabilities: &Capabilities) -> PlanDraft {
     let planner = Planner { situation, standing, capabilities };
     if let Some(reason) = planner.reason_to_replace() {
         return situation.replacement(reason, standing.state != ServiceState::Gone);
@@ -24,7 +24,7 @@ pub fn outline(situation: &Situation, standing: &Standing, capabilities: &Capabi
     let first = planner.awakening(actions.is_empty());
     actions.splice(..0, first);
     actions.extend(situation.bookkeeping(&actions));
-    Outline { actions, warnings: Vec::new(), problems: planner.problems() }
+    PlanDraft { actions, warnings: Vec::new(), problems: planner.problems() }
 }
 
 pub fn creation(cluster: &Cluster) -> Action {
@@ -65,8 +65,8 @@ pub fn settling(work: &str) -> Action {
 const OPTIONS: [Field; 4] = [Field::ClusterCidr, Field::SurgeNode, Field::Location, Field::ResourceGroup];
 
 struct Planner<'a> {
-    situation: &'a Situation<'a>,
-    standing: &'a Standing,
+    situation: &'a PlanInput<'a>,
+    standing: &'a ManagedStatus,
     capabilities: &'a Capabilities,
 }
 
@@ -111,7 +111,10 @@ impl Planner<'_> {
     fn awakening(&self, is_alone: bool) -> Vec<Action> {
         let name = &self.situation.wanted.name;
         match &self.standing.state {
-            ServiceState::Working(work) if work.to_lowercase().contains("stop") => {
+            ServiceState::Working(work)
+                if self.standing.activity == crate::provider::observed::Activity::Stopping
+                    || work.to_lowercase().contains("stop") =>
+            {
                 vec![settling(work), starting(name)]
             }
             ServiceState::Working(work) => vec![settling(work)],
@@ -137,7 +140,8 @@ impl Planner<'_> {
         };
         let details =
             ["Nodes are replaced one by one, so every pod restarts", "API objects and volume data stay"];
-        Some(Action::new(summary, Impact::Disruptive, Change::Upgrade).with(details))
+        let key = if from == to { ActionKey::UpgradePools { to } } else { ActionKey::Upgrade { from, to } };
+        Some(Action::new(summary, Impact::Disruptive, Change::Upgrade).keyed(key).with(details))
     }
 
     /// A system pool and new nodes come first, so that there always is one, and evicted pods have somewhere to go.
@@ -148,8 +152,9 @@ impl Planner<'_> {
         let of_pool = |(old, new): (Option<&NodePool>, &NodePool)| match old {
             None => vec![addition(new)],
             Some(old) => {
-                let marks = found.marks(Some(&old.name));
-                let marking = marking(&new.name, [&marks].into_iter(), &wanted.marks(Some(&new.name)));
+                let marks = found.node_metadata(Some(&old.name));
+                let marking =
+                    marking(&new.name, [&marks].into_iter(), &wanted.node_metadata(Some(&new.name)));
                 [resizing(old, new), role_change(old, new), marking, scaling(old, new)]
                     .into_iter()
                     .flatten()
@@ -162,7 +167,7 @@ impl Planner<'_> {
 
     /// Labels that neither the last spec nor this one names are someone else's.
     fn configuration(&self) -> Option<Action> {
-        let Situation { recorded, wanted, .. } = self.situation;
+        let PlanInput { recorded, wanted, .. } = self.situation;
         let mut ours: Labels = self.standing.labels.clone();
         ours.retain(|key, _| recorded.labels.contains_key(key) || wanted.labels.contains_key(key));
         let mut details = label_differences(&ours, &wanted.labels);
@@ -280,3 +285,6 @@ fn removal(pool: &NodePool) -> Action {
     Action::new(format!("Remove pool {}", pool.name), Impact::Disruptive, change)
         .with([format!("{} → 0 nodes; their pods move to other pools", pool.count)])
 }
+
+#[doc(hidden)]
+pub use self::plan as outline;

@@ -3,18 +3,22 @@
 pub mod docker;
 pub mod drift;
 pub mod edit;
+mod key;
 pub mod managed;
 mod pools;
 #[cfg(test)]
 mod tests;
+pub mod validate;
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use specta::Type;
 
-use crate::quantity::Span;
-use crate::release::Release;
-use crate::spec::Cluster;
+pub use self::key::ActionKey;
+pub use crate::provider::change::Change;
+use crate::spec::model::Cluster;
+use crate::spec::values::quantity::Seconds;
+use crate::spec::values::release::Release;
 use crate::text::{counted, listed};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
@@ -36,6 +40,9 @@ pub struct Action {
     pub change: Change,
     /// For an add-on.
     pub objects: Vec<ObjectDiff>,
+    /// What an approval of this action stands for. It is no part of the plan's JSON or id.
+    #[serde(skip)]
+    pub key: ActionKey,
 }
 
 /// What becomes of one Kubernetes object.
@@ -79,101 +86,21 @@ pub enum Impact {
     Destructive,
 }
 
-/// What a provider is asked to do.
-#[derive(Clone, Debug, PartialEq, Serialize, Type)]
-#[serde(tag = "type", rename_all = "kebab-case")]
-pub enum Change {
-    Create,
-    Delete,
-    /// Drops the record of a cluster that cannot be reached. The provider has no part in it.
-    Forget,
-    Stop,
-    Start {
-        nodes: Vec<String>,
-    },
-    Repair {
-        nodes: Vec<String>,
-    },
-    /// To the spec's release or image.
-    Upgrade,
-    AddNodes {
-        pool: String,
-        count: u32,
-    },
-    RemoveNodes {
-        pool: String,
-        nodes: Vec<String>,
-    },
-    Resize {
-        pool: String,
-    },
-    /// Sets the pool's labels and taints.
-    Mark {
-        pool: String,
-    },
-    MarkControlPlane,
-    /// Gives nodes new containers on their old volumes, for other mounts or files.
-    Rebuild {
-        nodes: Vec<String>,
-    },
-    /// Opens the spec's ports on the host, and closes any others.
-    Publish,
-    ConnectRegistry,
-    /// Copies the engine's images, and those in archives, into the nodes.
-    Load {
-        images: Vec<String>,
-        archives: Vec<String>,
-    },
-    /// Sets the pool's mode and the bounds of its autoscaler.
-    ConfigurePool {
-        pool: String,
-    },
-    /// Sets a managed cluster's labels and options.
-    Configure {
-        /// The keys of the labels that the spec no longer has.
-        dropped: Vec<String>,
-    },
-    /// Waits for what a service is doing already.
-    Settle,
-    /// Labels a cluster of the account as this home's.
-    Adopt {
-        handle: String,
-    },
-    /// Takes those labels off, and drops the record.
-    Disown,
-    /// Stores a ready pool, for the keeper to fill.
-    Restock,
-    /// Installs an add-on, or brings it to the spec. The provider has no part in this or the next.
-    Addon {
-        name: String,
-    },
-    RemoveAddon {
-        name: String,
-    },
-    /// Only the stored spec changes.
-    Record,
-}
-
-impl Change {
-    pub fn is_of_addon(&self) -> bool {
-        matches!(self, Self::Addon { .. } | Self::RemoveAddon { .. })
-    }
-
-    pub fn pool(&self) -> Option<&str> {
-        match self {
-            Self::AddNodes { pool, .. }
-            | Self::RemoveNodes { pool, .. }
-            | Self::Resize { pool }
-            | Self::ConfigurePool { pool }
-            | Self::Mark { pool } => Some(pool),
-            _ => None,
-        }
-    }
-}
-
 impl Action {
     pub fn new(summary: impl Into<String>, impact: Impact, change: Change) -> Self {
-        Self { summary: summary.into(), details: Vec::new(), impact, change, objects: Vec::new() }
+        let summary = summary.into();
+        let key = ActionKey::of_change(&change, &summary);
+        Self { summary, details: Vec::new(), impact, change, objects: Vec::new(), key }
+    }
+
+    /// Returns the identity under which an approval of this action is stored.
+    pub fn key(&self) -> ActionKey {
+        self.key.clone()
+    }
+
+    /// Gives the action a more exact key than its change implies.
+    pub(crate) fn keyed(self, key: ActionKey) -> Self {
+        Self { key, ..self }
     }
 
     pub fn with(mut self, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -217,12 +144,12 @@ pub fn creation(cluster: &Cluster, release: Option<Release>) -> Action {
 }
 
 /// The line in the details of a creation that tells of the spec's `ttl`.
-pub fn new_lifetime(ttl: Span) -> String {
+pub fn new_lifetime(ttl: Seconds) -> String {
     format!("Deleted {ttl} after it is ready")
 }
 
 /// A line for an action's details. `start` is what a new lifetime runs from.
-pub fn lifetime_change(old: Option<Span>, new: Option<Span>, start: &str) -> Option<String> {
+pub fn lifetime_change(old: Option<Seconds>, new: Option<Seconds>, start: &str) -> Option<String> {
     match (old, new) {
         (None, Some(new)) => Some(format!("+ ttl: deleted {new} after {start}")),
         (Some(old), Some(new)) if old != new => Some(format!("~ ttl {old} → deleted {new} after {start}")),
@@ -239,6 +166,7 @@ pub fn deletion(name: &str) -> Action {
 /// For the remains of a cluster that never was usable, or whose deletion was asked for already.
 pub fn clearing(name: &str) -> Action {
     Action::new(format!("Remove what is left of the last {name}"), Impact::InPlace, Change::Delete)
+        .keyed(ActionKey::ClearRemains)
 }
 
 pub fn forgetting(name: &str) -> Action {

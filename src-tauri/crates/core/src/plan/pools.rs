@@ -3,24 +3,24 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::edit::{Outline, Situation};
+use super::edit::{PlanDraft, PlanInput};
 use super::{Action, Change, Impact};
-use crate::draft::pool_field;
 use crate::error::Problem;
-use crate::labels::{Labels, Marks};
-use crate::observed::InspectedNode;
-use crate::spec::NodePool;
+use crate::provider::observed::InspectedNode;
+use crate::spec::draft::cluster::pool_field;
+use crate::spec::model::NodePool;
+use crate::spec::values::labels::{Labels, NodeMetadata};
 use crate::text::{counted, listed};
 
 /// The workers that the spec has no room for. Those without data go first, then broken ones, then the newest.
-pub(super) fn leaving<'a>(situation: &Situation<'a>) -> Vec<&'a InspectedNode> {
+pub(super) fn leaving<'a>(situation: &PlanInput<'a>) -> Vec<&'a InspectedNode> {
     let pools: BTreeSet<_> = situation.found.nodes.iter().filter_map(|node| node.pool.as_deref()).collect();
     let of_pool = |pool| {
         let mut nodes: Vec<_> = situation.found.pool_nodes(pool).collect();
         nodes.sort_by_key(|node| {
             let holds_data = node.volumes.as_ref().is_some_and(|volumes| !volumes.is_empty());
-            let is_sound = node.state.is_sound() && node.unfinished.is_none();
-            (holds_data, is_sound, Reverse((node.name.len(), &node.name)))
+            let is_healthy = node.state.is_healthy() && node.unfinished.is_none();
+            (holds_data, is_healthy, Reverse((node.name.len(), &node.name)))
         });
         let kept = situation.wanted.spec.pool(pool).map_or(0, |pool| pool.count as usize);
         nodes.truncate(nodes.len().saturating_sub(kept));
@@ -31,10 +31,10 @@ pub(super) fn leaving<'a>(situation: &Situation<'a>) -> Vec<&'a InspectedNode> {
 
 /// New nodes come first and removals last, so that evicted pods have somewhere to go.
 pub(super) fn plan(
-    situation: &Situation,
+    situation: &PlanInput,
     staying: &[&InspectedNode],
     leaving: &[&InspectedNode],
-    outline: &mut Outline,
+    outline: &mut PlanDraft,
 ) {
     let pools = &situation.wanted.spec.node_pools;
     outline.actions.extend(pools.iter().filter_map(|pool| growth(situation, pool)));
@@ -61,7 +61,7 @@ fn members<'a>(nodes: &[&'a InspectedNode], pool: &str) -> Vec<&'a InspectedNode
     nodes.iter().copied().filter(|node| node.pool.as_deref() == Some(pool)).collect()
 }
 
-fn growth(situation: &Situation, pool: &NodePool) -> Option<Action> {
+fn growth(situation: &PlanInput, pool: &NodePool) -> Option<Action> {
     let present = situation.found.pool_nodes(&pool.name).count() as u32;
     let count = pool.count.checked_sub(present).filter(|count| *count > 0)?;
     let summary = match present == 0 && situation.recorded.spec.pool(&pool.name).is_none() {
@@ -82,7 +82,7 @@ fn growth(situation: &Situation, pool: &NodePool) -> Option<Action> {
 }
 
 /// A new node needs a pod range of its own while those that leave still have theirs.
-fn too_few_pod_ranges(situation: &Situation, leaving: usize) -> Option<Problem> {
+fn too_few_pod_ranges(situation: &PlanInput, leaving: usize) -> Option<Problem> {
     let (room, wanted) = (situation.found.most_nodes?, situation.wanted.spec.node_count());
     let peak = wanted + leaving as u32;
     let grows = situation.wanted.spec.node_pools.iter().position(|pool| growth(situation, pool).is_some())?;
@@ -98,7 +98,7 @@ fn too_few_pod_ranges(situation: &Situation, leaving: usize) -> Option<Problem> 
     })
 }
 
-fn resize(situation: &Situation, pool: &NodePool, nodes: &[&InspectedNode]) -> Option<Action> {
+fn resize(situation: &PlanInput, pool: &NodePool, nodes: &[&InspectedNode]) -> Option<Action> {
     let (host, wanted) = (situation.host, pool.size_on(situation.host));
     let odd: Vec<_> =
         nodes.iter().filter(|node| node.limit != wanted || node.allocatable != wanted).collect();
@@ -149,14 +149,18 @@ fn too_little_memory(index: usize, pool: &NodePool, nodes: &[&InspectedNode]) ->
     ))
 }
 
-fn marks(situation: &Situation, pool: &NodePool, nodes: &[&InspectedNode]) -> Option<Action> {
-    marking(&pool.name, nodes.iter().map(|node| &node.marks), &situation.wanted.spec.marks(Some(&pool.name)))
+fn marks(situation: &PlanInput, pool: &NodePool, nodes: &[&InspectedNode]) -> Option<Action> {
+    marking(
+        &pool.name,
+        nodes.iter().map(|node| &node.marks),
+        &situation.wanted.spec.node_metadata(Some(&pool.name)),
+    )
 }
 
 pub(super) fn marking<'a>(
     pool: &str,
-    found: impl Iterator<Item = &'a Marks>,
-    wanted: &Marks,
+    found: impl Iterator<Item = &'a NodeMetadata>,
+    wanted: &NodeMetadata,
 ) -> Option<Action> {
     let (mut labels, mut taints, mut evicts) = (BTreeSet::new(), BTreeSet::new(), false);
     for marks in found {
@@ -195,7 +199,7 @@ pub(super) fn label_differences(old: &Labels, new: &Labels) -> Vec<String> {
     keys.into_iter().filter_map(difference).collect()
 }
 
-fn removal(situation: &Situation, pool: &str, nodes: &[&InspectedNode]) -> Action {
+fn removal(situation: &PlanInput, pool: &str, nodes: &[&InspectedNode]) -> Action {
     let summary = match situation.wanted.spec.pool(pool) {
         Some(_) => format!("Remove {} from {pool}", counted(nodes.len(), "node")),
         None => format!("Remove pool {pool}"),

@@ -2,16 +2,16 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::drift::reason_to_ask;
-use super::edit::{Outline, Situation, spec_after_failure};
+use super::edit::{PlanDraft, PlanInput, spec_after_failure};
 use super::{Change, Impact, Plan};
-use crate::capabilities::NodeSize;
-use crate::labels::Marks;
-use crate::observed::{InspectedNode, Inspection, NodeState};
-use crate::quantity::{Cores, GIB, Memory};
-use crate::release::Release;
-use crate::spec::{Cluster, NodePool, Spec};
+use crate::provider::capabilities::NodeSize;
+use crate::provider::observed::{InspectedNode, Inspection, NodeState};
+use crate::spec::model::{Cluster, NodePool, Spec};
+use crate::spec::values::labels::NodeMetadata;
+use crate::spec::values::quantity::{ByteSize, Cores, GIB};
+use crate::spec::values::release::Release;
 
-const HOST: NodeSize = NodeSize { cores: Cores(4000), memory: Memory(8 * GIB) };
+const HOST: NodeSize = NodeSize { cores: Cores(4000), memory: ByteSize(8 * GIB) };
 
 /// A cluster that does exactly what each change says, and no more.
 struct Model {
@@ -39,7 +39,7 @@ impl Model {
                 state: NodeState::Ready,
                 limit: size,
                 allocatable: size,
-                marks: spec.marks(pool),
+                marks: spec.node_metadata(pool),
                 volumes: Some(Vec::new()),
                 ..InspectedNode::default()
             });
@@ -50,9 +50,9 @@ impl Model {
         self.found.nodes.iter_mut().find(|node| node.name == name).unwrap()
     }
 
-    fn outline(&self, wanted: &Cluster) -> Outline {
+    fn outline(&self, wanted: &Cluster) -> PlanDraft {
         let release = wanted.spec.release.unwrap_or(self.found.release);
-        Situation { recorded: &self.recorded, wanted, release, found: &self.found, host: HOST }.outline()
+        PlanInput { recorded: &self.recorded, wanted, release, found: &self.found, host: HOST }.plan()
     }
 
     fn summaries(&self, wanted: &Cluster) -> Vec<(String, Impact)> {
@@ -76,7 +76,7 @@ impl Model {
                 members.for_each(|node| (node.limit, node.allocatable) = (size, size));
             }
             Change::Mark { .. } | Change::MarkControlPlane => {
-                members.for_each(|node| node.marks = spec.marks(change.pool()))
+                members.for_each(|node| node.marks = spec.node_metadata(change.pool()))
             }
             Change::Record => {}
             _ => unreachable!("no spec asks for {change:?}"),
@@ -106,7 +106,7 @@ fn any_cluster() -> impl Strategy<Value = Cluster> {
             name,
             count,
             cores: cores.map(|cores| Cores(cores * 1000)),
-            memory: memory.map(|gibibytes| Memory(gibibytes * GIB)),
+            memory: memory.map(|gibibytes| ByteSize(gibibytes * GIB)),
             labels,
             taints: taints.into_iter().map(|taint| taint.parse().unwrap()).collect(),
             ..NodePool::default()
@@ -133,8 +133,8 @@ proptest! {
             match mishap {
                 0 => node.state = NodeState::Stopped,
                 1 => node.state = NodeState::Missing,
-                2 => node.marks = Marks::default(),
-                3 if node.pool.is_some() => node.allocatable.memory = Memory(GIB / 2),
+                2 => node.marks = NodeMetadata::default(),
+                3 if node.pool.is_some() => node.allocatable.memory = ByteSize(GIB / 2),
                 _ => node.volumes = Some(vec!["data".into()]),
             }
         }
@@ -190,11 +190,11 @@ fn only_the_next_release_is_an_upgrade() {
 fn shrinking_is_judged_by_what_the_pods_request_and_use() {
     let mut model = Model::new(&cluster(&[("web", 1)]));
     let mut wanted = cluster(&[("web", 1)]);
-    wanted.spec.node_pools[0].memory = Some(Memory(GIB));
+    wanted.spec.node_pools[0].memory = Some(ByteSize(GIB));
     assert_eq!(model.summaries(&wanted), [("Resize web".into(), Impact::InPlace)]);
-    model.node("web-1").requested.memory = Memory(2 * GIB);
+    model.node("web-1").requested.memory = ByteSize(2 * GIB);
     assert_eq!(model.summaries(&wanted), [("Resize web".into(), Impact::Disruptive)]);
-    model.node("web-1").memory_in_use = Memory(2 * GIB);
+    model.node("web-1").memory_in_use = ByteSize(2 * GIB);
     assert_eq!(model.outline(&wanted).problems[0].field, "spec.nodePools[0].memory");
 }
 

@@ -1,0 +1,21 @@
+//! The seam between the engine and the places where clusters run: the traits, and the values that cross them.
+
+pub(crate) mod capabilities;
+pub(crate) mod change;
+pub(crate) mod diagnosis;
+pub(crate) mod observed;
+pub(crate) mod progress;
+mod traits;
+
+pub use self::capabilities::{Bounds, Capabilities, Host, ImageOffer, Offer, ProviderIdentity, ReleaseOffer};
+pub use self::change::Change;
+pub use self::diagnosis::{Demand, Diagnosis, Finding, Level, MemoryUse};
+pub use self::observed::{
+    Activity, HostIntegration, InspectedNode, Inspection, Link, ManagedStatus, Node, NodeState, NodeUsage,
+    Observed, Registry, ServiceState, Survey, UnmanagedCluster,
+};
+pub use self::progress::{Progress, Step, StepId};
+pub use self::traits::{InternalEndpoint, Kubeconfig, MASK, Managed, PreflightResult, Provider, Target};
+
+#[doc(hidden)]
+pub use self::traits::{InternalEndpoint as Interior, PreflightResult as Vetting};

@@ -1,0 +1,202 @@
+//! The seam between the engine and the places where clusters run.
+
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+
+use super::change::Change;
+use crate::error::{Code, Error, Problem, Result};
+use crate::provider::capabilities::{Capabilities, ProviderIdentity};
+use crate::provider::diagnosis::{Demand, Diagnosis};
+use crate::provider::observed::{Inspection, NodeUsage, Observed, Survey, UnmanagedCluster};
+use crate::provider::progress::{Progress, Step};
+use crate::spec::model::{Cluster, Spec};
+use crate::spec::values::release::Release;
+
+/// What stands in for a secret.
+pub const MASK: &str = "[masked]";
+
+/// One cluster, and what it should become.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Never reused, unlike the name.
+    pub id: String,
+    pub cluster: Cluster,
+    /// A private folder for the provider's secrets. It goes with the cluster.
+    pub folder: PathBuf,
+}
+
+/// What only the provider can tell about a spec.
+#[derive(Clone, Debug, Default)]
+pub struct PreflightResult {
+    /// The release that the spec comes down to, if that is known before a download.
+    pub release: Option<Release>,
+    pub problems: Vec<Problem>,
+    pub warnings: Vec<String>,
+    /// The spec with what it leaves to the service filled in.
+    pub completed: Option<Spec>,
+    /// Changes with the content of the files and images that the spec names.
+    pub basis: String,
+}
+
+/// Not `Debug`, since it holds a key.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct Kubeconfig {
+    /// With one context, which has full rights.
+    pub text: String,
+    /// In seconds since 1970.
+    pub expires: Option<i64>,
+}
+
+/// How a container beside the cluster's nodes reaches its API server.
+#[derive(Clone, Debug)]
+pub struct InternalEndpoint {
+    pub network: String,
+    pub server: String,
+}
+
+#[async_trait]
+pub trait Provider: Send + Sync {
+    /// The provider's name for people, such as `Docker`.
+    fn title(&self) -> &'static str;
+
+    /// Present if a service runs the clusters, bills for them, and goes on working without Skerry.
+    fn managed(&self) -> Option<&dyn Managed> {
+        None
+    }
+
+    async fn place(&self) -> Result<ProviderIdentity>;
+
+    /// They may depend on the spec's release or location, and on what the `existing` cluster was made from.
+    async fn capabilities(&self, spec: &Spec, existing: Option<&Inspection>) -> Result<Capabilities>;
+
+    async fn diagnose(&self, demand: Demand) -> Diagnosis;
+
+    /// `existing` is the cluster that the spec is to change, if there is one.
+    async fn preflight(&self, _target: &Target, _existing: Option<&Inspection>) -> Result<PreflightResult> {
+        Ok(PreflightResult::default())
+    }
+
+    /// This is the released name of [`Self::preflight`].
+    #[doc(hidden)]
+    async fn vet(&self, target: &Target, existing: Option<&Inspection>) -> Result<PreflightResult> {
+        self.preflight(target, existing).await
+    }
+
+    /// Finds this home's clusters. Those in `known` are also asked how they are.
+    async fn survey(&self, known: &[Target]) -> Result<Survey>;
+
+    /// What a survey would say of one cluster, but quicker.
+    async fn observe(&self, target: &Target) -> Result<Option<Observed>> {
+        Ok(self
+            .survey(std::slice::from_ref(target))
+            .await?
+            .clusters
+            .into_iter()
+            .find(|it| it.id == target.id))
+    }
+
+    /// Writes into the spec what this process's environment adds to it, for another process to build from.
+    fn pin(&self, _: &mut Spec) {}
+
+    /// Looks closely at a cluster that was last given the spec `recorded`, to plan its way to the target's.
+    async fn inspect(&self, target: &Target, recorded: &Spec) -> Result<Inspection>;
+
+    async fn usage(&self, target: &Target) -> Result<Vec<NodeUsage>>;
+
+    /// Yields whenever a survey might give another answer. Ends when the connection is lost.
+    async fn changes(&self) -> Result<BoxStream<'static, ()>>;
+
+    /// The steps that `perform` will report, so that they can be shown before they begin.
+    fn planned_steps(&self, _target: &Target, _changes: &[Change]) -> Vec<Step> {
+        Vec::new()
+    }
+
+    /// This is the released form of [`Self::planned_steps`].
+    #[doc(hidden)]
+    fn steps(&self, target: &Target, changes: &[Change]) -> Vec<String> {
+        self.planned_steps(target, changes).into_iter().map(|step| step.title).collect()
+    }
+
+    /// Fetches what a create needs, so that a replacement can fail before it deletes anything.
+    async fn prepare(&self, target: &Target, progress: &dyn Progress) -> Result<()>;
+
+    /// Returns once the changes are complete and the cluster, if it should run, is usable.
+    /// `Create`, `Delete` and `Stop` come alone; the others together, to be done in the best order.
+    /// Whatever is cut short must show in the next inspection, so that the next plan finishes it.
+    async fn perform(&self, target: &Target, changes: &[Change], progress: &dyn Progress) -> Result<()>;
+
+    /// Hands the logs that could explain a failure to `progress`, and returns the most telling lines.
+    async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String>;
+
+    /// What would help with a bug report, as files by their paths. Secrets that the provider knows of are masked.
+    async fn report(&self, _: &Target) -> Result<Vec<(String, String)>> {
+        Ok(Vec::new())
+    }
+
+    /// Those of the images and archives that some node lacks. Fails if one of them cannot be loaded.
+    async fn missing_images(
+        &self,
+        _: &Target,
+        _: &[String],
+        _: &[String],
+    ) -> Result<(Vec<String>, Vec<String>)> {
+        let message = format!("Images cannot be loaded into the nodes of {}.", self.title());
+        Err(Error::new(Code::EngineUnsupported, message).remedy("Push them to a registry."))
+    }
+
+    fn context_name(&self, cluster: &str) -> String;
+
+    /// Absent if the cluster has no network that a container could join.
+    fn internal_endpoint(&self, _target: &Target) -> Option<InternalEndpoint> {
+        None
+    }
+
+    /// This is the released name of [`Self::internal_endpoint`].
+    #[doc(hidden)]
+    fn interior(&self, target: &Target) -> Option<InternalEndpoint> {
+        self.internal_endpoint(target)
+    }
+
+    async fn kubeconfig(&self, target: &Target) -> Result<Kubeconfig>;
+
+    /// Has `kubeconfig` give new credentials from now on, where the provider issues them itself.
+    /// The caller holds the cluster's lock.
+    async fn renew_credentials(&self, _: &Target) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// What only a managed service does.
+#[async_trait]
+pub trait Managed: Send + Sync {
+    fn can_stop(&self) -> bool;
+
+    /// What is paid for, such as `2 nodes, 4 cores`.
+    fn billing(&self, spec: &Spec, is_stopped: bool) -> String;
+
+    /// A warning of what may outlive a cluster's deletion, and still be billed.
+    fn remains(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The account's clusters, but for those in `known`.
+    async fn unmanaged_clusters(&self, _known: &[Target]) -> Result<Vec<UnmanagedCluster>> {
+        Ok(Vec::new())
+    }
+
+    /// This is the released name of [`Self::unmanaged_clusters`].
+    #[doc(hidden)]
+    async fn strangers(&self, known: &[Target]) -> Result<Vec<UnmanagedCluster>> {
+        self.unmanaged_clusters(known).await
+    }
+
+    /// Replaces credentials that expire.
+    async fn renew(&self, target: &Target) -> Result<()>;
+
+    fn has_terraform(&self) -> bool;
+
+    /// The cluster as it is now, as a Terraform configuration that imports it.
+    async fn terraform(&self, target: &Target) -> Result<String>;
+}

@@ -1,0 +1,116 @@
+//! Rules for the names of clusters and pools.
+
+use crate::error::ValueError;
+use crate::text::quoted;
+
+// A node is called CLUSTER-POOL-NN, and a host name holds 63 characters.
+pub const MAX_CLUSTER_NAME_LENGTH: usize = 40;
+pub const MAX_POOL_NAME_LENGTH: usize = 19;
+
+pub fn is_dns_label(text: &str) -> bool {
+    (1..=63).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+        && !text.starts_with('-')
+        && !text.ends_with('-')
+}
+
+pub fn check_cluster_name(name: &str) -> Result<(), ValueError> {
+    check("cluster", name, MAX_CLUSTER_NAME_LENGTH)
+}
+
+pub fn check_pool_name(name: &str) -> Result<(), ValueError> {
+    if name == "control-plane" {
+        return Err(ValueError::new(
+            "A pool cannot be called control-plane.",
+            "Choose another name, such as workers.",
+        ));
+    }
+    check("pool", name, MAX_POOL_NAME_LENGTH)
+}
+
+/// Whether a spec can name a pool that a managed cluster has already. The name also becomes a label's value.
+pub fn is_adoptable_pool_name(name: &str) -> bool {
+    is_dns_label(&name.to_ascii_lowercase().replace(['_', '.'], "-"))
+}
+
+/// Its members' names are five longer.
+pub fn check_ready_pool_name(name: &str) -> Result<(), ValueError> {
+    check("ready pool", name, MAX_CLUSTER_NAME_LENGTH - 5)
+}
+
+pub fn check_connection_name(name: &str) -> Result<(), ValueError> {
+    check("connection", name, MAX_CLUSTER_NAME_LENGTH)
+}
+
+/// Also for what an add-on names. Helm takes no longer name for a release.
+pub fn check_addon_name(what: &str, name: &str) -> Result<(), ValueError> {
+    check(what, name, 53)
+}
+
+fn check(what: &str, name: &str, longest: usize) -> Result<(), ValueError> {
+    if is_dns_label(name) && name.len() <= longest {
+        return Ok(());
+    }
+    let message = match name.chars().count() {
+        0 => format!("The {what} has no name."),
+        length if length > longest => format!("The {what} name {} has {length} characters.", quoted(name)),
+        _ => format!("{} is not a valid {what} name.", quoted(name)),
+    };
+    let example = match slug(name, longest) {
+        fixed if fixed.is_empty() => String::new(),
+        fixed => format!(", such as {fixed}"),
+    };
+    Err(ValueError::new(
+        message,
+        format!("Use up to {longest} lower-case letters, digits and inner hyphens{example}."),
+    ))
+}
+
+/// The nearest valid name, or nothing.
+pub fn slug(text: &str, longest: usize) -> String {
+    let lowered = text.chars().take(4 * longest).collect::<String>().to_lowercase();
+    let words: Vec<_> =
+        lowered.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").chars().take(longest).collect::<String>().trim_end_matches('-').into()
+}
+
+/// The `index`th of the names offered for a cluster that has none.
+pub fn generated(index: usize) -> String {
+    const MOODS: [&str; 16] = [
+        "amber", "bold", "brisk", "calm", "clear", "early", "fair", "grey", "keen", "misty", "north",
+        "quiet", "salty", "still", "swift", "windy",
+    ];
+    const PLACES: [&str; 17] = [
+        "bay", "beacon", "cape", "cove", "dune", "firth", "fjord", "haven", "holm", "inlet", "isle", "quay",
+        "reef", "shoal", "sound", "strand", "tide",
+    ];
+    // The lengths share no factor, so consecutive indexes visit every pair.
+    format!("{}-{}", MOODS[index % MOODS.len()], PLACES[index % PLACES.len()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bad_names_are_refused_with_a_valid_example() {
+        for name in ["", "-a", "a-", "a.b", "../x", "a_b", "é", "a b", &"x".repeat(41)] {
+            assert!(check_cluster_name(name).is_err(), "{name}");
+        }
+        assert!(check_cluster_name("My Cluster!").unwrap_err().remedy.ends_with("such as my-cluster."));
+        assert_eq!(check_cluster_name("4182-pr"), Ok(()));
+    }
+
+    #[test]
+    fn an_adopted_pool_may_have_any_name_that_a_label_can_hold() {
+        assert!(["Web_pool.1", &"x".repeat(63)].into_iter().all(is_adoptable_pool_name));
+        assert!(!["", "a b", "_a", "a,b", "é", &"x".repeat(64)].into_iter().any(is_adoptable_pool_name));
+    }
+
+    #[test]
+    fn generated_names_are_valid_and_distinct() {
+        let names: std::collections::BTreeSet<_> = (0..272).map(generated).collect();
+        assert_eq!(names.len(), 272);
+        assert!(names.iter().all(|name| check_cluster_name(name).is_ok()));
+    }
+}
