@@ -29,7 +29,7 @@ fn format_5_opens_whole() {
     std::fs::create_dir_all(home.state()).unwrap();
     std::fs::write(home.state().join("skerry.db"), include_bytes!("../fixtures/format-5.db")).unwrap();
     // Otherwise a keeper would act on what has expired since.
-    let _office = ClockedKeeper::of(&home);
+    let _leader_lock = ClockedKeeper::of(&home);
     let printed: Value = serde_json::from_str(include_str!("../fixtures/format-5.json")).unwrap();
     for (words, then) in printed.as_object().unwrap() {
         assert_holds(&home.json(words), then, words);

@@ -2,11 +2,9 @@
 
 mod commands;
 mod database;
-mod json;
-mod plan_ids;
+mod dedicated;
+mod rust_api;
 mod schema;
-mod takeover;
-mod whole_home;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -3,6 +3,7 @@
 //! The server is a bare one because it has to misbehave: drop a connection after the work is done, or never answer.
 
 pub mod aks;
+pub mod docker;
 pub mod gridscale;
 
 use std::collections::HashMap;

@@ -2,35 +2,53 @@
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde_json::Value;
 use skerry_engine::{Engine, HistoryQuery, OperationStatus};
 
-use super::{Outcome, node_image, provided, shell, until};
+use super::{Outcome, has_docker, node_image, provided, shell, until};
+use crate::simulators::docker::EmptyDocker;
 
 pub struct Home {
-    folder: tempfile::TempDir,
+    folder: PathBuf,
     variables: Vec<(String, String)>,
+    /// Another user's Skerry home, which this one uses as its own.
     visited: Option<PathBuf>,
+    /// What stands in for Docker in the tier that has none.
+    simulated_docker: Option<EmptyDocker>,
+    _temporary: Option<tempfile::TempDir>,
 }
-
-/// Holds the cluster `trio`, with two workers in the pool `web`, for tests that leave it as it is.
-pub static SHARED: LazyLock<Home> = LazyLock::new(|| {
-    let home = Home::new();
-    home.run("create trio --label team=qa --pool name=web,count=2,cores=1,memory=2Gi,label=tier=web").ok();
-    home
-});
 
 impl Home {
     pub fn new() -> Self {
-        provided("SEALED_NAME");
-        Self {
-            folder: tempfile::tempdir().unwrap(),
-            variables: vec![("SKERRY_NODE_IMAGE".into(), node_image())],
-            visited: None,
+        let temporary = tempfile::tempdir().unwrap();
+        let mut home = Self::at(temporary.path().into());
+        home._temporary = Some(temporary);
+        home
+    }
+
+    /// A user whose home folder outlasts the test.
+    pub fn at(folder: PathBuf) -> Self {
+        std::fs::create_dir_all(&folder).unwrap();
+        let home =
+            Self { folder, variables: Vec::new(), visited: None, simulated_docker: None, _temporary: None };
+        if has_docker() {
+            home.with("SKERRY_NODE_IMAGE", &node_image())
+        } else {
+            home.on(EmptyDocker::start())
         }
+    }
+
+    pub fn on(mut self, docker: EmptyDocker) -> Self {
+        let address = docker.address();
+        self.simulated_docker = Some(docker);
+        self.with("DOCKER_HOST", &address)
+    }
+
+    pub fn visiting(mut self, other: &Self) -> Self {
+        self.visited = Some(other.state());
+        self
     }
 
     pub fn with(mut self, name: &str, value: &str) -> Self {
@@ -40,18 +58,11 @@ impl Home {
 
     /// A path in the user's home folder.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+        self.folder.join(name)
     }
 
     pub fn state(&self) -> PathBuf {
         self.visited.clone().unwrap_or_else(|| self.path(r#"skerry's "$tate""#))
-    }
-
-    /// A user with a home folder of their own, and the cluster of `SHARED`.
-    pub fn visitor() -> Self {
-        let mut visitor = Self::new();
-        visitor.visited = Some(SHARED.state());
-        visitor
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -115,11 +126,11 @@ impl Home {
         }
         command.env("SKERRY_KEYRING", "off");
         command
-            .env("HOME", self.folder.path())
+            .env("HOME", &self.folder)
             .env("SKERRY_HOME", self.state())
             .env("TERM", "xterm")
             .env("SHELL", "/bin/bash");
-        command.env_remove("KUBECONFIG").envs(self.variables.clone()).current_dir(self.folder.path());
+        command.env_remove("KUBECONFIG").envs(self.variables.clone()).current_dir(&self.folder);
         let programs = std::path::Path::new(env!("CARGO_BIN_EXE_skerry")).parent().unwrap().display();
         command.env("PATH", format!("{}:{programs}:{}", self.path("bin").display(), provided("PATH")));
         for inherited in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "ZDOTDIR", "TERMINAL"] {
@@ -262,8 +273,10 @@ with sqlite3.connect(sys.argv[1]) as database:
 
     #[track_caller]
     pub fn assert_nothing_left(&self) {
-        assert_eq!(self.resources(), [""; 0]);
-        assert_eq!(shell("docker volume ls -q --filter dangling=true | sed /^skerry-image-cache-/d"), "");
+        if has_docker() {
+            assert_eq!(self.resources(), [""; 0]);
+            assert_eq!(shell("docker volume ls -q --filter dangling=true | sed /^skerry-image-cache-/d"), "");
+        }
         assert_eq!(self.json("list"), serde_json::json!([]));
         for folder in ["clusters", "locks"] {
             let files: Vec<_> = self.state().join(folder).read_dir().into_iter().flatten().collect();
@@ -280,6 +293,9 @@ impl Drop for Home {
         }
         if let Some(keeper) = self.keeper() {
             shell(&format!("kill -KILL {keeper} || true"));
+        }
+        if !has_docker() {
+            return;
         }
         let filter = self.filter();
         let script = format!(

@@ -1,4 +1,4 @@
-//! A keeper whose clock a test sets. It holds the office, so that no other starts.
+//! A keeper whose clock a test sets. It holds the leader's lock, so that no other starts.
 
 use std::fs::File;
 
@@ -10,15 +10,20 @@ pub struct ClockedKeeper {
     keeper: Keeper,
     runtime: tokio::runtime::Runtime,
     start: i64,
-    _office: File,
+    _leader_lock: File,
 }
 
 impl ClockedKeeper {
     pub fn of(home: &Home) -> Self {
         let keeper = Keeper::new(Engine::open_at(home.state()).unwrap());
-        let office = File::create(home.state().join("keeper.lock")).unwrap();
-        office.lock().unwrap();
-        Self { keeper, runtime: tokio::runtime::Runtime::new().unwrap(), start: clock(), _office: office }
+        let leader_lock = File::create(home.state().join("keeper.lock")).unwrap();
+        leader_lock.lock().unwrap();
+        Self {
+            keeper,
+            runtime: tokio::runtime::Runtime::new().unwrap(),
+            start: clock(),
+            _leader_lock: leader_lock,
+        }
     }
 
     /// Does all that is due at that time, and returns the titles of the notifications.

@@ -1,8 +1,13 @@
+//! What the tests share: users, processes, the desktop, and ways to wait and to assert.
+
 pub mod bus;
+pub mod conformance;
 pub mod home;
 pub mod input;
 pub mod keeper;
 pub mod project;
+pub mod ready_pools;
+pub mod shared;
 pub mod window;
 
 use std::process::{Child, Command, Output};
@@ -10,8 +15,8 @@ use std::time::{Duration, Instant};
 
 pub use home::Home;
 
-/// Generous, because no test is about speed.
-const PATIENCE: Duration = Duration::from_secs(300);
+/// No test is about speed. This is below every limit in `.config/nextest.toml`, so that a failure says what it waited for.
+const WAIT_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// A kubeconfig as a user might keep it. Nothing listens at its address.
 pub const OWN_KUBECONFIG: &str = "\
@@ -33,6 +38,11 @@ contexts:
 /// A setting that `scripts/test` makes.
 pub fn provided(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run the tests with scripts/test"))
+}
+
+/// Whether this test's tier has a real Docker engine, which is always a sealed one.
+pub fn has_docker() -> bool {
+    provided("SKERRY_TEST_DOCKER") == "sealed"
 }
 
 /// A number that `scripts/stress` raises.
@@ -61,7 +71,7 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = look() {
             return found;
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        assert!(start.elapsed() < WAIT_TIMEOUT, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(100));
     }
 }
@@ -111,10 +121,10 @@ impl Outcome {
     }
 }
 
-/// Runs a bash script on the sealed engine, which tests are free to break.
+/// Runs a bash script. Only the environment of `scripts/test` keeps it away from the user's own Docker.
 #[track_caller]
 pub fn shell(script: &str) -> String {
-    provided("SEALED_NAME");
+    provided("SKERRY_TEST_DOCKER");
     Outcome::of(Command::new("bash").args(["-euo", "pipefail", "-c", script])).ok()
 }
 
@@ -161,4 +171,8 @@ impl Drop for KindCluster {
     fn drop(&mut self) {
         Command::new("docker").args(["rm", "-fv", &format!("{}-control-plane", self.0)]).output().ok();
     }
+}
+
+pub fn as_root(command: &str) {
+    shell(&format!("if ((EUID)); then sudo {command}; else {command}; fi"));
 }

@@ -1,6 +1,6 @@
 //! A project with a chart, an overlay and manifests of its own.
 
-use super::home::SHARED;
+use super::shared::SHARED;
 use super::{Home, provided};
 use crate::simulators::Simulator;
 use crate::simulators::gridscale::Gridscale;

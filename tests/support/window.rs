@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask};
 
-use super::{Background, Home, PATIENCE, eventually, free_port, provided, shell, until};
+use super::{Background, Home, WAIT_TIMEOUT, eventually, free_port, provided, shell, until};
 
 pub const ENTER: &str = "\u{E007}";
 pub const ESCAPE: &str = "\u{E00C}";
@@ -31,7 +31,7 @@ impl Window {
         let agent: ureq::Agent = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .proxy(None)
-            .timeout_global(Some(PATIENCE))
+            .timeout_global(Some(WAIT_TIMEOUT))
             .build()
             .into();
         let options =

@@ -1,0 +1,13 @@
+//! Each of these tests has a Docker engine to itself, and may boot clusters on it, prune it or stop it.
+
+mod addons;
+mod daily_loop;
+mod failures;
+pub mod kills;
+mod kind_configs;
+mod lifecycle;
+mod node_images;
+mod node_pools;
+mod recovery;
+mod refusals;
+mod upgrade;

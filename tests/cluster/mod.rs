@@ -1,0 +1,4 @@
+//! The real CLI with real Docker and Kubernetes.
+
+pub mod dedicated;
+mod shared;

@@ -1,0 +1,5 @@
+//! What takes too long for every run. `scripts/test --full` and `scripts/stress` run these.
+
+mod kills;
+mod stress;
+mod takeover;

@@ -1,0 +1,69 @@
+//! Expiry and ready pools on Docker, with the app and the detached keeper taking turns.
+
+use crate::support::bus::Desktop;
+use crate::support::ready_pools::{members, states};
+use crate::support::window::Window;
+use crate::support::{Home, OWN_KUBECONFIG, until};
+
+#[test]
+fn a_cluster_expires_with_every_front_end_closed() {
+    let (home, desktop) = (Home::new(), Desktop::start());
+    home.write(".kube/config", OWN_KUBECONFIG);
+    home.run("create brief --ttl 1h").ok();
+    home.run("kubeconfig brief --merge").ok();
+    until("a keeper", || home.keeper().is_some());
+
+    // The app, and the keeper after it, know of no engine but the one in the cluster's record.
+    let (engine, home) =
+        (crate::support::provided("DOCKER_HOST"), home.with("DOCKER_HOST", "unix:///nowhere"));
+    let window = Window::open(&home);
+    until("the keeper to yield", || home.keeper().is_none());
+    window.click("1 h");
+    window.fill("duration", "90m");
+    window.inspect("lifetime");
+    window.click("Extend");
+    window.see(&["2 h 30 min"]);
+    home.run("extend brief 10s --from-now").ok();
+    desktop.click("Quit");
+
+    until("the keeper to take over", || home.keeper().is_some());
+    desktop.await_told("brief has expired, and was deleted");
+    until("the keeper to end", || home.keeper().is_none());
+    assert_eq!(home.read(".kube/config"), OWN_KUBECONFIG);
+    home.with("DOCKER_HOST", &engine).assert_nothing_left();
+}
+
+#[test]
+fn a_pool_on_docker_is_made_in_the_window_heals_and_serves_the_tray() {
+    let (home, desktop) = (Home::new(), Desktop::start());
+    let window = Window::open(&home);
+    window.click("Ready pools");
+    window.click("New ready pool");
+    window.fill("max-size", "1");
+    window.see(&["Create the ready pool default", "1 in all"]);
+    window.inspect("ready-pool-dialog");
+    window.click("Save");
+    window.see(&["1 ready", "GiB held"]);
+    window.inspect("ready-pools");
+
+    let unhealthy = members(&home).remove(0).1;
+    home.script(&format!("docker kill {unhealthy}-control-plane"));
+    until("a successor", || {
+        members(&home).iter().any(|(state, name)| state == "ready" && *name != unhealthy)
+    });
+    window.click("Clusters");
+    desktop.click("Create: Single node (ready now, for 8h)");
+    until("the claim", || states(&home) == "claimed");
+    let name = members(&home).remove(0).1;
+    assert_eq!(home.in_cluster(&name, "kubectl get nodes --no-headers | awk '{print $2}'"), "Ready");
+    window.see(&[&name, "8 h", "1 claimed"]);
+    window.inspect("claimed");
+
+    window.click("Ready pools");
+    window.click("More for default");
+    window.click("Delete…");
+    window.click("Delete");
+    window.see(&["No ready pools"]);
+    home.run(&format!("delete {name} --yes")).ok();
+    home.assert_nothing_left();
+}

@@ -1,0 +1,67 @@
+//! The invariants of docs/architecture.md that a program can check.
+
+use serde_json::Value;
+
+use crate::support::shell;
+
+fn in_checkout(script: &str) -> String {
+    shell(&format!("cd '{}'; {script}", env!("CARGO_MANIFEST_DIR")))
+}
+
+/// A crate may use those of lower layers. One that is not named here is a provider.
+fn may_use(user: &str, used: &str) -> bool {
+    let allowed: &[&str] = match user.strip_prefix("skerry-").unwrap_or("app") {
+        "app" => &["api", "cli", "engine", "log", "core"],
+        "api" | "cli" => &["engine", "log", "core"],
+        "engine" => return !["skerry", "skerry-api", "skerry-cli"].contains(&used),
+        "core" => &[],
+        "files" => &["core"],
+        "cloud" | "kubeconfig" | "kubernetes" | "log" => &["files", "core"],
+        "addons" | "node" => &["kubernetes", "files", "core"],
+        _ => &["cloud", "node", "kubernetes", "files", "core"],
+    };
+    used.strip_prefix("skerry-").is_some_and(|used| allowed.contains(&used))
+}
+
+#[test]
+fn dependencies_point_one_way() {
+    let metadata: Value =
+        serde_json::from_str(&in_checkout("cargo metadata --frozen --no-deps --format-version 1")).unwrap();
+    let homes = [
+        ("rusqlite", "skerry-engine"),
+        ("bollard", "skerry-docker"),
+        ("tauri", "skerry"),
+        ("clap", "skerry-cli"),
+    ];
+    for package in metadata["packages"].as_array().unwrap() {
+        let user = package["name"].as_str().unwrap();
+        for dependency in package["dependencies"].as_array().unwrap().iter().filter(|it| it["kind"].is_null())
+        {
+            let used = dependency["name"].as_str().unwrap();
+            assert!(!used.starts_with("skerry") || may_use(user, used), "{user} uses {used}");
+            assert!(
+                homes.iter().all(|(library, home)| !used.starts_with(library) || user == *home),
+                "{user} uses {used}"
+            );
+        }
+    }
+}
+
+#[test]
+fn sql_io_and_platform_code_stay_where_they_belong() {
+    let strays = |pattern: &str, place: &str, allowed: &str| {
+        // grep exits with 1 if nothing matches, and with 2 if the place is gone.
+        let found = in_checkout(&format!("grep -rlE '{pattern}' {place} --include '*.rs' || (($? == 1))"));
+        let is_allowed = |file: &&str| allowed.split_whitespace().any(|part| file.contains(part));
+        found.lines().filter(|file| !is_allowed(file)).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(strays("rusqlite", "src-tauri", "/store/"), "");
+    assert_eq!(
+        strays("std::(fs|process|env)|tokio::(fs|net|process)", "src-tauri/crates/core", "/tests"),
+        ""
+    );
+    assert_eq!(
+        strays(r"#\[cfg\((not\()?(unix|windows|target_os)|std::os::", "src-tauri", "/platform /tests"),
+        ""
+    );
+}

@@ -1,0 +1,4 @@
+//! Checks of the code as a whole, which start no program of Skerry.
+
+mod boundaries;
+mod fuzz;
