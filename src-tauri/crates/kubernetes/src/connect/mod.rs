@@ -1,0 +1,5 @@
+//! Makes clients of a cluster, from its keys or from a kubeconfig.
+
+pub mod keys;
+mod plugin;
+pub mod session;

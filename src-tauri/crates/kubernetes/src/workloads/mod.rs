@@ -1,0 +1,10 @@
+//! Finds out what runs on a node, how much of the node it asks for, and whose data the node holds.
+
+mod pods;
+mod resources;
+mod snapshot;
+mod volumes;
+
+pub use pods::{full_name, is_evictable, node_of};
+pub use resources::reserved_on;
+pub use snapshot::{Workloads, data_paths};
