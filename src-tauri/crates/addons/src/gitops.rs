@@ -12,7 +12,7 @@ use specta::Type;
 
 use crate::comparison::unified;
 use crate::object::Key;
-use crate::planning::{Planner, Scene};
+use crate::planning::{Planner, RenderContext};
 use crate::programs::{self, RENDER_LIMIT};
 use crate::{digest, render};
 
@@ -22,7 +22,7 @@ const INDEX: &str = "kustomization.yaml";
 
 #[derive(Clone, Debug, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
-pub struct Handover {
+pub struct GitOpsExport {
     /// Changes whenever the changes do.
     pub id: String,
     pub folder: PathBuf,
@@ -41,7 +41,7 @@ pub struct FileChange {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Type)]
-pub struct HandoverOptions {
+pub struct GitOpsExportOptions {
     /// The id that the user saw. Absent: whatever it is now.
     pub approved: Option<String>,
     pub commit: bool,
@@ -53,7 +53,10 @@ fn as_file(objects: &[Value]) -> String {
     format!("{HEADER}\n{}", objects.iter().map(yaml::write).collect::<Vec<_>>().join("---\n"))
 }
 
-async fn rendered_files(scene: &Scene<'_>, notes: &mut Vec<String>) -> Result<BTreeMap<String, String>> {
+async fn rendered_files(
+    scene: &RenderContext<'_>,
+    notes: &mut Vec<String>,
+) -> Result<BTreeMap<String, String>> {
     let (addons, planner) = (&scene.spec.addons, Planner::new(scene)?);
     let mut rendered: BTreeMap<_, _> = addons
         .iter()
@@ -116,9 +119,9 @@ async fn git(folder: &Path, words: &[&str]) -> Result<String> {
         .map_err(as_error)
 }
 
-impl Handover {
+impl GitOpsExport {
     /// Changes nothing.
-    pub async fn plan(scene: &Scene<'_>, folder: &Path) -> Result<Self> {
+    pub async fn plan(scene: &RenderContext<'_>, folder: &Path) -> Result<Self> {
         let mut notes = Vec::new();
         let mut files: BTreeMap<_, _> = rendered_files(scene, &mut notes)
             .await?
@@ -167,7 +170,7 @@ impl Handover {
     }
 
     /// Returns a sentence for each thing that was done.
-    pub async fn carry_out(&self, cluster: &str, options: &HandoverOptions) -> Result<Vec<String>> {
+    pub async fn apply(&self, cluster: &str, options: &GitOpsExportOptions) -> Result<Vec<String>> {
         let (folder, commits) = (&self.folder, options.commit || options.push);
         if options.approved.as_ref().is_some_and(|approved| *approved != self.id) {
             return Err(Error::new(

@@ -1,13 +1,12 @@
 //! Whether an add-on's objects are healthy, and why not.
 
-use std::path::Path;
-
 use serde::Serialize;
 use serde_json::Value;
 use skerry_core::addon::{Addon, graph};
 use skerry_core::spec::Spec;
 use skerry_core::text::listed;
 use skerry_core::{Code, Error, Result};
+use skerry_files::ClusterFiles;
 use specta::Type;
 
 use crate::api::{Answer, Api, in_parallel};
@@ -122,14 +121,24 @@ pub struct AddonView {
     pub object_count: u32,
 }
 
-/// In the order of their layers. `is_at_work` says whether an operation is running on the cluster.
-pub async fn views(
+/// Says whether an operation is running on the cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClusterActivity {
+    /// No operation is running, so an unfinished installation was cut short.
+    Idle,
+    /// An operation is running, and may be installing add-ons.
+    OperationRunning,
+}
+
+/// In the order of their layers.
+pub async fn addon_views(
     spec: &Spec,
-    folder: &Path,
+    files: &ClusterFiles,
     api: Option<&Api>,
-    is_at_work: bool,
+    activity: ClusterActivity,
 ) -> Result<Vec<AddonView>> {
-    let (ledger, graph) = (Ledger::load(folder)?, graph::of(&spec.addons));
+    let is_at_work = activity == ClusterActivity::OperationRunning;
+    let (ledger, graph) = (Ledger::load(files.folder())?, graph::of(&spec.addons));
     let mut views = Vec::new();
     for (layer, names) in (0..).zip(graph::layers(&graph)) {
         for addon in spec.addons.iter().filter(|addon| names.contains(&addon.name.as_str())) {

@@ -13,6 +13,7 @@ use skerry_core::error::Fault;
 use skerry_core::progress::Progress;
 use skerry_core::text::listed;
 use skerry_core::{Code, Error, Result};
+use skerry_files::ClusterFiles;
 
 use crate::api::{Api, in_parallel};
 use crate::health::{self, Health};
@@ -20,7 +21,7 @@ use crate::helm::{self, Order};
 use crate::ledger::{Entry, Ledger, OwnRelease, Tracked};
 use crate::object::{CRD, Key};
 use crate::secrets::Vault;
-use crate::work::{DEFAULT_TIMEOUT, INSTALL_STEP, REMOVE_STEP, Removal, Task, Work};
+use crate::work::{DEFAULT_TIMEOUT, INSTALL_STEP, PlannedChanges, REMOVE_STEP, Removal, Task};
 use crate::writes::LOOK_PAUSE;
 use crate::{evidence, ownership, render, repeats, writes};
 
@@ -28,7 +29,7 @@ use crate::{evidence, ownership, render, repeats, writes};
 const STEP_LIMIT: Duration = Duration::from_secs(86_400);
 
 struct Run<'a> {
-    work: &'a Work,
+    work: &'a PlannedChanges,
     addons: Vec<Addon>,
     api: &'a Api,
     folder: &'a Path,
@@ -49,8 +50,9 @@ fn failure(fault: Fault) -> Error {
     Error::new(Code::Provider, fault.message).remedy(fault.remedy)
 }
 
-impl Work {
-    pub async fn run(&self, api: &Api, folder: &Path, progress: &dyn Progress) -> Result<()> {
+impl PlannedChanges {
+    pub async fn apply(&self, api: &Api, files: &ClusterFiles, progress: &dyn Progress) -> Result<()> {
+        let folder = files.folder();
         let addons: Vec<_> = self.tasks.iter().map(|task| task.addon.clone()).collect();
         let (place, wanted) = (folder.to_owned(), addons.clone());
         let generating = tokio::task::spawn_blocking(move || Vault::complete(&place, &wanted));

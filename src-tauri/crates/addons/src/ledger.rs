@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use skerry_core::spec::Spec;
 use skerry_core::{Error, Result};
+use skerry_files::ClusterFiles;
 
 use crate::object::Key;
 
@@ -65,13 +66,13 @@ impl Ledger {
 }
 
 /// Whether the cluster with that private folder has any.
-pub fn are_installed(folder: &Path) -> Result<bool> {
-    Ledger::load(folder).map(|ledger| !ledger.0.is_empty())
+pub fn any_installed(files: &ClusterFiles) -> Result<bool> {
+    Ledger::load(files.folder()).map(|ledger| !ledger.0.is_empty())
 }
 
 /// The spec's add-ons whose installation has not ended with them healthy.
-pub fn unfinished<'a>(spec: &'a Spec, folder: &Path) -> Vec<&'a str> {
-    let Ok(ledger) = Ledger::load(folder) else { return Vec::new() };
+pub fn unfinished_addons<'a>(spec: &'a Spec, files: &ClusterFiles) -> Vec<&'a str> {
+    let Ok(ledger) = Ledger::load(files.folder()) else { return Vec::new() };
     let names = spec.addons.iter().map(|addon| addon.name.as_str());
     names.filter(|name| ledger.0.get(*name).is_none_or(|entry| !entry.is_complete)).collect()
 }

@@ -4,6 +4,8 @@
 mod api;
 mod catalogue;
 mod comparison;
+#[doc(hidden)]
+mod compat;
 mod evidence;
 mod files;
 mod gitops;
@@ -26,13 +28,15 @@ mod writes;
 
 pub use api::Api;
 pub use catalogue::{CatalogueEntry, catalogue, from_catalogue};
+#[doc(hidden)]
+pub use compat::*;
 pub use files::{fingerprint, has_empty_file, named_paths};
-pub use gitops::{Handover, HandoverOptions};
-pub use health::{AddonState, AddonView, views};
-pub use ledger::{are_installed, unfinished};
-pub use planning::{Outline, Scene, outline};
-pub use secrets::{GeneratedKey, generated_keys, reveal};
-pub use work::Work;
+pub use gitops::{GitOpsExport, GitOpsExportOptions};
+pub use health::{AddonState, AddonView, ClusterActivity, addon_views};
+pub use ledger::{any_installed, unfinished_addons};
+pub use planning::{PlanDraft, RenderContext, plan};
+pub use secrets::{GeneratedKey, list_generated_keys, reveal_secret};
+pub use work::PlannedChanges;
 
 use sha2::{Digest, Sha256};
 

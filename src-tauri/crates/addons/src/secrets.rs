@@ -16,6 +16,7 @@ use skerry_core::addon::{Addon, Content, Secret};
 use skerry_core::spec::Spec;
 use skerry_core::text::quoted;
 use skerry_core::{Code, Error, Result};
+use skerry_files::ClusterFiles;
 use specta::Type;
 
 use crate::ledger::{load, save};
@@ -111,16 +112,16 @@ impl Vault {
 }
 
 /// Those that have been made.
-pub fn generated_keys(spec: &Spec, folder: &Path) -> Result<Vec<GeneratedKey>> {
-    let vault = Vault::load(folder)?;
+pub fn list_generated_keys(spec: &Spec, files: &ClusterFiles) -> Result<Vec<GeneratedKey>> {
+    let vault = Vault::load(files.folder())?;
     let keys = secrets(&spec.addons).flat_map(|(addon, secret)| {
         secret.generated_keys().map(|key| GeneratedKey { addon: addon.name.clone(), key })
     });
     Ok(keys.filter(|it| vault.generated(&spec.addons, &it.addon, &it.key).is_some()).collect())
 }
 
-pub fn reveal(spec: &Spec, folder: &Path, addon: &str, key: &str) -> Result<String> {
-    Vault::load(folder)?.generated(&spec.addons, addon, key).map(String::from).ok_or_else(|| {
+pub fn reveal_secret(spec: &Spec, files: &ClusterFiles, addon: &str, key: &str) -> Result<String> {
+    Vault::load(files.folder())?.generated(&spec.addons, addon, key).map(String::from).ok_or_else(|| {
         Error::new(
             Code::NotFound,
             format!("No key {} has been generated for {}.", quoted(key), quoted(addon)),

@@ -1,11 +1,11 @@
 //! The add-ons' part of a plan, as it is handed from planning to installing.
 
-use std::path::Path;
-
 use serde_json::Value;
 use skerry_core::Result;
 use skerry_core::addon::Addon;
+use skerry_core::provider::Step;
 use skerry_core::quantity::Span;
+use skerry_files::ClusterFiles;
 
 use crate::helm::Order;
 use crate::ledger::{Ledger, OwnRelease};
@@ -17,7 +17,7 @@ pub const DEFAULT_TIMEOUT: Span = Span(300);
 
 /// What was planned, with the objects as they were shown.
 #[derive(Default)]
-pub struct Work {
+pub struct PlannedChanges {
     pub(crate) removals: Vec<Removal>,
     pub(crate) tasks: Vec<Task>,
 }
@@ -60,12 +60,12 @@ impl Task {
     }
 }
 
-impl Work {
+impl PlannedChanges {
     pub(crate) fn installs(&self) -> bool {
         self.tasks.iter().any(|task| task.digest.is_some())
     }
 
-    pub fn steps(&self) -> Vec<String> {
+    pub fn planned_steps(&self) -> Vec<Step> {
         let steps = [(REMOVE_STEP, !self.removals.is_empty()), (INSTALL_STEP, self.installs())];
         steps.into_iter().filter(|(_, is_needed)| *is_needed).map(|(step, _)| step.into()).collect()
     }
@@ -79,7 +79,8 @@ impl Work {
     }
 
     /// Notes what has changed in the spec alone, which needs no cluster.
-    pub fn record(&self, folder: &Path) -> Result<()> {
+    pub fn update_inventory(&self, files: &ClusterFiles) -> Result<()> {
+        let folder = files.folder();
         let mut ledger = Ledger::load(folder)?;
         for addon in self
             .tasks

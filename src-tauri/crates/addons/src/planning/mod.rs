@@ -22,10 +22,10 @@ use crate::comparison::{Difference, Verdict, difference};
 use crate::ledger::{Entry, Ledger, OwnRelease};
 use crate::object::{CRD, Key};
 use crate::secrets::Vault;
-use crate::work::{Removal, Task, Work};
+use crate::work::{PlannedChanges, Removal, Task};
 use crate::{helm, ownership, render, repeats};
 
-pub struct Scene<'a> {
+pub struct RenderContext<'a> {
     pub spec: &'a Spec,
     pub release: Option<Release>,
     /// The cluster's private folder, unless the cluster has yet to be made.
@@ -35,23 +35,23 @@ pub struct Scene<'a> {
 }
 
 #[derive(Default)]
-pub struct Outline {
+pub struct PlanDraft {
     pub actions: Vec<Action>,
     pub warnings: Vec<String>,
     /// Stands for the add-ons' input, and for the objects that are to change as they are now.
     pub basis: Vec<String>,
-    pub work: Work,
+    pub work: PlannedChanges,
 }
 
 pub(crate) struct Planner<'a> {
-    scene: &'a Scene<'a>,
+    scene: &'a RenderContext<'a>,
     ledger: Ledger,
     vault: Vault,
     helm: OnceCell<Result<helm::Version, Fault>>,
 }
 
 /// Fails with the problems of all add-ons at once.
-pub async fn outline(scene: &Scene<'_>) -> Result<Outline> {
+pub async fn plan(scene: &RenderContext<'_>) -> Result<PlanDraft> {
     let planner = Planner::new(scene)?;
     let (addons, mut problems) = (&scene.spec.addons, Vec::new());
     let rendered = planner.render_all(|addon| planner.is_let_go(addon)).await?;
@@ -73,7 +73,7 @@ pub async fn outline(scene: &Scene<'_>) -> Result<Outline> {
         }
     }
 
-    let mut outline = Outline::default();
+    let mut outline = PlanDraft::default();
     planner.removals(&holders, &mut outline).await?;
     let mut rendered: HashMap<_, _> = addons.iter().map(|addon| addon.name.as_str()).zip(rendered).collect();
     for name in graph::layers(&graph::of(addons)).concat() {
@@ -90,7 +90,7 @@ pub async fn outline(scene: &Scene<'_>) -> Result<Outline> {
 type Holders<'a> = HashMap<String, &'a String>;
 
 impl<'a> Planner<'a> {
-    pub fn new(scene: &'a Scene<'a>) -> Result<Self> {
+    pub fn new(scene: &'a RenderContext<'a>) -> Result<Self> {
         let ledger = scene.folder.map(Ledger::load).transpose()?.unwrap_or_default();
         let vault = scene.folder.map(Vault::load).transpose()?.unwrap_or_default();
         Ok(Self { scene, ledger, vault, helm: OnceCell::new() })
@@ -150,7 +150,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Dependants go before what they depend on.
-    async fn removals(&self, holders: &Holders<'_>, outline: &mut Outline) -> Result<()> {
+    async fn removals(&self, holders: &Holders<'_>, outline: &mut PlanDraft) -> Result<()> {
         let stays = |name: &str| {
             self.scene.spec.addons.iter().any(|addon| addon.name == name && self.entry(addon).is_some())
         };
@@ -200,7 +200,7 @@ impl<'a> Planner<'a> {
         addon: &Addon,
         rendered: Rendered,
         holders: &Holders<'_>,
-        outline: &mut Outline,
+        outline: &mut PlanDraft,
     ) -> Result<Vec<Fault>> {
         let Rendered { mut objects, digest, order, needs_helm, dropped, hooks, warning } = rendered;
         let (entry, api) = (self.entry(addon), self.scene.api);
@@ -307,7 +307,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-impl Outline {
+impl PlanDraft {
     fn add(
         &mut self,
         summary: String,
