@@ -1,67 +1,66 @@
-//! A block at the end of a folder's `.envrc`, for direnv.
+//! Keeps a block at the end of a folder's `.envrc`, for direnv.
 
 use std::path::{Path, PathBuf};
 
 use skerry_core::Result;
-use skerry_core::encoding::Encoding;
-use skerry_core::error::Fault;
+use skerry_core::error::{LogError, ValueError};
+use skerry_core::spec::file::encoding::Encoding;
 
-use crate::file::{self, Backup, Change, refusal};
 use crate::shell::Shell;
+use crate::user_file::{self, refusal};
 
 const BEGIN: &str = "# >>> Skerry removes this block with the cluster >>>";
-/// Says that there was no file before.
+/// This line opens the block instead of [`BEGIN`] if there was no file before.
 const BEGIN_FILE: &str = "# >>> Skerry removes this file with the cluster, unless you add to it >>>";
 const END: &str = "# <<< Skerry <<<";
 
+/// Returns the path of the folder's `.envrc`.
 pub fn path(folder: &Path) -> PathBuf {
     folder.join(".envrc")
 }
 
-/// Replaces the block of any other cluster. Approving the file is left to the user.
-pub fn point(folder: &Path, kubeconfig: &Path, mut intend: impl FnMut() -> Result<()>) -> Result<()> {
-    let (path, line) = (path(folder), Shell::Bash.export(kubeconfig)?);
-    file::rewrite(std::slice::from_ref(&path), Backup::None, || {
-        let before = file::read(&path)?;
-        if before.as_deref().is_some_and(|bytes| Encoding::read(bytes).is_ok_and(|(_, it)| !it.is_utf8())) {
-            return Err(refusal(
-                &path,
-                Fault::new("It is not UTF-8, so direnv cannot read it.", "Save it as UTF-8."),
-            ));
+/// Makes direnv set `KUBECONFIG` to that file, and replaces the block of any other cluster. Approving the file is left
+/// to the user.
+///
+/// `before_write` runs once it is known that the file can be read, so that the caller can record the edit first.
+pub fn point(folder: &Path, kubeconfig: &Path, mut before_write: impl FnMut() -> Result<()>) -> Result<()> {
+    let path = path(folder);
+    let export = Shell::Bash.export(kubeconfig)?;
+    user_file::rewrite_project_file(&path, |before| {
+        if before.is_some_and(|bytes| Encoding::read(bytes).is_ok_and(|(_, encoding)| !encoding.is_utf8())) {
+            let cause = ValueError::new("It is not UTF-8, so direnv cannot read it.", "Save it as UTF-8.");
+            return Err(refusal(&path, cause));
         }
-        intend()?;
-        let after = match has_last_word(before.as_deref(), &line) {
-            true => before.clone(),
-            false => Some(with_block(before.as_deref().and_then(without_block), &line)),
-        };
-        Ok((vec![Change { path: path.clone(), before, after }], ()))
+        before_write()?;
+        if is_last_assignment(before, &export) {
+            return Ok(before.map(Vec::from));
+        }
+        Ok(Some(with_block(before.and_then(without_block), &export)))
     })
 }
 
+/// Returns whether Skerry's block names that kubeconfig, and no later line overrides it.
 pub fn points_at(folder: &Path, kubeconfig: &Path) -> Result<bool> {
-    Ok(has_last_word(file::read(&path(folder))?.as_deref(), &Shell::Bash.export(kubeconfig)?))
+    Ok(is_last_assignment(user_file::read(&path(folder))?.as_deref(), &Shell::Bash.export(kubeconfig)?))
 }
 
-/// The `.envrc` that direnv runs in the folder, if that may set `KUBECONFIG`.
-pub fn with_a_say(folder: &Path) -> Option<PathBuf> {
+/// Returns the `.envrc` that direnv runs in the folder, if that file may set `KUBECONFIG`.
+pub fn that_may_set_kubeconfig(folder: &Path) -> Option<PathBuf> {
     let nearest = folder.ancestors().map(path).find(|path| path.exists())?;
-    let text = String::from_utf8_lossy(&file::read(&nearest).ok()??).into_owned();
+    let bytes = user_file::read(&nearest).or_debug("reading an .envrc")??;
+    let text = String::from_utf8_lossy(&bytes);
     ["KUBECONFIG", "source", "dotenv"].iter().any(|word| text.contains(word)).then_some(nearest)
 }
 
+/// Removes Skerry's block if it names that kubeconfig, and the file too if Skerry made it and nothing else is in it.
 pub fn withdraw(folder: &Path, kubeconfig: &Path) -> Result<()> {
-    let (path, line) = (path(folder), Shell::Bash.export(kubeconfig)?);
-    file::rewrite(std::slice::from_ref(&path), Backup::None, || {
-        let before = file::read(&path)?;
-        let after = match has_block(before.as_deref(), &line) {
-            true => before.as_deref().and_then(without_block),
-            false => before.clone(),
-        };
-        Ok((vec![Change { path: path.clone(), before, after }], ()))
+    let export = Shell::Bash.export(kubeconfig)?;
+    user_file::rewrite_project_file(&path(folder), |before| {
+        Ok(if has_block(before, &export) { before.and_then(without_block) } else { before.map(Vec::from) })
     })
 }
 
-/// Bytes, since bash minds no encoding. Each line comes with whether it is one of Skerry's.
+/// Returns each line, with whether it is one of Skerry's. Lines stay bytes, since bash accepts any encoding.
 fn lines(bytes: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
     let mut is_inside = false;
     bytes.split(|byte| *byte == b'\n').map(move |line| {
@@ -72,15 +71,16 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
     })
 }
 
-/// One path and nothing else. A line that the user has added to is theirs.
+/// Returns whether the line exports one path and does nothing else. A line that the user has added to is theirs.
 fn is_plain_export(line: &[u8]) -> bool {
     let Some(value) = line.trim_ascii().strip_prefix(b"export KUBECONFIG=") else { return false };
     let value = String::from_utf8_lossy(value).replace(r"'\''", "");
-    let is_tame = |part: &str| part.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
-    value.split('\'').step_by(2).all(is_tame)
+    let needs_no_quotes = |part: &str| part.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    value.split('\'').step_by(2).all(needs_no_quotes)
 }
 
-fn has_last_word(bytes: Option<&[u8]>, export: &str) -> bool {
+/// Returns whether the last line that sets `KUBECONFIG` is `export`, inside Skerry's block.
+fn is_last_assignment(bytes: Option<&[u8]>, export: &str) -> bool {
     let sets_it = |line: &[u8]| {
         !line.trim_ascii().starts_with(b"#") && String::from_utf8_lossy(line).contains("KUBECONFIG=")
     };
@@ -92,7 +92,8 @@ fn has_block(bytes: Option<&[u8]>, export: &str) -> bool {
     lines(bytes.unwrap_or_default()).any(|(line, is_ours)| is_ours && line.trim_ascii() == export.as_bytes())
 }
 
-/// Always with line feeds: bash would take a carriage return for part of the path.
+/// Appends Skerry's block. Its lines always end in line feeds, since bash would take a carriage return for part of the
+/// path.
 fn with_block(bytes: Option<Vec<u8>>, export: &str) -> Vec<u8> {
     let block = format!("{}\n{export}\n{END}", if bytes.is_some() { BEGIN } else { BEGIN_FILE });
     match bytes.unwrap_or_default() {
@@ -101,11 +102,15 @@ fn with_block(bytes: Option<Vec<u8>>, export: &str) -> Vec<u8> {
     }
 }
 
+/// Returns the file without Skerry's lines, or `None` if Skerry made the file and nothing else is in it.
 fn without_block(bytes: &[u8]) -> Option<Vec<u8>> {
     let rest =
         lines(bytes).filter(|(_, is_ours)| !is_ours).map(|(line, _)| line).collect::<Vec<_>>().join(&b'\n');
     (!rest.is_empty() || !bytes.starts_with(BEGIN_FILE.as_bytes())).then_some(rest)
 }
+
+#[doc(hidden)]
+pub use self::that_may_set_kubeconfig as with_a_say;
 
 #[cfg(test)]
 mod tests {
@@ -123,12 +128,16 @@ mod tests {
         ];
         for original in originals {
             let folder = tempfile::tempdir().unwrap();
-            let (folder, [first, second]) = (folder.path(), ["/first", "/it's $second"].map(Path::new));
+            let folder = folder.path();
+            let [first, second] = ["/first", "/it's $second"].map(Path::new);
             original.iter().for_each(|bytes| std::fs::write(path(folder), bytes).unwrap());
             point(folder, first, || Ok(())).unwrap();
             point(folder, second, || Ok(())).unwrap();
             withdraw(folder, first).unwrap();
-            assert_eq!([first, second].map(|it| points_at(folder, it).unwrap()), [false, true]);
+            assert_eq!(
+                [first, second].map(|kubeconfig| points_at(folder, kubeconfig).unwrap()),
+                [false, true]
+            );
             withdraw(folder, second).unwrap();
             assert_eq!(std::fs::read(path(folder)).ok().as_deref(), original);
         }
@@ -146,7 +155,8 @@ mod tests {
     #[test]
     fn a_later_line_that_sets_the_variable_is_noticed_and_overtaken() {
         let folder = tempfile::tempdir().unwrap();
-        let (folder, own) = (folder.path(), Path::new("/a"));
+        let folder = folder.path();
+        let own = Path::new("/a");
         let overruled =
             [with_block(None, "export KUBECONFIG=/a"), b"export KUBECONFIG=prod\n".into()].concat();
         std::fs::write(path(folder), overruled).unwrap();
@@ -154,6 +164,6 @@ mod tests {
         point(folder, own, || Ok(())).unwrap();
         assert!(points_at(folder, own).unwrap());
         withdraw(folder, own).unwrap();
-        assert_eq!(with_a_say(&folder.join("inner")), Some(path(folder)));
+        assert_eq!(that_may_set_kubeconfig(&folder.join("inner")), Some(path(folder)));
     }
 }

@@ -1,19 +1,22 @@
-//! A folder's `.vscode/settings.json`, which VS Code, Cursor and VSCodium all read.
+//! Edits a folder's `.vscode/settings.json`, which VS Code, Cursor and VSCodium all read.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skerry_core::Result;
-use skerry_core::encoding::Encoding;
-use skerry_core::error::Fault;
+use skerry_core::error::{LogError, ValueError};
+use skerry_core::spec::file::encoding::Encoding;
 
-use crate::document::{Document, Syntax, Was};
-use crate::file::{self, Backup, Change, refusal};
-use crate::kubeconfigs::Kubeconfigs;
-use crate::{search_path, shell};
+use crate::document::{Document, Original, Syntax};
+use crate::kubectl::kubeconfigs::Kubeconfigs;
+use crate::kubectl::search_path;
+use crate::shell;
+use crate::user_file::{self, refusal};
 
+/// The keys of the setting that the Kubernetes extension reads.
 const EXTENSION: [&str; 2] = ["vs-kubernetes", "vs-kubernetes.kubeconfig"];
+/// The keys of the setting that gives the editor's terminals their `KUBECONFIG`.
 const TERMINAL: [&str; 2] = [TERMINAL_SECTION, "KUBECONFIG"];
 const TERMINAL_SECTION: &str = match (cfg!(windows), cfg!(target_os = "macos")) {
     (true, _) => "terminal.integrated.env.windows",
@@ -21,85 +24,94 @@ const TERMINAL_SECTION: &str = match (cfg!(windows), cfg!(target_os = "macos")) 
     _ => "terminal.integrated.env.linux",
 };
 
-/// How to take the settings back.
+/// A record of what [`point`] changed, by which [`withdraw`] takes it back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Undo {
     made_folder: bool,
     made_file: bool,
-    steps: Vec<Step>,
+    steps: Vec<SettingEdit>,
 }
 
+/// One key that was set, with its value before and after.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Step {
+struct SettingEdit {
     path: Vec<String>,
-    was: Was,
-    wrote: Value,
+    #[serde(rename = "was")]
+    original: Original,
+    #[serde(rename = "wrote")]
+    written: Value,
 }
 
+/// Returns the path of the folder's settings.
 pub fn path(folder: &Path) -> PathBuf {
     folder.join(".vscode").join("settings.json")
 }
 
-/// Takes back `earlier`, the settings for another cluster, in the same write. `intend` runs before it.
+/// Points the Kubernetes extension and the editor's terminals at that kubeconfig.
+///
+/// `earlier` undoes the settings for another cluster, which are taken back in the same write. `before_write` gets the
+/// new [`Undo`], so that the caller can store it first.
 pub fn point(
     folder: &Path,
     kubeconfig: &Path,
     earlier: &Undo,
-    mut intend: impl FnMut(&Undo) -> Result<()>,
+    mut before_write: impl FnMut(&Undo) -> Result<()>,
 ) -> Result<()> {
-    let (path, value) = (path(folder), shell::variable_value(kubeconfig)?);
+    let path = path(folder);
+    let value = shell::variable_value(kubeconfig)?;
     if value.contains("${") {
         let message = format!("The editor would take the “${{” in {value} for a variable.");
-        return Err(refusal(&path, Fault::new(message, "Merge the cluster instead, or move SKERRY_HOME.")));
+        return Err(refusal(
+            &path,
+            ValueError::new(message, "Merge the cluster instead, or move SKERRY_HOME."),
+        ));
     }
     let made_folder = earlier.made_folder || !folder.join(".vscode").exists();
-    file::rewrite(std::slice::from_ref(&path), Backup::None, || {
-        let before = file::read(&path)?;
-        let (mut document, encoding) = read(&path, before.as_deref())?;
+    user_file::rewrite_project_file(&path, |before| {
+        let (mut document, encoding) = read(&path, before)?;
         let steps = take_back(&mut document, earlier)
             .and_then(|()| set(&mut document, &value.into()))
-            .map_err(|fault| refusal(&path, fault))?;
-        intend(&Undo { made_folder, made_file: earlier.made_file || before.is_none(), steps })?;
-        Ok((vec![Change { path: path.clone(), before, after: Some(encoding.write(document.text())) }], ()))
+            .map_err(|cause| refusal(&path, cause))?;
+        before_write(&Undo { made_folder, made_file: earlier.made_file || before.is_none(), steps })?;
+        Ok(Some(encoding.write(document.text())))
     })
 }
 
+/// Returns whether the folder's settings point the extension or the terminals at that kubeconfig.
 pub fn points_at(folder: &Path, kubeconfig: &Path) -> Result<bool> {
     let document = load(&path(folder))?;
     Ok([EXTENSION, TERMINAL].iter().any(|key| document.get(key).as_str().map(Path::new) == Some(kubeconfig)))
 }
 
-/// A setting that the user has changed since stays as it is.
+/// Takes back what [`point`] did. A setting that the user has changed since stays as it is.
 pub fn withdraw(folder: &Path, undo: &Undo) -> Result<()> {
     let path = path(folder);
-    file::rewrite(std::slice::from_ref(&path), Backup::None, || {
-        let before = file::read(&path)?;
-        let (mut document, encoding) = read(&path, before.as_deref())?;
-        take_back(&mut document, undo).map_err(|fault| refusal(&path, fault))?;
+    user_file::rewrite_project_file(&path, |before| {
+        let (mut document, encoding) = read(&path, before)?;
+        take_back(&mut document, undo).map_err(|cause| refusal(&path, cause))?;
         let stays = before.is_some() && !(undo.made_file && document.text().is_empty());
-        Ok((
-            vec![Change {
-                path: path.clone(),
-                before,
-                after: stays.then(|| encoding.write(document.text())),
-            }],
-            (),
-        ))
+        Ok(stays.then(|| encoding.write(document.text())))
     })?;
     if undo.made_folder {
-        // This fails, as it should, if there is anything in it.
-        std::fs::remove_dir(folder.join(".vscode")).ok();
+        // This fails, as it should, if there is anything in the folder.
+        std::fs::remove_dir(folder.join(".vscode")).or_debug("removing the .vscode folder");
     }
     Ok(())
 }
 
-/// What the extension and the terminals are set to, by the folder or by `user_settings`. A setting with a
-/// variable that only the editor knows is given as it is written.
+/// Returns the kubeconfigs of the extension and of the terminals, in that order, as the folder or else `user_settings`
+/// sets them. A setting with a variable that only the editor knows is returned as it is written, as the error.
 pub fn configured(folder: &Path, user_settings: Option<PathBuf>) -> [Option<Result<Kubeconfigs, String>>; 2] {
-    let documents: Vec<_> = [path(folder)].iter().chain(&user_settings).flat_map(|path| load(path)).collect();
+    let documents: Vec<_> = [path(folder)]
+        .iter()
+        .chain(&user_settings)
+        .filter_map(|path| load(path).or_debug("reading the editor's settings"))
+        .collect();
     [EXTENSION, TERMINAL].map(|key| {
-        let list = documents.iter().find_map(|it| it.get(&key).as_str().filter(|list| !list.is_empty()))?;
+        let list = documents
+            .iter()
+            .find_map(|document| document.get(&key).as_str().filter(|list| !list.is_empty()))?;
         let files = |list: String| {
             let paths = search_path::split(&list, search_path::SEPARATOR);
             Kubeconfigs::of(paths.into_iter().map(|path| folder.join(path)).collect())
@@ -108,6 +120,7 @@ pub fn configured(folder: &Path, user_settings: Option<PathBuf>) -> [Option<Resu
     })
 }
 
+/// Replaces the editor's variables in the text, or returns `None` if one of them is not known.
 fn expanded(text: &str, folder: &Path) -> Option<String> {
     let mut parts = text.split("${");
     let start = parts.next()?.to_owned();
@@ -123,44 +136,57 @@ fn expanded(text: &str, folder: &Path) -> Option<String> {
 }
 
 fn load(path: &Path) -> Result<Document> {
-    Ok(read(path, file::read(path)?.as_deref())?.0)
+    Ok(read(path, user_file::read(path)?.as_deref())?.0)
 }
 
 fn read(path: &Path, bytes: Option<&[u8]>) -> Result<(Document, Encoding)> {
     let parse = |(text, encoding)| Ok((Document::parse(text, Syntax::JsonWithComments)?, encoding));
-    Encoding::read(bytes.unwrap_or_default()).and_then(parse).map_err(|fault| refusal(path, fault))
+    Encoding::read(bytes.unwrap_or_default()).and_then(parse).map_err(|cause| refusal(path, cause))
 }
 
-fn set(document: &mut Document, value: &Value) -> Result<Vec<Step>, Fault> {
+fn set(document: &mut Document, value: &Value) -> Result<Vec<SettingEdit>, ValueError> {
     let mut steps = Vec::new();
-    let mut note = |path: &[&str], was, wrote: &Value| {
-        steps.push(Step { path: path.iter().map(|key| (*key).into()).collect(), was, wrote: wrote.clone() });
+    let mut note = |path: &[&str], original, written: &Value| {
+        steps.push(SettingEdit {
+            path: path.iter().map(|key| (*key).into()).collect(),
+            original,
+            written: written.clone(),
+        });
     };
     for key in [EXTENSION, TERMINAL] {
         for section in [&key[..0], &key[..1]] {
             if !matches!(document.get(section), Value::Object(_) | Value::Null) {
                 let part = section.first().map_or("It".into(), |name| format!("Its “{name}”"));
-                return Err(Fault::new(format!("{part} is not a set of settings."), "Put them in braces."));
+                return Err(ValueError::new(
+                    format!("{part} is not a set of settings."),
+                    "Put them in braces.",
+                ));
             }
-            document.open(section, &json!({}))?.into_iter().for_each(|was| note(section, was, &json!({})));
+            if let Some(original) = document.open(section, &json!({}))? {
+                note(section, original, &json!({}));
+            }
         }
         // A value of Skerry's whose record was lost is nothing to come back to.
-        note(&key, if document.get(&key) == value { Was::Absent } else { document.written(&key) }, value);
+        note(
+            &key,
+            if document.get(&key) == value { Original::Absent } else { document.written(&key) },
+            value,
+        );
         document.set(&key, value)?;
     }
     Ok(steps)
 }
 
-fn take_back(document: &mut Document, undo: &Undo) -> Result<(), Fault> {
-    for Step { path, was, wrote } in undo.steps.iter().rev() {
+fn take_back(document: &mut Document, undo: &Undo) -> Result<(), ValueError> {
+    for SettingEdit { path, original, written } in undo.steps.iter().rev() {
         let path: Vec<_> = path.iter().map(String::as_str).collect();
         // Braces that have gained a comment are the user's now.
-        let is_untouched = match wrote {
-            Value::String(_) => document.get(&path) == wrote,
-            _ => document.written(&path) == Was::Written(wrote.to_string()),
+        let is_untouched = match written {
+            Value::String(_) => document.get(&path) == written,
+            _ => document.written(&path) == Original::Written(written.to_string()),
         };
         if is_untouched {
-            document.restore(&path, was)?;
+            document.restore(&path, original)?;
         }
     }
     Ok(())

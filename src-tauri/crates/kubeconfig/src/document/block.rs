@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use serde_json::Value;
-use skerry_core::yaml::{self, Entry, Node};
+use skerry_core::spec::yaml::{self, Entry, Node};
 
 use super::lines;
 
-/// The texts that add `item` after the last item, and before the first. The second is for a file that ends,
-/// without a line break, in a `|` text: a line after it would change that text.
+/// Returns two texts: one with `item` after the last item, and one with it before the first. The second is for a file
+/// that ends, without a line break, in a `|` text: a line after it would change that text.
 pub fn add(text: &str, items: &[Range<usize>], item: &[String]) -> Vec<String> {
     let (Some(first), Some(last)) = (items.first(), items.last()) else { return Vec::new() };
     let indentation = lines::indentation(text, first.start);
@@ -26,7 +26,7 @@ pub fn add(text: &str, items: &[Range<usize>], item: &[String]) -> Vec<String> {
     vec![at(lines::end(text, last_line)), before]
 }
 
-/// Each item of the entry's list from its dash on, or each entry of a map from its key on.
+/// Returns the span of each item of a list from its dash on, or of each entry of a map from its key on.
 pub fn items(text: &str, collection: &Node, key_end: usize) -> Vec<Range<usize>> {
     match &*collection.value {
         yaml::Value::Map(entries) => {
@@ -48,24 +48,26 @@ pub fn items(text: &str, collection: &Node, key_end: usize) -> Vec<Range<usize>>
     }
 }
 
-/// A place on the value's last line.
+/// Returns a position on the value's last line.
 fn end(text: &str, node: &Node, if_left_out: usize) -> usize {
     let line = lines::start(text, node.span.end);
-    match node.span.is_empty() {
-        true => if_left_out,
+    if node.span.is_empty() {
+        if_left_out
+    } else if text[line..node.span.end].trim().is_empty() {
         // A `|` text includes its last line break.
-        false if text[line..node.span.end].trim().is_empty() => lines::before_break(text, line),
-        false => node.span.end,
+        lines::before_break(text, line)
+    } else {
+        node.span.end
     }
 }
 
-/// The lines of a list item, laid out as kubectl does.
+/// Returns the lines of a list item, laid out as kubectl does.
 pub fn item(value: &Value) -> Vec<String> {
     let lines = nested(value).unwrap_or_else(|| vec![scalar(value)]).into_iter().enumerate();
     lines.map(|(index, line)| format!("{} {line}", if index == 0 { '-' } else { ' ' })).collect()
 }
 
-/// The lines of a collection that is not empty.
+/// Returns the lines of a list or a map, or `None` for an empty one and for any other value.
 pub fn nested(value: &Value) -> Option<Vec<String>> {
     let field = |(key, value): (&String, &Value)| {
         let key = scalar(&key.as_str().into());
@@ -87,6 +89,7 @@ pub fn nested(value: &Value) -> Option<Vec<String>> {
     (!lines.is_empty()).then_some(lines)
 }
 
+/// Returns the value as one line of YAML, with quotes only where they are needed.
 pub fn scalar(value: &Value) -> String {
     match value {
         Value::String(text) if yaml::is_plain_word(text) => text.clone(),

@@ -8,7 +8,16 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 
 use super::lines;
 
-/// A list or a map: the span of its brackets, and those of its items.
+/// The way in which an empty collection takes its first item.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// The item goes on the line of the brackets.
+    Compact,
+    /// The item goes on lines of its own.
+    Multiline,
+}
+
+/// A list or a map, as the span of its brackets and the spans of its items.
 pub struct Collection<'a> {
     pub text: &'a str,
     pub span: Range<usize>,
@@ -16,8 +25,8 @@ pub struct Collection<'a> {
 }
 
 impl Collection<'_> {
-    /// `key` is empty for a list. With `spread`, an empty collection is opened onto lines of its own.
-    pub fn add(&self, key: &str, value: &Value, spread: bool) -> String {
+    /// Returns the text with one more item. `key` includes its colon, and is empty for a list.
+    pub fn add(&self, key: &str, value: &Value, layout: Layout) -> String {
         let text = self.text;
         let closer = self.span.end - 1;
         let content_end = text[..closer].trim_end().len();
@@ -27,13 +36,13 @@ impl Collection<'_> {
         let outer = lines::indentation(text, self.span.start);
         let indentation = match last.filter(|last| lines::start(text, last.start) > self.span.start) {
             Some(last) => lines::indentation(text, last.start).into(),
-            None => format!("{outer}{}", step(text)),
+            None => format!("{outer}{}", indentation_step(text)),
         };
-        let item = format!("{key}{}{comma}", pretty(value, step(text)));
+        let item = format!("{key}{}{comma}", pretty(value, indentation_step(text)));
         let item = lines::insertion(text, &indentation, &item.lines().map(String::from).collect::<Vec<_>>());
         let (at, added) = if lines::has_break(&text[content_end..closer]) {
             (lines::end(text, content_end), item)
-        } else if spread && self.span.len() == 2 {
+        } else if layout == Layout::Multiline && self.span.len() == 2 {
             (closer, [&item, lines::newline(text), outer].concat())
         } else {
             (content_end, format!("{key}{value}{comma}"))
@@ -45,12 +54,16 @@ impl Collection<'_> {
         }
     }
 
+    /// Returns the text without the item at that index, and without its comma.
     pub fn remove(&self, index: usize) -> Option<String> {
-        let (text, item) = (self.text, self.items.get(index)?);
+        let text = self.text;
+        let item = self.items.get(index)?;
         let own_comma = comma_after(text, item.end);
-        let (mut gone, mut comma) = (item.clone(), own_comma);
+        let mut gone = item.clone();
+        let mut comma = own_comma;
         if own_comma == Some(item.end) {
-            (gone.end, comma) = (item.end + 1, None);
+            gone.end = item.end + 1;
+            comma = None;
         }
         let around =
             [&text[lines::start(text, gone.start)..gone.start], &text[gone.end..lines::end(text, gone.end)]];
@@ -64,14 +77,12 @@ impl Collection<'_> {
         cuts.sort_by_key(|cut| std::cmp::Reverse(cut.start));
         let rest = cuts.into_iter().fold(text.to_owned(), |rest, cut| lines::spliced(&rest, cut, ""));
         let inside = self.span.start + 1..self.span.end - 1 - (text.len() - rest.len());
-        Some(match rest.get(inside.clone())?.trim().is_empty() {
-            true => lines::spliced(&rest, inside, ""),
-            false => rest,
-        })
+        let is_empty = rest.get(inside.clone())?.trim().is_empty();
+        Some(if is_empty { lines::spliced(&rest, inside, "") } else { rest })
     }
 }
 
-/// The comma that follows `at`, past white space and comments.
+/// Returns the position of the comma that follows `at`, past white space and comments.
 fn comma_after(text: &str, mut at: usize) -> Option<usize> {
     loop {
         at = text.len() - text[at..].trim_start().len();
@@ -84,8 +95,8 @@ fn comma_after(text: &str, mut at: usize) -> Option<usize> {
     }
 }
 
-/// The file's own step of indentation.
-fn step(text: &str) -> &str {
+/// Returns one level of indentation, as the file has it.
+fn indentation_step(text: &str) -> &str {
     let is_field = |line: &usize| text[line + lines::indentation(text, *line).len()..].starts_with('"');
     let mut steps = lines::following(text, 0).filter(is_field).map(|line| lines::indentation(text, line));
     steps.find(|step| !step.is_empty()).unwrap_or("    ")

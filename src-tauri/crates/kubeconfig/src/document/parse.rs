@@ -3,43 +3,46 @@
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::Value as Json;
-use skerry_core::error::{Fault, Problem};
-use skerry_core::yaml::{self, Entry, Form, Node, Value, Weight};
+use skerry_core::error::{Problem, ValueError};
+use skerry_core::spec::yaml::{self, Entry, Form, Node, Value, Weight};
 
-use crate::file::MOST_BYTES;
+use crate::user_file::MAX_BYTES;
 
-const LIMIT: Weight = Weight { values: 500_000, bytes: MOST_BYTES };
+const MAX_WEIGHT: Weight = Weight { values: 500_000, bytes: MAX_BYTES };
 
+/// The language in which a document is written.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
-    /// Which includes plain JSON.
+    /// The document is YAML, which includes plain JSON.
     Yaml,
+    /// The document is JSON with comments and trailing commas, as VS Code writes its settings.
     JsonWithComments,
 }
 
-/// The top value, unless the text has none.
-pub fn root(text: &str, syntax: Syntax) -> Result<Option<Node>, Fault> {
+/// Returns the top value, unless the text has none.
+pub fn root(text: &str, syntax: Syntax) -> Result<Option<Node>, ValueError> {
     match syntax {
-        Syntax::JsonWithComments => json(text, true),
+        Syntax::JsonWithComments => json(text, syntax),
         // YAML forbids some of what JSON allows, such as tabs.
-        Syntax::Yaml if let Ok(root) = json(text, false) => Ok(root),
+        Syntax::Yaml if let Ok(root) = json(text, syntax) => Ok(root),
         Syntax::Yaml => first_document(text),
     }
 }
 
-/// kubectl reads no other.
-fn first_document(text: &str) -> Result<Option<Node>, Fault> {
-    let fault = |problem: Problem| {
-        Fault::new(format!("Line {}: {}", problem.line.unwrap_or(1), problem.message), problem.remedy)
+/// Parses the first YAML document of the text, since kubectl reads no other.
+fn first_document(text: &str) -> Result<Option<Node>, ValueError> {
+    let at_line = |problem: Problem| {
+        ValueError::new(format!("Line {}: {}", problem.line.unwrap_or(1), problem.message), problem.remedy)
     };
-    let (documents, repeated_keys) = yaml::parse(text, LIMIT, 1).map_err(fault)?;
+    let (documents, repeated_keys) = yaml::parse(text, MAX_WEIGHT, 1).map_err(at_line)?;
     match repeated_keys.into_iter().next() {
-        Some(problem) => Err(fault(problem)),
+        Some(problem) => Err(at_line(problem)),
         None => Ok(documents.into_iter().next().filter(|root| !root.span.is_empty())),
     }
 }
 
-fn json(text: &str, with_comments: bool) -> Result<Option<Node>, Fault> {
+fn json(text: &str, syntax: Syntax) -> Result<Option<Node>, ValueError> {
+    let with_comments = syntax == Syntax::JsonWithComments;
     let options = ParseOptions {
         allow_comments: with_comments,
         allow_trailing_commas: with_comments,
@@ -54,7 +57,7 @@ fn json(text: &str, with_comments: bool) -> Result<Option<Node>, Fault> {
     };
     match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
         Ok(parsed) => Ok(parsed.value.as_ref().map(|value| node(text, value))),
-        Err(error) => Err(Fault::new(
+        Err(error) => Err(ValueError::new(
             format!("Line {}: This is not valid JSON: {}.", error.line_display(), error.kind()),
             "Check the commas, quotes and braces there.",
         )),
@@ -81,8 +84,8 @@ fn node(text: &str, value: &ast::Value) -> Node {
     Node { line: 0, span, form, value: value.into() }
 }
 
-/// What the node means, however it is written. Numbers stay text. Of a repeated JSON key, the last counts.
-pub fn meaning(node: &Node) -> Json {
+/// Returns what the node means, however it is written. Numbers stay text. Of a repeated JSON key, the last counts.
+pub fn data(node: &Node) -> Json {
     match &*node.value {
         Value::Null => Json::Null,
         Value::Text(text)
@@ -92,9 +95,7 @@ pub fn meaning(node: &Node) -> Json {
             Json::Bool(truth)
         }
         Value::Text(text) => text.as_str().into(),
-        Value::List(items) => items.iter().map(meaning).collect(),
-        Value::Map(entries) => {
-            entries.iter().map(|entry| (entry.key.clone(), meaning(&entry.node))).collect()
-        }
+        Value::List(items) => items.iter().map(data).collect(),
+        Value::Map(entries) => entries.iter().map(|entry| (entry.key.clone(), data(&entry.node))).collect(),
     }
 }

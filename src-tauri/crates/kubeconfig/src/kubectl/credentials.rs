@@ -1,4 +1,4 @@
-//! What a tool needs to reach one cluster.
+//! Holds what a tool needs to reach one cluster.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -6,13 +6,13 @@ use skerry_core::{Code, Error, Result};
 
 use crate::document::{Document, Syntax, yaml_lines};
 
-/// Older tools know no later one.
+/// The version of the protocol for credential plugins. Older tools know no later one.
 const EXEC_API: &str = "client.authentication.k8s.io/v1beta1";
 
-/// Not `Debug`, since it holds a key.
+/// A cluster's address and certificate, and a user's keys for it. It is not `Debug`, so that no key is logged.
 #[derive(Clone, PartialEq)]
 pub struct Credentials {
-    /// Of the cluster, the user and the context alike.
+    /// The name of the cluster, the user and the context alike.
     pub(crate) name: String,
     pub(crate) cluster: Value,
     pub(crate) user: Value,
@@ -36,10 +36,12 @@ impl Credentials {
             .ok_or_else(|| Error::new(Code::Provider, format!("The kubeconfig for {name} is not complete.")))
     }
 
+    /// Returns credentials without content, with which a merge can be tried out.
     pub(crate) fn blank(name: &str) -> Self {
         Self { name: name.into(), cluster: json!({"server": ""}), user: json!({}) }
     }
 
+    /// Returns whether the kubeconfig has this cluster and this user, with everything that they state.
     pub fn are_in(&self, kubeconfig: &str) -> bool {
         let Ok(document) = Document::parse(kubeconfig.into(), Syntax::Yaml) else { return false };
         [("clusters", "cluster", &self.cluster), ("users", "user", &self.user)].into_iter().all(
@@ -54,12 +56,14 @@ impl Credentials {
         )
     }
 
+    /// Replaces the address of the API server.
     pub fn with_server(mut self, server: &str) -> Self {
         self.cluster["server"] = server.into();
         self
     }
 
-    /// Has the tool ask a program for its keys, each time that it needs them.
+    /// Replaces the keys with a program that the tool asks each time it needs them. `variable` is the name and the
+    /// value of an environment variable for that program.
     pub fn through_command(self, program: &str, arguments: &[&str], variable: (&str, &str)) -> Self {
         let exec = json!({
             "apiVersion": EXEC_API,
@@ -71,7 +75,7 @@ impl Credentials {
         Self { user: json!({"exec": exec}), ..self }
     }
 
-    /// What such a program answers. `expiry` is in RFC 3339.
+    /// Returns the `ExecCredential` with which such a program answers. `expiry` is in RFC 3339.
     pub fn exec_credential(&self, expiry: Option<String>) -> Value {
         let pem = |key: &str| String::from_utf8(BASE64_STANDARD.decode(self.user[key].as_str()?).ok()?).ok();
         let fields = [
@@ -84,7 +88,7 @@ impl Credentials {
         json!({"apiVersion": EXEC_API, "kind": "ExecCredential", "status": status})
     }
 
-    /// A kubeconfig with nothing else in it.
+    /// Returns a kubeconfig that holds these credentials and nothing else.
     pub fn kubeconfig(&self) -> String {
         let name = &self.name;
         let parts = [
@@ -98,7 +102,8 @@ impl Credentials {
     }
 }
 
-/// Whether `found` has all that `wanted` does. kubectl adds defaults, and users their own settings.
+/// Returns whether `found` has all that `wanted` does. It may have more, since kubectl adds defaults and users add
+/// settings of their own.
 pub(crate) fn has_all(found: &Value, wanted: &Value) -> bool {
     match wanted.as_object() {
         Some(fields) => fields.iter().all(|(key, value)| key == "extensions" || has_all(&found[key], value)),

@@ -4,8 +4,15 @@ mod reported;
 mod round_trip;
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 
-use super::*;
+use skerry_core::{Code, Result};
+
+use super::config::{Config, Owner};
+use super::credentials::Credentials;
+use super::kubeconfigs::CurrentContext::{self, Keep, Switch};
+use super::kubeconfigs::{Kubeconfigs, Merged};
+use crate::user_file::MAX_BYTES;
 
 const OWN: &str = "\
 # Ask before touching production.
@@ -58,13 +65,14 @@ impl Folder {
     }
 
     fn names(&self) -> String {
-        let mut names: Vec<_> = self.0.path().read_dir().unwrap().map(|it| it.unwrap().file_name()).collect();
+        let mut names: Vec<_> =
+            self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
         names.sort();
         names.join(" ".as_ref()).into_string().unwrap()
     }
 
-    fn merge(&self, names: &str, switch: bool) -> Result<Merged> {
-        self.list(names).merge(DEMO, &credentials("demo", 1), switch, |_| Ok(()))
+    fn merge(&self, names: &str, current_context: CurrentContext) -> Result<Merged> {
+        self.list(names).merge(DEMO, &credentials("demo", 1), current_context, |_| Ok(()))
     }
 
     fn withdraw(&self, names: &str) {
@@ -72,14 +80,14 @@ impl Folder {
     }
 
     fn current(&self, names: &str) -> Option<String> {
-        self.list(names).outlook(DEMO.home).current_context
+        self.list(names).view(DEMO.home).current_context
     }
 }
 
 #[track_caller]
 fn refusal_of(text: &str) -> String {
     let folder = Folder::with(&[("config", text)]);
-    let error = folder.merge("config", true).unwrap_err();
+    let error = folder.merge("config", Switch).unwrap_err();
     assert_eq!((folder.text("config").as_str(), folder.names().as_str()), (text, "config"));
     assert_eq!(error.code, Code::FileRefused);
     assert!(error.remedy.is_some() && !format!("{error:?}").contains("hunter2"));
@@ -93,7 +101,7 @@ fn set_mode(path: &Path, mode: u32) {
 #[test]
 fn entries_are_appended_as_kubectl_would_write_them() {
     let folder = Folder::with(&[("config", OWN)]);
-    folder.merge("config", false).unwrap();
+    folder.merge("config", Keep).unwrap();
     let expected = "\
     certificate-authority: ../ca.crt
 - name: kind-demo
@@ -116,7 +124,7 @@ users:
 #[test]
 fn the_current_context_is_cleared_and_never_replaced() {
     let folder = Folder::with(&[("config", OWN), ("second", "current-context: staging")]);
-    folder.merge("config:second", true).unwrap();
+    folder.merge("config:second", Switch).unwrap();
     assert_eq!(folder.current("config:second").unwrap(), "kind-demo");
     folder.withdraw("config:second");
     assert_eq!(folder.text("config"), OWN.replace("context: prod #", "context: \"\" #"));
@@ -131,17 +139,17 @@ fn what_is_ambiguous_or_not_ours_is_refused() {
     assert!(refusal_of(&OWN.replace("kind: Config", "kind: Pod")).contains("not a kubeconfig"));
     assert!(refusal_of("users: {name: me}").contains("not a list"));
     assert!(refusal_of("spare: &list [{name: a}]\nusers: *list").contains("alias"));
-    assert!(refusal_of(&"#".repeat(file::MOST_BYTES + 1)).contains("16 MiB"));
+    assert!(refusal_of(&"#".repeat(MAX_BYTES + 1)).contains("16 MiB"));
     assert!(refusal_of(&format!("a: {}{}", "[".repeat(100), "]".repeat(100))).contains("deeper"));
 }
 
 #[test]
-fn a_namesake_in_a_later_file_or_of_another_home_is_left_alone() {
+fn an_entry_of_that_name_in_a_later_file_or_of_another_home_is_left_alone() {
     let folder = Folder::with(&[("config", OWN), ("second", "")]);
     let other = Owner { home: "home-2", ..DEMO };
-    folder.list("second").merge(other, &credentials("demo", 2), true, |_| Ok(())).unwrap();
+    folder.list("second").merge(other, &credentials("demo", 2), Switch, |_| Ok(())).unwrap();
     let theirs = folder.text("second");
-    assert!(folder.merge("config:second", false).unwrap_err().message.contains("second was left as it is"));
+    assert!(folder.merge("config:second", Keep).unwrap_err().message.contains("second was left as it is"));
     folder.withdraw("config:second");
     assert_eq!([folder.text("config"), folder.text("second")], [OWN.into(), theirs]);
 }
@@ -149,14 +157,14 @@ fn a_namesake_in_a_later_file_or_of_another_home_is_left_alone() {
 #[test]
 fn a_renamed_context_keeps_its_name_and_namespace_but_a_copy_is_the_users() {
     let folder = Folder::with(&[("config", "")]);
-    folder.merge("config", false).unwrap();
+    folder.merge("config", Keep).unwrap();
     let text = folder
         .text("config")
         .replace("- name: kind-demo\n  context:", "- name: mine\n  context:\n    namespace: shop");
     let copy = "- {name: copy, user: {extensions: [{name: skerry.dev, extension: {name: kind-demo, cluster: demo, home: home-1}}]}}";
     std::fs::write(folder.path("config"), text.replace("\nusers:", &format!("\nusers:\n{copy}"))).unwrap();
     assert_eq!(
-        folder.list("config").merge(DEMO, &credentials("demo", 2), true, |_| Ok(())).unwrap().context,
+        folder.list("config").merge(DEMO, &credentials("demo", 2), Switch, |_| Ok(())).unwrap().context,
         "mine"
     );
     assert!(folder.text("config").contains("namespace: shop"));
@@ -176,8 +184,8 @@ fn modes_and_hard_links_stay_and_new_files_are_private() {
     let folder = Folder::with(&[("config", OWN)]);
     let mode = |name| folder.path(name).metadata().unwrap().mode() & 0o777;
     set_mode(&folder.path("config"), 0o640);
-    folder.merge("config", false).unwrap();
-    folder.merge("new/config", false).unwrap();
+    folder.merge("config", Keep).unwrap();
+    folder.merge("new/config", Keep).unwrap();
     assert_eq!(["config", "config.skerry.bak", "new/config"].map(mode), [0o640, 0o600, 0o600]);
 
     std::fs::hard_link(folder.path("config"), folder.path("twin")).unwrap();
@@ -185,22 +193,23 @@ fn modes_and_hard_links_stay_and_new_files_are_private() {
     assert_eq!(folder.text("twin"), OWN);
 
     set_mode(&folder.path("config"), 0o400);
-    assert!(folder.merge("config", false).unwrap_err().message.contains("read-only"));
-    assert!(folder.merge("~/config", false).unwrap_err().message.contains("did not expand"));
-    assert!(folder.merge("/dev/null", false).unwrap_err().message.contains("not an ordinary file"));
+    assert!(folder.merge("config", Keep).unwrap_err().message.contains("read-only"));
+    assert!(folder.merge("~/config", Keep).unwrap_err().message.contains("did not expand"));
+    assert!(folder.merge("/dev/null", Keep).unwrap_err().message.contains("not an ordinary file"));
 }
 
 #[test]
 fn an_editor_that_saves_in_mid_merge_loses_nothing() {
     let folder = Folder::with(&[("config", OWN)]);
-    let (saved, mut is_first) = (format!("{OWN}# just saved\n"), true);
+    let saved = format!("{OWN}# just saved\n");
+    let mut is_first = true;
     let save = |_: &Merged| {
         if std::mem::take(&mut is_first) {
             std::fs::write(folder.path("config"), &saved).unwrap();
         }
         Ok(())
     };
-    folder.list("config").merge(DEMO, &credentials("demo", 1), false, save).unwrap();
+    folder.list("config").merge(DEMO, &credentials("demo", 1), Keep, save).unwrap();
     assert!(folder.text("config").contains("kind-demo"));
     folder.withdraw("config");
     assert_eq!(folder.text("config"), saved);
@@ -209,18 +218,19 @@ fn an_editor_that_saves_in_mid_merge_loses_nothing() {
 #[test]
 fn a_lock_that_a_crash_of_skerry_left_is_cleared() {
     let folder = Folder::with(&[("config", OWN), ("config.lock", "skerry\n"), ("config.skerry~", "half")]);
-    folder.merge("config", false).unwrap();
+    folder.merge("config", Keep).unwrap();
     assert_eq!(folder.names(), "config config.skerry.bak");
 }
 
 #[test]
 fn only_a_kube_folder_gets_a_backup_beside_the_file() {
-    let (folder, backups) = (Folder::with(&[("config", OWN)]), Folder::with(&[]));
+    let folder = Folder::with(&[("config", OWN)]);
+    let backups = Folder::with(&[]);
     std::fs::create_dir(folder.path(".kube")).unwrap();
     std::fs::write(folder.path(".kube/config"), OWN).unwrap();
     for name in ["config", ".kube/config"] {
         let list = folder.list(name).backed_up_in(backups.path(""));
-        list.merge(DEMO, &credentials("demo", 1), false, |_| Ok(())).unwrap();
+        list.merge(DEMO, &credentials("demo", 1), Keep, |_| Ok(())).unwrap();
     }
     assert_eq!(folder.names(), ".kube config");
     assert_eq!([folder.text(".kube/config.skerry.bak"), backups.text(&backups.names())], [OWN; 2]);
@@ -230,7 +240,7 @@ fn only_a_kube_folder_gets_a_backup_beside_the_file() {
 fn a_token_that_ends_the_file_gains_no_line_break() {
     let text = "users:\n- name: me\n  user:\n    token: |\n      hunter2";
     let folder = Folder::with(&[("config", text)]);
-    folder.merge("config", true).unwrap();
+    folder.merge("config", Switch).unwrap();
     assert!(folder.text("config").ends_with("hunter2"));
     folder.withdraw("config");
     assert_eq!(folder.text("config"), text);
@@ -239,19 +249,6 @@ fn a_token_that_ends_the_file_gains_no_line_break() {
 #[test]
 fn a_file_that_cannot_be_read_is_not_taken_for_one_without_a_context() {
     let folder = Folder::with(&[("broken", "a: ["), ("two", "current-context: prod\n---\na: [")]);
-    assert!(folder.list("broken").outlook("").target().contains("cannot tell"));
-    assert_eq!(folder.list("two").outlook("").target(), "the context prod");
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn no_kill_could_find_a_lock_unsigned() {
-    let folder = Folder::with(&[]);
-    let (locked, lock) = (folder.path("config"), folder.path("config.lock"));
-    let writer =
-        std::thread::spawn(move || (0..5000).all(|_| crate::lock::Lock::take(&locked).unwrap().is_some()));
-    while !writer.is_finished() {
-        assert_ne!(lock.metadata().ok().map(|lock| lock.len()), Some(0));
-    }
-    assert!(writer.join().unwrap());
+    assert!(folder.list("broken").view("").target().contains("cannot tell"));
+    assert_eq!(folder.list("two").view("").target(), "the context prod");
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::*;
 
-/// Ways to write an entry, less its dash. `N` becomes its name, `B` the key of its body, `¶` a line break.
+/// The ways to write an entry, without its dash. `N` becomes its name, `B` the key of its body, and `¶` a line break.
 const ENTRIES: [&str; 11] = [
     "name: N¶B:¶  x: y",
     "B:¶  x: y  # why¶  # old: z¶name: 'N'",
@@ -126,7 +126,7 @@ proptest! {
 
     #[test]
     fn merging_and_removing_gives_back_the_same_bytes(original in kubeconfig(), first_out: bool, switch: bool) {
-        let shown = original.as_deref().map(skerry_core::encoding::decode);
+        let shown = original.as_deref().map(skerry_core::spec::file::encoding::decode);
         let mut owners = [DEMO, Owner { home: "home-2", cluster: "other" }];
         let switch = switch && Config::read(original.as_deref()).unwrap().current_context().is_none();
         let mut bytes = original.clone();
@@ -142,14 +142,14 @@ proptest! {
         owners.rotate_left(first_out.into());
         for owner in owners {
             bytes = edited(bytes, |config| {
-                let found = config.found();
+                let blanks = config.original_blanks();
                 config.remove(owner).unwrap_or_else(|_| panic!("{shown:?}"));
                 if switch {
                     config.set_current_context("").unwrap();
                 }
-                config.tidy(&found);
+                config.restore_blanks(&blanks);
             });
         }
-        prop_assert!(bytes == original, "{:?}\n{:?}", shown, bytes.as_deref().map(skerry_core::encoding::decode));
+        prop_assert!(bytes == original, "{:?}\n{:?}", shown, bytes.as_deref().map(skerry_core::spec::file::encoding::decode));
     }
 }

@@ -1,10 +1,11 @@
-//! Which files are the user's kubeconfig, by client-go's rules.
+//! Finds the files that are the user's kubeconfig, by client-go's rules.
 
 use std::path::PathBuf;
 
+/// The character between the paths in `KUBECONFIG`.
 pub(crate) const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
-/// Those that `KUBECONFIG` lists, or else the default one.
+/// Returns the files that `KUBECONFIG` lists, or else the default one.
 pub fn listed_kubeconfigs() -> Vec<PathBuf> {
     let list = std::env::var_os("KUBECONFIG").unwrap_or_default();
     // As text, a path that is not UTF-8 would name another file.
@@ -18,11 +19,13 @@ fn paths(list: &str) -> Vec<PathBuf> {
     split(list, SEPARATOR).into_iter().flat_map(std::path::absolute).collect()
 }
 
+/// Splits a list of paths, and leaves out empty and repeated ones.
 pub(crate) fn split(list: &str, separator: char) -> Vec<&str> {
     let mut seen = std::collections::HashSet::new();
     list.split(separator).filter(|path| !path.is_empty() && seen.insert(*path)).collect()
 }
 
+/// Returns the file that kubectl uses without `KUBECONFIG`, or `None` if the account has no home folder.
 pub fn default_kubeconfig() -> Option<PathBuf> {
     let homes =
         if cfg!(windows) { windows_homes(|name| std::env::var(name).ok()) } else { Default::default() };
@@ -32,7 +35,7 @@ pub fn default_kubeconfig() -> Option<PathBuf> {
     existing.or_else(|| for_new.filter(|home| home.is_dir()).chain(dirs::home_dir()).map(config).next())
 }
 
-/// The folders in which a kubeconfig is looked for, and those in which a new one is put, each in order.
+/// Returns the folders in which a kubeconfig is looked for, and those in which a new one is put, each in order.
 fn windows_homes(variable: impl Fn(&str) -> Option<String>) -> [Vec<String>; 2] {
     let variable = |name| variable(name).filter(|value| !value.is_empty());
     let (home, profile) = (variable("HOME"), variable("USERPROFILE"));

@@ -3,6 +3,7 @@
 use std::fs::{File, Metadata, OpenOptions};
 use std::path::Path;
 
+/// Returns options that create a file which only its owner can read.
 #[cfg(unix)]
 pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
@@ -15,28 +16,31 @@ pub fn private_file() -> OpenOptions {
     OpenOptions::new()
 }
 
+/// Returns whether the file has more than one name, so that replacing it would separate them.
 #[cfg(unix)]
-pub fn has_other_names(file: &Metadata) -> bool {
+pub fn has_hard_links(file: &Metadata) -> bool {
     std::os::unix::fs::MetadataExt::nlink(file) > 1
 }
 
 #[cfg(not(unix))]
-pub fn has_other_names(_: &Metadata) -> bool {
+pub fn has_hard_links(_: &Metadata) -> bool {
     false
 }
 
+/// Gives the file the original's owner and group.
 #[cfg(unix)]
 pub fn copy_owner(file: &File, original: &Metadata) -> std::io::Result<()> {
     use std::os::unix::fs::MetadataExt;
     std::os::unix::fs::fchown(file, Some(original.uid()), Some(original.gid()))
 }
 
-/// Windows' access lists cannot be copied from here, so its files are written in place.
+/// Always fails, since Windows' access lists cannot be copied from here. Its files are therefore written in place.
 #[cfg(not(unix))]
 pub fn copy_owner(_: &File, _: &Metadata) -> std::io::Result<()> {
     Err(std::io::ErrorKind::Unsupported.into())
 }
 
+/// Returns whether the file has a POSIX access list, which a replacement would lose.
 #[cfg(target_os = "linux")]
 pub fn has_access_list(path: &Path) -> bool {
     rustix::fs::getxattr(path, "system.posix_acl_access", &mut [0u8; 0]).is_ok()

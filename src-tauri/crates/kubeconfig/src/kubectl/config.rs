@@ -6,33 +6,39 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
-use skerry_core::encoding::Encoding;
-use skerry_core::error::Fault;
+use skerry_core::error::ValueError;
+use skerry_core::spec::file::encoding::Encoding;
 use skerry_core::text::quoted;
 
-use crate::credentials::{Credentials, has_all};
-use crate::document::{Document, Syntax, Was, is_nothing};
+use super::credentials::{Credentials, has_all};
+use crate::document::{Document, Original, Syntax, is_empty_value};
 
-const MARK: &str = "skerry.dev";
+const EXTENSION_NAME: &str = "skerry.dev";
 const CURRENT: &str = "current-context";
-/// Stand beside the top keys in `Found`.
+/// This key of [`OriginalBlanks`] stands for the file itself.
 const FILE: &str = "file";
+/// This key of [`OriginalBlanks`] stands for the file's top value.
 const TOP: &str = "top";
 const HEADER: [(&str, &str); 2] = [("apiVersion", "v1"), ("kind", "Config")];
 
-type Found = BTreeMap<String, Was>;
+/// How the file's missing or empty parts were written before the first merge, by their top-level key.
+type OriginalBlanks = BTreeMap<String, Original>;
 
-/// Whose entries these are.
+/// The cluster to which entries of a kubeconfig belong.
 #[derive(Clone, Copy)]
 pub struct Owner<'a> {
-    /// The id of a Skerry home.
+    /// The id of the Skerry home that manages the cluster.
     pub home: &'a str,
+    /// The cluster's name in that home.
     pub cluster: &'a str,
 }
 
+/// One of a kubeconfig's three lists.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Section {
+    /// The top-level key of the list, such as `clusters`.
     pub list: &'static str,
+    /// The key of each entry's body, such as `cluster`.
     pub noun: &'static str,
 }
 
@@ -50,23 +56,29 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn mark(self) -> Option<&'a Value> {
-        let mark = &self.body["extensions"].as_array()?.iter().find(|it| it["name"] == MARK)?["extension"];
+    /// Returns the extension that marks the entry as Skerry's, if it has one.
+    fn marker(self) -> Option<&'a Value> {
+        let marker = &self.body["extensions"]
+            .as_array()?
+            .iter()
+            .find(|extension| extension["name"] == EXTENSION_NAME)?["extension"];
         // A context may be renamed. Anything else under another name is a copy that the user has made theirs.
         let name = if self.section == CONTEXTS { self.body["cluster"].as_str()? } else { self.name };
-        (mark["name"] == name).then_some(mark)
+        (marker["name"] == name).then_some(marker)
     }
 
-    /// The cluster of that home which it stands for.
+    /// Returns the cluster of that home which the entry stands for.
     pub fn cluster_in(self, home: &str) -> Option<&'a str> {
-        self.mark().filter(|mark| mark["home"] == home)?["cluster"].as_str()
+        self.marker().filter(|marker| marker["home"] == home)?["cluster"].as_str()
     }
 
+    /// Returns whether the entry is the owner's.
     pub fn is_of(self, owner: Owner) -> bool {
         self.cluster_in(owner.home) == Some(owner.cluster)
     }
 }
 
+/// One kubeconfig file, which is edited in memory.
 pub struct Config {
     document: Document,
     encoding: Encoding,
@@ -74,41 +86,48 @@ pub struct Config {
 }
 
 impl Config {
-    /// `None` stands for a file that does not exist.
-    pub fn read(bytes: Option<&[u8]>) -> Result<Self, Fault> {
+    /// Parses a file's bytes. `None` stands for a file that does not exist.
+    pub fn read(bytes: Option<&[u8]>) -> Result<Self, ValueError> {
         let (text, encoding) = Encoding::read(bytes.unwrap_or_default())?;
         let config =
             Self { document: Document::parse(text, Syntax::Yaml)?, encoding, exists: bytes.is_some() };
-        config.check().map(|()| config)
+        config.check()?;
+        Ok(config)
     }
 
+    /// Returns what the file should hold now, or `None` if there should be no file.
     pub fn bytes(&self) -> Option<Vec<u8>> {
         let text = self.document.text();
         (self.exists || !text.is_empty()).then(|| self.encoding.write(text))
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    /// Fails if the file is not a kubeconfig, or is one that kubectl refuses.
+    fn check(&self) -> Result<(), ValueError> {
         let top = self.document.get(&[]);
         let is_foreign =
             |(key, wanted): &(&str, &str)| !(top[key].is_null() || top[key] == "" || top[key] == *wanted);
         if !top.is_object() || HEADER.iter().any(is_foreign) {
-            return Err(Fault::new("It is not a kubeconfig.", "Check that KUBECONFIG names the right file."));
+            return Err(ValueError::new(
+                "It is not a kubeconfig.",
+                "Check that KUBECONFIG names the right file.",
+            ));
         }
         for section @ Section { list, noun } in SECTIONS {
             let is_entry = |item: &Value| item.is_object() || item.is_null();
             if !top[list].is_null() && top[list].as_array().is_none_or(|items| !items.iter().all(is_entry)) {
                 let remedy = format!("Start each {noun} with a dash, and check its indentation.");
-                return Err(Fault::new(format!("Its {list} are not a list of entries."), remedy));
+                return Err(ValueError::new(format!("Its {list} are not a list of entries."), remedy));
             }
             let mut names = HashSet::new();
-            if let Some(twin) = self.entries(section).find(|entry| !names.insert(entry.name)) {
-                let message = format!("Two of its {list} are called {}.", quoted(twin.name));
-                return Err(Fault::new(message, "Rename or remove one; kubectl refuses the file too."));
+            if let Some(duplicate) = self.entries(section).find(|entry| !names.insert(entry.name)) {
+                let message = format!("Two of its {list} are called {}.", quoted(duplicate.name));
+                return Err(ValueError::new(message, "Rename or remove one; kubectl refuses the file too."));
             }
         }
         Ok(())
     }
 
+    /// Returns the entries of one list, in their order.
     pub fn entries(&self, section: Section) -> impl Iterator<Item = Entry<'_>> {
         let items = self.document.get(&[section.list]).as_array().into_iter().flatten();
         items.map(move |item| Entry {
@@ -118,15 +137,18 @@ impl Config {
         })
     }
 
+    /// Returns whether the file has any entry of the owner's.
     pub fn holds(&self, owner: Owner) -> bool {
         SECTIONS.into_iter().any(|section| self.entries(section).any(|entry| entry.is_of(owner)))
     }
 
+    /// Returns the current context, unless it is empty.
     pub fn current_context(&self) -> Option<&str> {
         self.document.get(&[CURRENT]).as_str().filter(|name| !name.is_empty())
     }
 
-    pub fn set_current_context(&mut self, name: &str) -> Result<(), Fault> {
+    /// Sets the current context. An empty name clears it.
+    pub fn set_current_context(&mut self, name: &str) -> Result<(), ValueError> {
         if self.current_context().unwrap_or_default() == name {
             return Ok(());
         }
@@ -135,9 +157,9 @@ impl Config {
     }
 
     /// Adds the owner's entries, or brings them up to date. A context stays as the user has adjusted it.
-    pub fn put(&mut self, owner: Owner, credentials: &Credentials) -> Result<(), Fault> {
+    pub fn put(&mut self, owner: Owner, credentials: &Credentials) -> Result<(), ValueError> {
         let name = &credentials.name;
-        let found = self.make_room()?;
+        let blanks = self.open_sections()?;
         let context = json!({"cluster": name, "user": name});
         for (section, wanted) in
             [(CLUSTERS, &credentials.cluster), (USERS, &credentials.user), (CONTEXTS, &context)]
@@ -161,62 +183,74 @@ impl Config {
                 Some((index, _)) => self.document.remove(&[section.list], index)?,
                 None => {}
             }
-            let mut mark = json!({"home": owner.home, "cluster": owner.cluster, "name": name});
-            if section == CONTEXTS && !found.is_empty() {
-                mark["found"] = json!(found);
+            let mut marker = json!({"home": owner.home, "cluster": owner.cluster, "name": name});
+            if section == CONTEXTS && !blanks.is_empty() {
+                marker["found"] = json!(blanks);
             }
             let mut body = wanted.clone();
-            body["extensions"] = json!([{"name": MARK, "extension": mark}]);
+            body["extensions"] = json!([{"name": EXTENSION_NAME, "extension": marker}]);
             self.document.push(&[section.list], &json!({"name": name, section.noun: body}))?;
         }
         Ok(())
     }
 
-    fn make_room(&mut self) -> Result<Found, Fault> {
-        let mut found = self.found();
-        let mut note = |key: &str, was: Option<Was>| {
-            if let Some(was) = was {
-                found.entry(key.into()).or_insert(was);
+    /// Makes sure that the file has its header and its three lists, and returns what stood there before.
+    fn open_sections(&mut self) -> Result<OriginalBlanks, ValueError> {
+        let mut blanks = self.original_blanks();
+        let mut note = |key: &str, original: Option<Original>| {
+            if let Some(original) = original {
+                blanks.entry(key.into()).or_insert(original);
             }
         };
-        note(FILE, (!self.exists).then_some(Was::Absent));
+        note(FILE, (!self.exists).then_some(Original::Absent));
         if *self.document.get(&[]) == json!({}) {
             note(TOP, self.document.open(&[], &json!({}))?);
             for (key, value) in HEADER {
                 self.document.set(&[key], &value.into())?;
-                note(key, Some(Was::Absent));
+                note(key, Some(Original::Absent));
             }
         }
         let current = self.document.written(&[CURRENT]);
-        note(CURRENT, Some(current).filter(|was| is_blank(was) && *was != Was::Written("\"\"".into())));
+        note(
+            CURRENT,
+            Some(current)
+                .filter(|original| is_blank(original) && *original != Original::Written("\"\"".into())),
+        );
         for section in SECTIONS {
             note(section.list, self.document.open(&[section.list], &json!([]))?);
         }
-        Ok(found)
+        Ok(blanks)
     }
 
-    /// What the marks of all homes note. It comes from the file, so only blanks are believed.
-    pub fn found(&self) -> Found {
+    /// Returns what the markers of all homes note about the file's earlier state. The notes come from the file, so only
+    /// blank values are believed.
+    pub fn original_blanks(&self) -> OriginalBlanks {
         let notes = self
             .entries(CONTEXTS)
-            .filter_map(|entry| serde_json::from_value(entry.mark()?["found"].clone()).ok());
-        notes.flat_map(|found: Found| found).filter(|(_, was)| is_blank(was)).collect()
+            .filter_map(|entry| serde_json::from_value(entry.marker()?["found"].clone()).ok());
+        notes.flat_map(|blanks: OriginalBlanks| blanks).filter(|(_, original)| is_blank(original)).collect()
     }
 
-    pub fn remove(&mut self, owner: Owner) -> Result<(), Fault> {
+    /// Removes the owner's entries.
+    pub fn remove(&mut self, owner: Owner) -> Result<(), ValueError> {
         for section in SECTIONS {
-            let places = self.entries(section).enumerate().filter(|(_, entry)| entry.is_of(owner));
-            for index in places.map(|(index, _)| index).collect::<Vec<_>>().into_iter().rev() {
+            let owned = self.entries(section).enumerate().filter(|(_, entry)| entry.is_of(owner));
+            for index in owned.map(|(index, _)| index).collect::<Vec<_>>().into_iter().rev() {
                 self.document.remove(&[section.list], index)?;
             }
         }
         Ok(())
     }
 
-    /// Writes what is empty again the way it was `found`. That is for looks, so a failure is none.
-    pub fn tidy(&mut self, found: &Found) {
+    /// Writes the parts that are empty again as they were before the first merge. That is only for looks, so a failure
+    /// is no error.
+    pub fn restore_blanks(&mut self, blanks: &OriginalBlanks) {
         let restore = |document: &mut Document, key: &str, path: &[&str]| {
-            found.get(key).and_then(|was| document.restore(path, was).ok());
+            if let Some(original) = blanks.get(key)
+                && document.restore(path, original).is_err()
+            {
+                tracing::debug!(key, "could not restore how an empty part of a kubeconfig original written");
+            }
         };
         for key in [CURRENT, CONTEXTS.list, USERS.list, CLUSTERS.list] {
             if is_blank(&self.document.written(&[key])) {
@@ -229,13 +263,13 @@ impl Config {
         if is_blank(&self.document.written(&[])) {
             restore(&mut self.document, TOP, &[]);
         }
-        self.exists &= !found.contains_key(FILE);
+        self.exists &= !blanks.contains_key(FILE);
     }
 }
 
-fn is_blank(was: &Was) -> bool {
-    match was {
-        Was::Absent => true,
-        Was::Written(text) => is_nothing(text),
+fn is_blank(original: &Original) -> bool {
+    match original {
+        Original::Absent => true,
+        Original::Written(text) => is_empty_value(text),
     }
 }
