@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
 
 use skerry_kubeconfig::{Credentials, Kubeconfigs, Owner};
 
@@ -16,9 +17,11 @@ fn no_write_of_kubectl_is_lost() {
         let (owner, credentials) =
             (Owner { home: "test", cluster }, Credentials::read(OWN_KUBECONFIG, cluster).unwrap());
         while !is_done.load(SeqCst) {
+            let began = Instant::now();
             list.merge(owner, &credentials, false, |_| Ok(())).unwrap();
             list.withdraw(owner, cluster).unwrap();
-            std::thread::sleep(std::time::Duration::from_millis(60));
+            // However slow the computer is, the lock is free often enough for kubectl to get its turn.
+            std::thread::sleep(Duration::from_millis(60).max(began.elapsed() * 4));
         }
     };
     let written = std::thread::scope(|scope| {
