@@ -12,19 +12,25 @@ mod system {
     use std::path::Path;
     use std::process::{Command, ExitStatus};
 
-    /// To outlive the terminal, and the process group, of whoever started this process.
+    use skerry_core::error::LogError;
+
+    /// Lets this process outlive the terminal, and the process group, of whoever started it.
     pub fn leave_session() {
-        rustix::process::setsid().ok();
+        // This fails in a process that leads its group already.
+        rustix::process::setsid().or_debug("starting a new session");
     }
 
+    /// Returns whether `path` is a named pipe, such as one that `<(…)` makes in a shell.
     pub fn is_pipe(path: &Path) -> bool {
-        path.metadata().is_ok_and(|it| it.file_type().is_fifo())
+        path.metadata().is_ok_and(|metadata| metadata.file_type().is_fifo())
     }
 
-    pub fn give_way_to(command: &mut Command) -> std::io::Result<()> {
+    /// Replaces this process with `command`, and so returns only if that cannot be started.
+    pub fn exec(command: &mut Command) -> std::io::Result<()> {
         Err(command.exec())
     }
 
+    /// Returns the signal that ended a process, if one did.
     pub fn fatal_signal(status: ExitStatus) -> Option<i32> {
         status.signal()
     }
@@ -41,8 +47,10 @@ mod system {
         false
     }
 
-    pub fn give_way_to(command: &mut Command) -> std::io::Result<()> {
-        command.status().map(drop)
+    /// Runs `command` to its end, since this system cannot replace a process.
+    pub fn exec(command: &mut Command) -> std::io::Result<()> {
+        command.status()?;
+        Ok(())
     }
 
     pub fn fatal_signal(_: ExitStatus) -> Option<i32> {

@@ -8,56 +8,68 @@ mod system {
     use signal_hook::iterator::exfiltrator::WithOrigin;
     use signal_hook::iterator::{Handle, SignalsInfo};
     use signal_hook::low_level::siginfo::Origin;
+    use skerry_core::error::LogError;
     use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
-    /// From its creation on, these signals no longer end the process.
-    pub struct Signals(UnboundedReceiver<Origin>, Option<Handle>);
+    /// A stream of the signals that ask this process to stop. From its creation on, they no longer end the process.
+    pub struct Signals {
+        receiver: UnboundedReceiver<Origin>,
+        /// Stops the thread that listens. It is absent if the signals could not be caught.
+        listener: Option<Handle>,
+    }
 
-    pub struct Caught(Origin);
+    /// A signal that has arrived.
+    pub struct CaughtSignal(Origin);
 
-    /// One bit for each.
+    /// Returns the signals that this process was told to ignore, as a mask with one bit for each.
     fn ignored_signals() -> Option<u64> {
         let mask = match std::fs::read_to_string("/proc/self/status") {
             Ok(status) => status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?.to_owned(),
+            // macOS has no /proc.
             Err(_) => {
-                let words = ["-o", "sigignore=", "-p", &std::process::id().to_string()];
-                String::from_utf8(std::process::Command::new("ps").args(words).output().ok()?.stdout).ok()?
+                let arguments = ["-o", "sigignore=", "-p", &std::process::id().to_string()];
+                let output =
+                    std::process::Command::new("ps").args(arguments).output().or_debug("running ps")?;
+                String::from_utf8_lossy(&output.stdout).into_owned()
             }
         };
-        u64::from_str_radix(mask.trim(), 16).ok()
+        u64::from_str_radix(mask.trim(), 16).or_debug("reading the mask of ignored signals")
     }
 
     impl Signals {
+        /// Catches Ctrl-C, a request to terminate, and the closing of the terminal.
         pub fn catch() -> Self {
             Self::catch_with([Signal::HUP])
         }
 
-        /// For a process that stands in for its child.
+        /// Catches a request to quit as well, for a process that passes signals on to its child.
         pub fn catch_for_child() -> Self {
             Self::catch_with([Signal::HUP, Signal::QUIT])
         }
 
-        /// Of `more`, what the process was told to ignore, as by `nohup`, stays ignored.
-        fn catch_with(more: impl IntoIterator<Item = Signal>) -> Self {
-            let mask = ignored_signals();
-            let is_heeded = |signal: &Signal| mask.unwrap_or(0) >> (signal.as_raw() - 1) & 1 == 0;
-            Self::catch_all(more.into_iter().filter(is_heeded).chain([Signal::INT, Signal::TERM]))
+        /// Catches SIGINT, SIGTERM, and those of `optional` that the process was not told to ignore, as by `nohup`.
+        fn catch_with(optional: impl IntoIterator<Item = Signal>) -> Self {
+            let mask = ignored_signals().unwrap_or(0);
+            let is_ignored = |signal: &Signal| (mask >> (signal.as_raw() - 1)) & 1 == 1;
+            let heeded = optional.into_iter().filter(|signal| !is_ignored(signal));
+            Self::catch_all(heeded.chain([Signal::INT, Signal::TERM]))
         }
 
         fn catch_all(signals: impl IntoIterator<Item = Signal>) -> Self {
             let (sender, receiver) = unbounded_channel();
-            let listening =
-                SignalsInfo::<WithOrigin>::new(signals.into_iter().map(Signal::as_raw)).map(|mut caught| {
-                    let handle = caught.handle();
-                    std::thread::spawn(move || caught.forever().try_for_each(|origin| sender.send(origin)));
-                    handle
-                });
-            Self(receiver, listening.ok())
+            let numbers = signals.into_iter().map(Signal::as_raw);
+            let Some(mut caught) = SignalsInfo::<WithOrigin>::new(numbers).or_log("catching signals") else {
+                return Self { receiver, listener: None };
+            };
+            let listener = Some(caught.handle());
+            std::thread::spawn(move || caught.forever().try_for_each(|origin| sender.send(origin)));
+            Self { receiver, listener }
         }
 
-        pub async fn next(&mut self) -> Caught {
-            match self.0.recv().await {
-                Some(origin) => Caught(origin),
+        /// Waits for the next signal.
+        pub async fn next(&mut self) -> CaughtSignal {
+            match self.receiver.recv().await {
+                Some(origin) => CaughtSignal(origin),
                 None => std::future::pending().await,
             }
         }
@@ -65,24 +77,26 @@ mod system {
 
     impl Drop for Signals {
         fn drop(&mut self) {
-            self.1.iter().for_each(Handle::close);
+            if let Some(listener) = &self.listener {
+                listener.close();
+            }
         }
     }
 
-    impl Caught {
-        /// Whether the terminal was closed.
+    impl CaughtSignal {
+        /// Returns whether the terminal was closed.
         pub fn is_hangup(&self) -> bool {
             self.0.signal == Signal::HUP.as_raw()
         }
 
-        /// A terminal sends Ctrl-C to the child too, which must not get it twice. It comes from no process.
-        pub fn pass_on(&self, child: u32) {
+        /// Sends the signal to the process `child`, unless that has got it already.
+        pub fn forward_to(&self, child: u32) {
+            let Some(child) = Pid::from_raw(child.cast_signed()) else { return };
+            let Some(signal) = Signal::from_named_raw(self.0.signal) else { return };
+            // A terminal sends Ctrl-C to the child too, which must not get it twice. Such a signal has no sender.
             let is_from_process = self.0.process.is_some_and(|sender| sender.pid != 0);
-            if let (Some(child), Some(signal)) =
-                (Pid::from_raw(child.cast_signed()), Signal::from_named_raw(self.0.signal))
-                && (is_from_process || ![Signal::INT, Signal::QUIT].contains(&signal))
-            {
-                rustix::process::kill_process(child, signal).ok();
+            if is_from_process || ![Signal::INT, Signal::QUIT].contains(&signal) {
+                rustix::process::kill_process(child, signal).or_log("passing a signal on to the command");
             }
         }
     }
@@ -90,9 +104,11 @@ mod system {
 
 #[cfg(not(unix))]
 mod system {
+    /// A stream of the console events that ask this process to stop.
     pub struct Signals;
 
-    pub struct Caught {
+    /// A console event that has arrived.
+    pub struct CaughtSignal {
         is_hangup: bool,
     }
 
@@ -105,24 +121,24 @@ mod system {
             Self
         }
 
-        pub async fn next(&mut self) -> Caught {
+        pub async fn next(&mut self) -> CaughtSignal {
             // Windows ends the process a few seconds after its console closes, which is enough to record a cancel.
             let closing = async { tokio::signal::windows::ctrl_close().ok()?.recv().await };
             tokio::select! {
-                Ok(()) = tokio::signal::ctrl_c() => Caught { is_hangup: false },
-                Some(()) = closing => Caught { is_hangup: true },
+                Ok(()) = tokio::signal::ctrl_c() => CaughtSignal { is_hangup: false },
+                Some(()) = closing => CaughtSignal { is_hangup: true },
                 else => std::future::pending().await,
             }
         }
     }
 
-    impl Caught {
-        /// Whether the console was closed.
+    impl CaughtSignal {
+        /// Returns whether the console was closed.
         pub fn is_hangup(&self) -> bool {
             self.is_hangup
         }
 
-        /// The console has sent it to the child too.
-        pub fn pass_on(&self, _: u32) {}
+        /// Does nothing, since the console has sent the signal to the child too.
+        pub fn forward_to(&self, _: u32) {}
     }
 }

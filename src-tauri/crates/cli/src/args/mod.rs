@@ -1,0 +1,12 @@
+//! The command line, as clap reads it.
+//!
+//! The doc comments of commands, arguments and values here are the text of `--help`.
+
+pub mod cluster;
+pub mod command;
+pub mod help;
+pub mod host;
+mod pool_flag;
+pub mod ready_pools;
+pub mod shared;
+pub mod spec_flags;

@@ -1,0 +1,34 @@
+//! `settings`.
+
+use skerry_core::Result;
+use skerry_core::text::printable;
+use skerry_engine::{Engine, Setting};
+
+use crate::render::output::Output;
+
+/// Lists the settings, or only the one called `name`. With a `value`, it changes that one first.
+pub fn run(engine: &Engine, name: Option<&str>, value: Option<&str>, output: Output) -> Result<()> {
+    if let Some(name) = name
+        && let Some(value) = value
+    {
+        engine.change_setting(name, value)?;
+    }
+    let settings = match name {
+        Some(name) => vec![engine.setting(name)?],
+        None => engine.settings()?,
+    };
+    output.result(&settings, || settings.iter().flat_map(setting_lines).collect());
+    Ok(())
+}
+
+fn setting_lines(setting: &Setting) -> Vec<String> {
+    let mut lines = vec![format!("{}: {}", setting.name, setting.title)];
+    for choice in setting.choices.iter() {
+        let mark = if choice.value == setting.value { '*' } else { ' ' };
+        lines.push(format!("  {mark} {:10}{}", choice.value, choice.meaning));
+    }
+    if let Some(note) = &setting.note {
+        lines.push(format!("    {}", printable(note)));
+    }
+    lines
+}
