@@ -1,7 +1,7 @@
 //! The arguments of the commands for what all clusters share: connections, templates, registries and this computer.
 
 use clap::{Args, Subcommand};
-use skerry_core::docker::DEFAULT_REGISTRY_PORT;
+use skerry_core::spec::docker::DEFAULT_REGISTRY_PORT;
 
 use super::spec_flags::SpecFlags;
 
@@ -77,7 +77,7 @@ pub enum RegistryCommand {
 #[derive(Args)]
 pub struct DoctorArgs {
     /// Check for a cluster of this many nodes
-    #[arg(long, default_value_t = skerry_core::diagnosis::Demand::TYPICAL.new_nodes)]
+    #[arg(long, default_value_t = skerry_core::provider::Demand::TYPICAL.new_nodes)]
     pub nodes: u32,
     /// Check for this release
     #[arg(long)]

@@ -1,7 +1,7 @@
 //! Parses the value of `--pool`, such as `name=web,count=2`.
 
 use skerry_core::Problem;
-use skerry_core::draft::PoolDraft;
+use skerry_core::spec::draft::PoolDraft;
 use skerry_core::text::{nearest, quoted};
 
 const POOL_KEYS: [&str; 12] = [

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use skerry_core::quantity::Span;
+use skerry_core::spec::values::Seconds;
 use skerry_core::{Error, Result};
 
 /// The values of `--output`.
@@ -45,12 +45,12 @@ pub struct TimeoutFlag {
 
 impl TimeoutFlag {
     /// Returns the limit, or `None` if the flag was not given.
-    pub fn parse(&self) -> Result<Option<Span>> {
+    pub fn parse(&self) -> Result<Option<Seconds>> {
         self.timeout.as_deref().map(parse_timeout).transpose()
     }
 }
 
 /// Parses a duration, and blames a mistake on `--timeout`.
-pub fn parse_timeout(text: &str) -> Result<Span> {
-    text.parse::<Span>().map_err(|error| Error::invalid(vec![error.at("--timeout")]))
+pub fn parse_timeout(text: &str) -> Result<Seconds> {
+    text.parse::<Seconds>().map_err(|error| Error::invalid(vec![error.at("--timeout")]))
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use skerry_core::docker::mount::Mount;
-use skerry_core::docker::port::Port;
-use skerry_core::draft::Draft;
 use skerry_core::error::LogError;
+use skerry_core::spec::docker::mount::Mount;
+use skerry_core::spec::docker::port::Port;
+use skerry_core::spec::draft::Draft;
 use skerry_core::{Error, Result};
 use skerry_engine::Engine;
 

@@ -1,7 +1,7 @@
 //! `connection`, and the list of clusters that `adopt` can take on.
 
 use serde_json::json;
-use skerry_core::observed::Stranger;
+use skerry_core::provider::UnmanagedCluster;
 use skerry_core::text::{printable, quoted};
 use skerry_core::{Code, Error, Result};
 use skerry_engine::{ConnectionDraft, Engine};
@@ -99,7 +99,7 @@ pub async fn list_unmanaged(engine: &Engine, connection: &str, output: Output) -
     Ok(())
 }
 
-fn unmanaged_row(cluster: &Stranger) -> [String; 5] {
+fn unmanaged_row(cluster: &UnmanagedCluster) -> [String; 5] {
     let note = match &cluster.obstacle {
         Some(blocker) => blocker,
         None if cluster.is_claimed => "another Skerry manages it",

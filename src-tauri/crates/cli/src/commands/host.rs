@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use console::style;
-use skerry_core::diagnosis::{Demand, Finding, Level};
-use skerry_core::draft::Draft;
-use skerry_core::release::Release;
+use skerry_core::provider::{Demand, Finding, Level};
+use skerry_core::spec::draft::Draft;
+use skerry_core::spec::values::Release;
 use skerry_core::text::{listed, printable};
 use skerry_core::{Error, Result};
 use skerry_engine::Engine;

@@ -1,8 +1,8 @@
 //! `ready-pool`, `claim` and `delete --ready-pool`.
 
 use serde_json::json;
-use skerry_core::draft::Draft;
-use skerry_core::quantity::{Memory, Span};
+use skerry_core::spec::draft::Draft;
+use skerry_core::spec::values::{ByteSize, Seconds};
 use skerry_core::text::printable;
 use skerry_core::{Code, Error, Result};
 use skerry_engine::{Claim, Claimed, Engine, Lease, MemberState, Origin, Request};
@@ -51,7 +51,7 @@ async fn list(engine: &Engine, output: Output) -> Result<()> {
             count(MemberState::Building),
             count(MemberState::Claimed),
             or_dash(pool.max_size),
-            or_dash((memory_bytes > 0).then(|| Memory(memory_bytes).rounded())),
+            or_dash((memory_bytes > 0).then(|| ByteSize(memory_bytes).rounded())),
         ]);
         let mut result = json!(pool);
         result["memoryBytes"] = json!(memory_bytes);
@@ -77,7 +77,7 @@ pub async fn wait_for_claim(
 ) -> Result<Claimed> {
     // Zero is no valid duration elsewhere. Here it means not to wait.
     let timeout = match timeout.trim() {
-        "0" | "0s" => Span(0),
+        "0" | "0s" => Seconds(0),
         text => parse_timeout(text)?,
     };
     let claim = Claim { pool, patience: timeout, default_ttl: None, lease, origin: Origin::Cli };

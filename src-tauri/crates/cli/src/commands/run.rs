@@ -3,8 +3,8 @@
 use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
 
-use skerry_core::draft::Draft;
 use skerry_core::error::LogError;
+use skerry_core::spec::draft::Draft;
 use skerry_core::text::{printable, quoted};
 use skerry_core::{Code, Error, Result};
 use skerry_engine::{Approval, Engine, Lease};

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use skerry_core::draft::Draft;
-use skerry_core::file;
 use skerry_core::spec::Cluster;
+use skerry_core::spec::draft::Draft;
+use skerry_core::spec::file;
 use skerry_core::text::printable;
 use skerry_core::{Code, Error, Result};
 use skerry_engine::Engine;

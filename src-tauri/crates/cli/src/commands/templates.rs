@@ -1,7 +1,7 @@
 //! `template`.
 
 use skerry_core::Result;
-use skerry_core::draft::Draft;
+use skerry_core::spec::draft::Draft;
 use skerry_core::text::{listed, printable, quoted};
 use skerry_engine::{Engine, Template};
 

@@ -1,8 +1,8 @@
 //! Turns clusters into lines for a terminal.
 
 use console::style;
-use skerry_core::fields::PoolField;
-use skerry_core::labels::label_texts;
+use skerry_core::spec::PoolField;
+use skerry_core::spec::values::label_texts;
 use skerry_core::text::{listed, printable};
 use skerry_engine::{ClusterView, Following, Status, time_left, word};
 

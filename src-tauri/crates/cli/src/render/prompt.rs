@@ -35,5 +35,5 @@ pub fn ask_secret(label: &str, default: Option<&str>) -> Result<String> {
     }
     let mut bytes = Vec::new();
     std::io::stdin().take(MAX_SECRET_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
-    skerry_core::encoding::decode(&bytes).map_err(|error| Error::invalid(vec![error.at("")]))
+    skerry_core::spec::file::encoding::decode(&bytes).map_err(|error| Error::invalid(vec![error.at("")]))
 }

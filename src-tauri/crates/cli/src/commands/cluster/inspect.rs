@@ -1,8 +1,8 @@
 //! `list`, `show` and `top`.
 
 use skerry_core::Result;
-use skerry_core::observed::NodeUsage;
-use skerry_core::quantity::{Cores, Memory};
+use skerry_core::provider::NodeUsage;
+use skerry_core::spec::values::{ByteSize, Cores};
 use skerry_core::text::printable;
 use skerry_engine::Engine;
 
@@ -52,7 +52,11 @@ fn usage_row(node: &NodeUsage) -> [String; 4] {
     [
         printable(&node.name),
         format!("{:.2} of {}", f64::from(Cores(node.millicores)), Cores(node.millicores_limit)),
-        format!("{} of {}", Memory(node.memory_bytes).rounded(), Memory(node.memory_bytes_limit).rounded()),
+        format!(
+            "{} of {}",
+            ByteSize(node.memory_bytes).rounded(),
+            ByteSize(node.memory_bytes_limit).rounded()
+        ),
         or_dash(node.pods),
     ]
 }

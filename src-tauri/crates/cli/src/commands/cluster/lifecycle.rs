@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use console::style;
 use serde_json::json;
-use skerry_core::file::Source;
+use skerry_core::spec::file::SpecSource;
 use skerry_core::text::counted;
 use skerry_core::{Code, Error, Result};
 use skerry_engine::{Approval, ClusterView, Engine, Operation, OperationStatus, Request, Status, word};
@@ -26,7 +26,7 @@ pub async fn create(engine: &Engine, arguments: CreateArgs, output: Output) -> R
     let defaults = arguments.spec.new_draft(engine)?;
     let mut source = match &file {
         Some(file) => file.parse()?,
-        None => Source::from(defaults.clone()),
+        None => SpecSource::from(defaults.clone()),
     };
     if source.draft.stock.is_some() {
         return Err(Error::new(Code::Invalid, "This file describes a ready pool, not a cluster.")

@@ -86,7 +86,7 @@ async fn report(engine: &Engine, executed: &Executed, context: KubectlContext, o
 
 fn publishes_ports(engine: &Engine, name: &str) -> bool {
     let cluster = engine.spec(name).or_debug("reading the spec for its published ports");
-    cluster.is_some_and(|cluster| !cluster.spec.published().is_empty())
+    cluster.is_some_and(|cluster| !cluster.spec.published_entries().is_empty())
 }
 
 fn headline(executed: &Executed) -> String {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use skerry_core::error::LogError;
-use skerry_core::file::Source;
+use skerry_core::spec::file::SpecSource;
 use skerry_core::{Error, Result};
 
 const MAX_EXCERPT_WIDTH: usize = 120;
@@ -29,7 +29,7 @@ impl SpecFile {
     }
 
     /// Parses the text. An error shows the lines that it is about.
-    pub fn parse(&self) -> Result<Source> {
+    pub fn parse(&self) -> Result<SpecSource> {
         let current_folder = std::env::current_dir().or_debug("finding the current folder");
         skerry_engine::parse_spec(&self.text, self.path.as_deref(), current_folder.as_deref())
             .map_err(|error| self.add_excerpts(error))
