@@ -27,9 +27,8 @@ pub async fn run(engine: &Engine, command: Option<ConnectionCommand>, output: Ou
             output.result(&json!({"name": name, "message": message}), || vec![printable(&message)]);
         }
         ConnectionCommand::Remove { name } => {
-            let warnings = engine.remove_connection(&name).await?;
-            for warning in &warnings {
-                print_stderr(&printable(warning));
+            if let Some(warning) = engine.remove_connection(&name).await? {
+                print_stderr(&printable(&warning));
             }
             output.result(&json!({"name": name}), || vec![format!("Removed {name}.")]);
         }

@@ -93,7 +93,23 @@ fn sign(action: &Action) -> char {
         | Change::RemoveNodes { .. }
         | Change::RemoveAddon { .. } => '-',
         Change::Addon { .. } if only_adds_objects(action) => '+',
-        _ => '~',
+        Change::Stop
+        | Change::Start { .. }
+        | Change::Repair { .. }
+        | Change::Upgrade
+        | Change::Resize { .. }
+        | Change::Mark { .. }
+        | Change::MarkControlPlane
+        | Change::Rebuild { .. }
+        | Change::Publish
+        | Change::ConnectRegistry
+        | Change::Load { .. }
+        | Change::ConfigurePool { .. }
+        | Change::Configure { .. }
+        | Change::Settle
+        | Change::Restock
+        | Change::Addon { .. }
+        | Change::Record => '~',
     }
 }
 
