@@ -1,24 +1,46 @@
-//! The menu bar on macOS. The default one's Quit ends the process at once, even in mid-operation.
+//! The menu bar on macOS. It replaces the default one, whose Quit ends the process even in the middle of an operation.
 
+use skerry_api::Api;
 use tauri::AppHandle;
 use tauri::menu::{Menu, MenuItem, SubmenuBuilder};
 
-use crate::quit;
+const QUIT_ID: &str = "quit";
 
-const QUIT: &str = "quit";
-
-pub fn install(app: &AppHandle) -> tauri::Result<()> {
-    let quit = MenuItem::with_id(app, QUIT, "Quit Skerry", true, Some("CmdOrCtrl+Q"))?;
-    let own = SubmenuBuilder::new(app, "Skerry").about(None).separator().services().separator();
-    let own = own.hide().hide_others().show_all().separator().item(&quit).build()?;
+/// Sets the app's menu bar.
+pub fn install(app: &AppHandle, api: Api) -> tauri::Result<()> {
+    let quit = MenuItem::with_id(app, QUIT_ID, "Quit Skerry", true, Some("CmdOrCtrl+Q"))?;
+    let skerry = SubmenuBuilder::new(app, "Skerry")
+        .about(None)
+        .separator()
+        .services()
+        .separator()
+        .hide()
+        .hide_others()
+        .show_all()
+        .separator()
+        .item(&quit)
+        .build()?;
     // The web view gets its clipboard shortcuts through these items.
-    let edit = SubmenuBuilder::new(app, "Edit").undo().redo().separator();
-    let edit = edit.cut().copy().paste().select_all().build()?;
-    let window = SubmenuBuilder::new(app, "Window").minimize().maximize().fullscreen().separator();
-    app.set_menu(Menu::with_items(app, &[&own, &edit, &window.close_window().build()?])?)?;
-    app.on_menu_event(|app, event| {
-        if event.id() == QUIT {
-            quit::request(app);
+    let edit = SubmenuBuilder::new(app, "Edit")
+        .undo()
+        .redo()
+        .separator()
+        .cut()
+        .copy()
+        .paste()
+        .select_all()
+        .build()?;
+    let window = SubmenuBuilder::new(app, "Window")
+        .minimize()
+        .maximize()
+        .fullscreen()
+        .separator()
+        .close_window()
+        .build()?;
+    app.set_menu(Menu::with_items(app, &[&skerry, &edit, &window])?)?;
+    app.on_menu_event(move |_, event| {
+        if event.id() == QUIT_ID {
+            api.request_quit();
         }
     });
     Ok(())

@@ -1,38 +1,36 @@
-//! The system's file dialogs. The files that the app reads and writes are named through these, never by the page.
+//! The system's file dialogs.
 
 use std::path::PathBuf;
 
-use tauri::AppHandle;
+use skerry_api::{DialogKind, FileDialog};
+use skerry_core::error::LogError;
+use tauri::{AppHandle, Manager};
 use tauri_plugin_dialog::{DialogExt, FilePath};
 use tokio::sync::oneshot;
 
-pub async fn choose_destination(app: &AppHandle, title: &str, file_name: &str) -> Option<PathBuf> {
-    let (chosen, choice) = oneshot::channel();
-    app.dialog().file().set_title(title).set_file_name(file_name).save_file(|path| drop(chosen.send(path)));
-    outcome(choice).await
-}
-
-pub async fn choose_spec(app: &AppHandle) -> Option<PathBuf> {
-    let (chosen, choice) = oneshot::channel();
-    let dialog = app.dialog().file().set_title("Open a spec").add_filter("Specs", &["yaml", "yml", "json"]);
-    dialog.add_filter("All files", &["*"]).pick_file(|path| drop(chosen.send(path)));
-    outcome(choice).await
-}
-
-pub async fn choose_file(app: &AppHandle, title: &str) -> Option<PathBuf> {
-    let (chosen, choice) = oneshot::channel();
-    app.dialog().file().set_title(title).pick_file(|path| drop(chosen.send(path)));
-    outcome(choice).await
-}
-
-pub async fn choose_folder(app: &AppHandle, title: &str) -> Option<PathBuf> {
-    let (chosen, choice) = oneshot::channel();
-    // Without a folder to start in, GTK shows recent files and takes no typed path.
-    let start = tauri::Manager::path(app).home_dir().unwrap_or_default();
-    app.dialog().file().set_title(title).set_directory(start).pick_folder(|path| drop(chosen.send(path)));
-    outcome(choice).await
-}
-
-async fn outcome(choice: oneshot::Receiver<Option<FilePath>>) -> Option<PathBuf> {
-    choice.await.ok()??.into_path().ok()
+/// Shows the dialog, and returns the chosen path, or `None` if the user cancelled.
+pub async fn choose_path(app: &AppHandle, dialog: FileDialog) -> Option<PathBuf> {
+    let (sender, receiver) = oneshot::channel();
+    let on_close = move |path: Option<FilePath>| {
+        if sender.send(path).is_err() {
+            tracing::debug!("nothing waits for the answer of a file dialog any more");
+        }
+    };
+    let mut builder = app.dialog().file().set_title(dialog.title);
+    match dialog.kind {
+        DialogKind::OpenFile { filters } => {
+            for filter in filters {
+                builder = builder.add_filter(filter.name, filter.extensions);
+            }
+            builder.pick_file(on_close);
+        }
+        DialogKind::OpenFolder => {
+            // Without a folder to start in, GTK shows recent files and takes no typed path.
+            let start = app.path().home_dir().or_log("finding the user's folder").unwrap_or_default();
+            builder.set_directory(start).pick_folder(on_close);
+        }
+        DialogKind::SaveFile { file_name } => builder.set_file_name(file_name).save_file(on_close),
+    }
+    let chosen = receiver.await.or_log("waiting for a file dialog")??;
+    chosen.into_path().or_log("reading the path that a file dialog returned")
 }

@@ -1,32 +1,27 @@
-//! The desktop shell: the window, the tray and notifications, over the same engine as the CLI.
+//! The desktop app: a window, a tray icon and notifications.
+//!
+//! What the page and the tray can do is in `skerry-api`. This program only connects that crate to Tauri.
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
-mod access;
-mod addons;
 mod app_menu;
-mod bridge;
-mod commands;
-mod connections;
-mod daily;
 mod dialogs;
-mod editor;
-mod keeping;
-mod oversight;
+mod host;
+mod ipc;
 mod platform;
-mod quit;
-mod shell;
 mod tray;
-mod upkeep;
 mod window;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::ExitCode;
+use std::sync::Arc;
 
+use skerry_api::Api;
+use skerry_core::error::LogError;
 use skerry_engine::{Engine, HOME_VARIABLE, Home};
-use tauri::{Manager, RunEvent, WindowEvent};
+use tauri::{AppHandle, Manager, RunEvent, WindowEvent};
 
-use shell::{Shell, ShellAccess};
+use crate::host::TauriHost;
 
 fn main() -> ExitCode {
     if !platform::has_display() {
@@ -34,9 +29,15 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     platform::adopt_login_environment();
+    // The log starts before the engine, so that it can tell why that could not be opened. If there is no home at
+    // all, the window says so.
+    if let Ok(home) = Home::locate() {
+        skerry_log::to_file(&home);
+    }
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
+            tracing::error!(%error, "the app could not start");
             eprintln!("Skerry could not start: {error}");
             ExitCode::FAILURE
         }
@@ -51,45 +52,52 @@ fn run() -> tauri::Result<()> {
         Home::locate().ok().hash(&mut hasher);
         context.config_mut().identifier += &format!(".home{:x}", hasher.finish());
     }
-    let bridge = bridge::builder();
     let app = tauri::Builder::default()
-        .plugin(tauri_plugin_single_instance::init(|app, _, _| window::raise(app)))
+        .plugin(tauri_plugin_single_instance::init(|app, _, _| raise_window(app)))
         .plugin(tauri_plugin_clipboard_manager::init())
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_opener::Builder::new().open_js_links_on_click(false).build())
-        .invoke_handler(bridge.invoke_handler())
-        .setup(move |app| {
-            bridge.mount_events(app);
-            app.manage(Shell::new(Engine::open()));
-            window::open(app.handle())?;
-            tray::install(app.handle())?;
-            if platform::HAS_APP_MENU {
-                app_menu::install(app.handle())?;
-            }
-            tauri::async_runtime::spawn(shell::broadcast(app.handle().clone()));
-            tauri::async_runtime::spawn(upkeep::resume_interrupted(app.handle().clone()));
-            tauri::async_runtime::spawn(upkeep::keep(app.handle().clone()));
-            Ok(())
-        })
+        .invoke_handler(ipc::handle)
+        .setup(|app| Ok(set_up(app.handle())?))
         .build(context)?;
-    app.run(|app, event| match event {
-        RunEvent::WindowEvent { event: WindowEvent::CloseRequested { api, .. }, .. } => {
-            api.prevent_close();
-            window::close(app);
-        }
-        // With a code, the request is Skerry's own.
-        RunEvent::ExitRequested { code: None, api, .. } => {
-            api.prevent_exit();
-            quit::request(app);
-        }
-        RunEvent::Exit => {
-            if let Ok(Err(error)) = app.engine().map(Engine::start_keeper) {
-                app.notify("Nothing will expire clusters or fill ready pools", &error.explanation());
-            }
-        }
-        event if platform::is_click_in_dock(&event) => window::raise(app),
-        _ => {}
-    });
+    app.run(handle_event);
     Ok(())
+}
+
+/// Opens the engine, the window and the tray, and starts the background tasks.
+fn set_up(app: &AppHandle) -> tauri::Result<()> {
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), "the app is starting");
+    let engine = Engine::open();
+    let web_view_folder = engine.as_ref().ok().map(|engine| engine.home().root.join("webview"));
+    let api = Api::new(engine, Arc::new(TauriHost::new(app.clone())));
+    app.manage(api.clone());
+    window::open(app, web_view_folder)?;
+    tray::install(app, api.clone())?;
+    if platform::HAS_APP_MENU {
+        app_menu::install(app, api.clone())?;
+    }
+    tauri::async_runtime::spawn(api.run_background_tasks());
+    Ok(())
+}
+
+fn handle_event(app: &AppHandle, event: RunEvent) {
+    match event {
+        RunEvent::WindowEvent { event: WindowEvent::CloseRequested { api: request, .. }, .. } => {
+            request.prevent_close();
+            app.state::<Api>().close_window();
+        }
+        // A request with an exit code is Skerry's own, and goes through.
+        RunEvent::ExitRequested { code: None, api: request, .. } => {
+            request.prevent_exit();
+            app.state::<Api>().request_quit();
+        }
+        RunEvent::Exit => app.state::<Api>().before_exit(),
+        event if platform::is_click_in_dock(&event) => raise_window(app),
+        _ => {}
+    }
+}
+
+fn raise_window(app: &AppHandle) {
+    window::raise(app).or_log("raising the window");
 }

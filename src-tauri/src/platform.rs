@@ -1,48 +1,58 @@
 //! What differs between desktops.
 
+/// Returns whether there is a screen on which a window can be opened.
 pub fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     !cfg!(target_os = "linux") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-/// On Linux, creating a tray icon succeeds even when nothing shows it.
+/// Returns whether the desktop shows tray icons. On Linux, creating one succeeds even when nothing shows it.
 #[cfg(target_os = "linux")]
 pub fn has_tray() -> bool {
+    use skerry_core::error::LogError;
+
     let ask = || -> zbus::Result<bool> {
         let bus = zbus::blocking::fdo::DBusProxy::new(&zbus::blocking::Connection::session()?)?;
         Ok(bus.name_has_owner("org.kde.StatusNotifierWatcher".try_into()?)?)
     };
-    ask().unwrap_or(false)
+    ask().or_log("asking the desktop whether it has a tray").unwrap_or(false)
 }
 
+/// Returns whether the desktop shows tray icons, which macOS and Windows always do.
 #[cfg(not(target_os = "linux"))]
 pub fn has_tray() -> bool {
     true
 }
 
+/// Returns whether the user has clicked the app's icon in the Dock.
 #[cfg(target_os = "macos")]
 pub fn is_click_in_dock(event: &tauri::RunEvent) -> bool {
     matches!(event, tauri::RunEvent::Reopen { .. })
 }
 
+/// Returns false, since only macOS has a Dock.
 #[cfg(not(target_os = "macos"))]
 pub fn is_click_in_dock(_: &tauri::RunEvent) -> bool {
     false
 }
 
-/// Elsewhere a menu bar would take room in the window, and no system item quits the app unasked.
+/// Whether the app has a menu bar. Outside macOS it would take room in the window, and no system item quits the
+/// app without asking.
 pub const HAS_APP_MENU: bool = cfg!(target_os = "macos");
 
-/// Linux notification servers read markup in the body.
+/// Escapes the body of a notification where that is needed: on Linux, notification servers read markup in it.
 pub fn notification_text(text: &str) -> String {
-    match cfg!(target_os = "linux") {
-        true => text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
-        false => text.into(),
+    if cfg!(target_os = "linux") {
+        text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    } else {
+        text.into()
     }
 }
 
 /// A launch from the desktop lacks what the user's shell profile sets. This starts the app again with it,
 /// since changing the environment of a running process is not safe.
+///
+/// That environment may name Skerry's home, so there is no log yet, and failures go to standard error.
 #[cfg(unix)]
 pub fn adopt_login_environment() {
     use std::os::unix::process::CommandExt;
@@ -53,18 +63,31 @@ pub fn adopt_login_environment() {
     if is_set(ADOPTED) {
         return;
     }
-    let listing = (!is_set("TERM")).then(login_environment).flatten().unwrap_or_default();
+    // A launch from a terminal has the profile's variables already.
+    let listing = if is_set("TERM") {
+        String::new()
+    } else {
+        login_environment().unwrap_or_else(|error| {
+            eprintln!("Going on without the login shell's environment: {error}");
+            String::new()
+        })
+    };
     let variables = listing.lines().filter_map(|line| line.split_once('='));
     let adopted: Vec<_> = variables
         .filter(|(name, _)| *name == "PATH" || (skerry_engine::is_heeded_variable(name) && !is_set(name)))
         .chain(driver_workaround().filter(|(name, _)| !is_set(name)))
         .collect();
-    let (false, Ok(program)) = (adopted.is_empty(), std::env::current_exe()) else { return };
-    let failure = std::process::Command::new(program)
-        .args(std::env::args_os().skip(1))
-        .envs(adopted)
-        .env(ADOPTED, "1")
-        .exec();
+    if adopted.is_empty() {
+        return;
+    }
+    let failure = match std::env::current_exe() {
+        Ok(program) => std::process::Command::new(program)
+            .args(std::env::args_os().skip(1))
+            .envs(adopted)
+            .env(ADOPTED, "1")
+            .exec(),
+        Err(error) => error,
+    };
     eprintln!("Going on without the login shell's environment: {failure}");
 }
 
@@ -75,25 +98,30 @@ fn driver_workaround() -> Option<(&'static str, &'static str)> {
     std::path::Path::new("/sys/module/nvidia").exists().then_some(("WEBKIT_DISABLE_DMABUF_RENDERER", "1"))
 }
 
+/// Runs the user's login shell, and returns its variables as lines of `NAME=value`.
 #[cfg(unix)]
-fn login_environment() -> Option<String> {
+fn login_environment() -> Result<String, Box<dyn std::error::Error>> {
     use std::process::{Command, Stdio};
 
-    const PROFILE_LIMIT: std::time::Duration = std::time::Duration::from_secs(3);
+    const PROFILE_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(3);
 
-    let mut shell = Command::new(std::env::var_os("SHELL")?);
-    shell
+    let Some(program) = std::env::var_os("SHELL") else { return Ok(String::new()) };
+    let mut shell = Command::new(program)
         .args(["-i", "-l", "-c", "echo; /usr/bin/env"])
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(Stdio::null());
-    let mut shell = shell.spawn().ok()?;
-    let (stdout, (sender, receiver)) = (shell.stdout.take()?, std::sync::mpsc::channel());
+        .stderr(Stdio::null())
+        .spawn()?;
+    let stdout = shell.stdout.take().ok_or("the shell has no output")?;
+    let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::spawn(move || sender.send(std::io::read_to_string(stdout)));
-    let listing = receiver.recv_timeout(PROFILE_LIMIT);
-    shell.kill().and(shell.wait()).ok();
-    listing.ok()?.ok()
+    let listing = receiver.recv_timeout(PROFILE_TIMEOUT);
+    if let Err(error) = shell.kill().and(shell.wait()) {
+        eprintln!("The login shell could not be ended: {error}");
+    }
+    Ok(listing??)
 }
 
+/// Does nothing, since on Windows a launch from the desktop has the user's whole environment.
 #[cfg(not(unix))]
 pub fn adopt_login_environment() {}

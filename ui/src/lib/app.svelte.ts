@@ -1,7 +1,7 @@
 // What every screen shares: the engine's overview, where the user is, and what they are being asked.
 
 import { commands, events } from "./bindings";
-import type { Access, Connection, Diagnosis, Draft, Edit, Error as Failure, Handover, Overview, Remedy, Stranger, Summons } from "./bindings";
+import type { Access, Connection, Diagnosis, Draft, Edit, Error as Failure, GitOpsExport, Overview, Remedy, UnmanagedCluster, UiIntent } from "./bindings";
 import { asFailure } from "./failure";
 import { attempt, tell } from "./toasts.svelte";
 
@@ -14,13 +14,13 @@ export type Question =
   | { about: "create"; draft: Draft; notes?: string[]; template?: string }
   | { about: "load"; name: string }
   | { about: "review"; name: string; remedy: Remedy }
-  | { about: "handover"; name: string; handover: Handover }
+  | { about: "handover"; name: string; handover: GitOpsExport }
   | { about: "delete"; name: string }
   | { about: "lifetime"; name: string }
   | { about: "ready-pool"; draft: Draft }
   | { about: "template"; draft: Draft; replacing: string | null }
   | { about: "connection"; editing: Connection | null }
-  | { about: "adopt"; connection: string; stranger: Stranger }
+  | { about: "adopt"; connection: string; stranger: UnmanagedCluster }
   | { about: "confirm"; verb: string; name: string; text: string; refusal?: string; act: () => Promise<unknown> }
   | { about: "unreadable"; failure: Failure }
   | { about: "contexts" }
@@ -74,9 +74,9 @@ class App {
 
   async connect(): Promise<void> {
     await Promise.all([
-      events.overviewChanged.listen(() => this.#refresh()),
-      events.accessChanged.listen(() => this.#refreshAccess()),
-      events.summoned.listen(() => this.#answerAll()),
+      events.onOverviewChanged(() => this.#refresh()),
+      events.onAccessChanged(() => this.#refreshAccess()),
+      events.onIntentQueued(() => this.#answerAll()),
     ]);
     await Promise.all([this.#refresh(), this.#refreshAccess(), this.refreshConnections()]);
     await this.#answerAll();
@@ -122,19 +122,19 @@ class App {
   }
 
   async #answerAll(): Promise<void> {
-    const all = await commands.takeSummonses();
-    all.forEach((summons) => this.#answer(summons));
-    tell(all.flatMap((summons) => (summons.show === "notices" ? summons.notices : [])));
+    const all = await commands.takeIntents();
+    all.forEach((intent) => this.#answer(intent));
+    tell(all.flatMap((intent) => (intent.show === "notices" ? intent.notices : [])));
   }
 
   /** What is on show already stays, with whatever has been typed into it. */
-  #answer(summons: Summons): void {
+  #answer(intent: UiIntent): void {
     const shown = this.route.screen === "cluster" ? this.route.name : null;
-    if (summons.show === "cluster" && summons.name !== shown) this.route = { screen: "cluster", name: summons.name };
-    else if (summons.show === "delete-question") this.question = { about: "delete", name: summons.name };
-    else if (summons.show === "quit-question") this.question = { about: "quit", clusters: summons.clusters };
-    else if (summons.show === "review") this.review(summons.name);
-    else if (summons.show === "new-cluster" && this.questions.every(({ about }) => about !== "create")) void this.newCluster();
+    if (intent.show === "cluster" && intent.name !== shown) this.route = { screen: "cluster", name: intent.name };
+    else if (intent.show === "delete-question") this.question = { about: "delete", name: intent.name };
+    else if (intent.show === "quit-question") this.question = { about: "quit", clusters: intent.clusters };
+    else if (intent.show === "review") this.review(intent.name);
+    else if (intent.show === "new-cluster" && this.questions.every(({ about }) => about !== "create")) void this.newCluster();
   }
 }
 

@@ -3,11 +3,11 @@
   import Modal from "../../components/Modal.svelte";
   import Trouble from "../../components/Trouble.svelte";
   import { app } from "../../lib/app.svelte";
-  import { commands, type Handover } from "../../lib/bindings";
+  import { commands, type GitOpsExport } from "../../lib/bindings";
   import { Submission } from "../../lib/submission.svelte";
   import { tell } from "../../lib/toasts.svelte";
 
-  const { name, handover }: { name: string; handover: Handover } = $props();
+  const { name, handover }: { name: string; handover: GitOpsExport } = $props();
 
   let commit = $derived(handover.isInRepository);
   let push = $state(false);

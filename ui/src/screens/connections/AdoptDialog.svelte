@@ -4,10 +4,10 @@
   import Modal from "../../components/Modal.svelte";
   import Trouble from "../../components/Trouble.svelte";
   import { app } from "../../lib/app.svelte";
-  import { commands, type Stranger } from "../../lib/bindings";
+  import { commands, type UnmanagedCluster } from "../../lib/bindings";
   import { Submission } from "../../lib/submission.svelte";
 
-  const { connection, stranger }: { connection: string; stranger: Stranger } = $props();
+  const { connection, stranger }: { connection: string; stranger: UnmanagedCluster } = $props();
 
   let name = $state(untrack(() => stranger.suggestedName));
   const close = (): void => void (app.question = null);

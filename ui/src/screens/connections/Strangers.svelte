@@ -8,7 +8,7 @@
   const { connection }: { connection: string } = $props();
 
   const ended = $derived(app.overview?.endedOperations);
-  const strangers = new Query(() => ended, () => commands.strangers(connection));
+  const strangers = new Query(() => ended, () => commands.unmanagedClusters(connection));
 </script>
 
 {#if strangers.failure}

@@ -11,7 +11,7 @@
     {#each links as { url, target }, index (index)}
       <li class="row">
         {#if url.startsWith("http")}
-          <button class="link figures" onclick={() => attempt(() => commands.followLink(url))}>{url}</button>
+          <button class="link figures" onclick={() => attempt(() => commands.openLink(url))}>{url}</button>
         {:else}
           <span class="figures">{url}</span>
         {/if}

@@ -1,0 +1,117 @@
+//! The commands for the app itself and the desktop around it: settings, the clipboard, links, and quitting.
+
+use skerry_core::{Code, Error, Result};
+use specta::specta;
+
+use crate::app::quit::RunningWork;
+use crate::app::{self, App, UiIntent};
+use crate::host::FileDialog;
+
+/// Gives one of the user's settings a new value.
+#[specta]
+pub(crate) async fn change_setting(app: App, name: String, value: String) -> Result<()> {
+    app.engine()?.change_setting(&name, &value)
+}
+
+/// Puts the text on the clipboard.
+#[specta]
+pub(crate) async fn copy_text(app: App, text: String) -> Result<()> {
+    app.host.copy_text(text).map_err(|error| {
+        Error::new(Code::Storage, format!("The clipboard is not available: {error}."))
+            .remedy("Save a copy instead.")
+    })
+}
+
+/// Asks for a file or a folder to name in a spec, such as a mount. Returns nothing if the user cancelled.
+#[specta]
+pub(crate) async fn choose_path(app: App, is_folder: bool) -> Result<Option<String>> {
+    let dialog = if is_folder {
+        FileDialog::open_folder("Choose a folder")
+    } else {
+        FileDialog::open_file("Choose a file")
+    };
+    let path = app.host.choose_path(dialog).await;
+    Ok(path.map(|path| path.display().to_string()))
+}
+
+/// Opens a published port in the browser. Any URL that no cluster has as a link now is refused.
+#[specta(rename = "follow_link")]
+pub(crate) async fn open_link(app: App, url: String) -> Result<()> {
+    let clusters = app.latest_overview().map(|overview| overview.clusters).unwrap_or_default();
+    let link = clusters.iter().flat_map(|cluster| &cluster.links).find(|link| link.url == url);
+    if !link.is_some_and(|link| link.is_for_browser()) {
+        return Err(Error::new(Code::NotFound, "That port is no longer published."));
+    }
+    app.host.open_url(&url).map_err(|error| {
+        Error::new(Code::NotFound, format!("No browser could be opened: {error}."))
+            .remedy(format!("Go to {url} yourself."))
+    })
+}
+
+/// Returns what the tray or the system has asked the page to show since the last call.
+#[specta(rename = "take_summonses")]
+pub(crate) async fn take_intents(app: App) -> Result<Vec<UiIntent>> {
+    Ok(app.take_intents())
+}
+
+/// Hides the window in the tray, or asks to quit if the desktop has no tray.
+#[specta]
+pub(crate) async fn close_window(app: App) -> Result<()> {
+    app::quit::close_window(&app);
+    Ok(())
+}
+
+/// Quits, or asks first if this process is changing a cluster.
+#[specta]
+pub(crate) async fn quit(app: App) -> Result<()> {
+    app::quit::request(&app);
+    Ok(())
+}
+
+/// Quits as soon as this process has finished or cancelled its operations.
+#[specta]
+pub(crate) async fn quit_when_idle(app: App, cancel_work: bool) -> Result<()> {
+    let work = if cancel_work { RunningWork::Cancel } else { RunningWork::Finish };
+    app::quit::when_idle(&app, work).await;
+    Ok(())
+}
+
+/// Keeps the app open after all, although it is waiting to quit.
+#[specta]
+pub(crate) async fn stay(app: App) -> Result<()> {
+    app::quit::stay(&app);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::Ordering;
+
+    use skerry_core::provider::Link;
+    use skerry_engine::ClusterView;
+
+    use super::*;
+    use crate::testing::{Fixture, HostCall, overview_of, ready_cluster};
+
+    #[tokio::test]
+    async fn only_a_web_link_that_a_cluster_has_is_opened() {
+        let Fixture { app, host, .. } = &Fixture::new();
+        let links = ["http://localhost:8080", "udp://localhost:53"];
+        let links = links.map(|url| Link { url: url.into(), target: "a node".into() });
+        let cluster = ClusterView { links: links.into(), ..ready_cluster("demo") };
+        app.overview.send_replace(Some(Ok(overview_of(vec![cluster]))));
+        for refused in ["http://localhost:9090", "udp://localhost:53"] {
+            assert_eq!(open_link(app.clone(), refused.into()).await.unwrap_err().code, Code::NotFound);
+        }
+        open_link(app.clone(), "http://localhost:8080".into()).await.unwrap();
+        assert_eq!(host.calls(), [HostCall::OpenUrl("http://localhost:8080".into())]);
+    }
+
+    #[tokio::test]
+    async fn a_missing_clipboard_is_explained() {
+        let Fixture { app, host, .. } = &Fixture::new();
+        host.is_broken.store(true, Ordering::SeqCst);
+        let error = copy_text(app.clone(), "text".into()).await.unwrap_err();
+        assert_eq!(error.explanation(), "The clipboard is not available: it is broken. Save a copy instead.");
+    }
+}

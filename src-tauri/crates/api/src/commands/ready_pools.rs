@@ -1,0 +1,50 @@
+//! The commands for ready pools, which keep clusters ready to be claimed.
+
+use skerry_core::Result;
+use skerry_core::spec::draft::Draft;
+use skerry_core::spec::values::Seconds;
+use skerry_engine::{Approval, Claim, Claimed, Origin, Request};
+use specta::specta;
+
+use crate::app::{App, operations};
+
+/// How long a claim waits for a pool that has no cluster ready.
+const CLAIM_TIMEOUT: Seconds = Seconds(600);
+
+/// Returns the ready pool's spec, for editing.
+#[specta]
+pub(crate) async fn draft_of_ready_pool(app: App, name: String) -> Result<Draft> {
+    Ok(app.engine()?.ready_pool(&name)?.draft())
+}
+
+/// Creates or changes a ready pool. `plan` is the id of the plan that the user saw.
+#[specta]
+pub(crate) async fn save_ready_pool(app: App, draft: Draft, plan: String) -> Result<()> {
+    let approval = Approval { plan: Some(plan), ..Approval::default() };
+    operations::start(&app, Request::Apply(draft.into()), approval, Origin::Window).await
+}
+
+/// Deletes the ready pool. The keeper then deletes its unclaimed clusters.
+#[specta]
+pub(crate) async fn delete_ready_pool(app: App, name: String) -> Result<()> {
+    app.engine()?.delete_ready_pool(&name)
+}
+
+/// Returns how many bytes of memory the pool's unclaimed clusters use.
+#[specta]
+pub(crate) async fn memory_held(app: App, pool: String) -> Result<u64> {
+    app.engine()?.memory_held(&pool).await
+}
+
+/// Takes a cluster out of the pool for the user, and waits for one if none is ready.
+#[specta]
+pub(crate) async fn claim(app: App, pool: String) -> Result<Claimed> {
+    let claim = Claim {
+        pool: &pool,
+        patience: CLAIM_TIMEOUT,
+        default_ttl: None,
+        lease: None,
+        origin: Origin::Window,
+    };
+    app.engine()?.claim(claim, || {}).await
+}

@@ -1,0 +1,58 @@
+//! Descriptions of the file dialogs that a host shows.
+
+/// A request to let the user choose a path.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileDialog {
+    /// The title of the dialog's window.
+    pub title: &'static str,
+    /// What the user is to choose.
+    pub kind: DialogKind,
+}
+
+/// What a file dialog lets the user choose.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DialogKind {
+    /// The user chooses a file that exists.
+    OpenFile {
+        /// The kinds of file on offer, of which the first is selected. Without any, all files are shown.
+        filters: &'static [FileFilter],
+    },
+    /// The user chooses a folder.
+    OpenFolder,
+    /// The user chooses where to save a file. The dialog asks before it returns a file that exists.
+    SaveFile {
+        /// The name that the dialog proposes.
+        file_name: String,
+    },
+}
+
+/// A kind of file to which a dialog can be limited.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FileFilter {
+    /// The name under which the dialog lists this kind.
+    pub name: &'static str,
+    /// The extensions without their dot, or `*` for any.
+    pub extensions: &'static [&'static str],
+}
+
+impl FileDialog {
+    pub(crate) fn open_file(title: &'static str) -> Self {
+        Self { title, kind: DialogKind::OpenFile { filters: &[] } }
+    }
+
+    pub(crate) fn open_spec() -> Self {
+        let filters = &[
+            FileFilter { name: "Specs", extensions: &["yaml", "yml", "json"] },
+            FileFilter { name: "All files", extensions: &["*"] },
+        ];
+        Self { title: "Open a spec", kind: DialogKind::OpenFile { filters } }
+    }
+
+    pub(crate) fn open_folder(title: &'static str) -> Self {
+        Self { title, kind: DialogKind::OpenFolder }
+    }
+
+    pub(crate) fn save_file(title: &'static str, file_name: String) -> Self {
+        Self { title, kind: DialogKind::SaveFile { file_name } }
+    }
+}
