@@ -1,6 +1,6 @@
 import { createSubscriber } from "svelte/reactivity";
 
-/** A reading of the time that makes whatever uses it update at this interval, and costs nothing otherwise. */
+/** Returns a function that reads the time. Whatever calls it is updated at this interval, and an unused clock costs nothing. */
 function clock(intervalMs: number): () => number {
   const subscribe = createSubscriber((update) => {
     const timer = setInterval(update, intervalMs);
@@ -12,5 +12,7 @@ function clock(intervalMs: number): () => number {
   };
 }
 
+/** Reads the time for displays that count seconds. */
 export const fastNow = clock(250);
+/** Reads the time for displays that count minutes. */
 export const slowNow = clock(20_000);

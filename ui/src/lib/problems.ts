@@ -1,20 +1,21 @@
-// How a form shows the engine's problems: where each one is, and which only mean that it is not filled in yet.
+// Prepares the engine's problems for a form: where each one is, and which only mean that a field is not filled in yet.
 
 import type { AddonDraft, Draft, Problem } from "./bindings";
 
 export interface SortedProblems {
-  /** In what the user has entered. */
-  faults: Problem[];
-  /** Sentences on what they have yet to enter. */
-  gaps: string[];
+  /** The problems in what the user has entered. */
+  invalid: Problem[];
+  /** A sentence for each thing that the user has yet to enter. */
+  missing: string[];
 }
 
 function hasContent({ kind, manifests, kustomize, chart, generate, compose }: AddonDraft): boolean {
-  const ofKind: Record<string, string[]> = { kustomize: [kustomize], helm: [chart], secret: [...generate, ...compose] };
-  return (ofKind[kind] ?? manifests).join("").trim() !== "";
+  const contentByKind: Record<string, string[]> = { kustomize: [kustomize], helm: [chart], secret: [...generate, ...compose] };
+  return (contentByKind[kind] ?? manifests).join("").trim() !== "";
 }
 
-function gapAt(draft: Draft, field: string): string | null {
+/** Says what the user has yet to enter in that field, or returns null if the field is filled in. */
+function missingAt(draft: Draft, field: string): string | null {
   const [, index, isName] = /^spec\.addons\[(\d+)\](\.name)?$/.exec(field) ?? [];
   const addon = draft.addons[Number(index)];
   if (!addon) return null;
@@ -22,17 +23,18 @@ function gapAt(draft: Draft, field: string): string | null {
   return hasContent(addon) ? null : `Say what ${addon.name.trim() || "the new add-on"} installs.`;
 }
 
-/** A message is shown apart from its field, so it has to name its pool or add-on. */
-function located(draft: Draft, problem: Problem): Problem {
+/** Makes the message name its pool or add-on, since it is shown apart from its field. */
+function withLocation(draft: Draft, problem: Problem): Problem {
   const [, list, index] = /^spec\.(nodePools|addons)\[(\d+)\]/.exec(problem.field) ?? [];
   const name = (list === "addons" ? draft.addons : draft.nodePools)[Number(index)]?.name.trim();
-  const place = name && !problem.message.includes(name) ? `${list === "addons" ? "Add-on" : "Pool"} ${name}: ` : "";
-  return { ...problem, line: null, message: place + problem.message };
+  const prefix = name && !problem.message.includes(name) ? `${list === "addons" ? "Add-on" : "Pool"} ${name}: ` : "";
+  return { ...problem, line: null, message: prefix + problem.message };
 }
 
+/** Separates the problems in what was entered from those that only mean that something is missing. */
 export function sortProblems(draft: Draft, problems: Problem[]): SortedProblems {
   return {
-    faults: problems.filter(({ field }) => gapAt(draft, field) === null).map((problem) => located(draft, problem)),
-    gaps: [...new Set(problems.flatMap(({ field }) => gapAt(draft, field) ?? []))],
+    invalid: problems.filter(({ field }) => missingAt(draft, field) === null).map((problem) => withLocation(draft, problem)),
+    missing: [...new Set(problems.flatMap(({ field }) => missingAt(draft, field) ?? []))],
   };
 }

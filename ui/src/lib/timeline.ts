@@ -1,8 +1,9 @@
 import type { Step } from "./bindings";
 
+/** One step's place on the time axis. */
 export interface Bar {
   step: Step;
-  /** Null for a step that has not begun, or whose end nobody saw. */
+  /** How long the step took. It is null for a step that has not begun, or whose end nobody saw. */
   durationMs: number | null;
   leftPercent: number;
   widthPercent: number;
@@ -23,6 +24,7 @@ export function timeline(steps: Step[], elapsedMs: number, typicalMs: number): B
   }));
 }
 
+/** Returns the middle value, or the upper of the two in the middle, or null if there are none. */
 export function median(values: number[]): number | null {
   return values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)] ?? null;
 }

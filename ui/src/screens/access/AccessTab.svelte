@@ -1,7 +1,8 @@
+<!-- Offers the ways to connect to a cluster. -->
 <script lang="ts">
-  import Blank from "../../components/Blank.svelte";
-  import { app } from "../../lib/app.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
   import type { ClusterView } from "../../lib/bindings";
+  import { app } from "../../state/app.svelte";
   import ExportList from "./ExportList.svelte";
   import MergeCard from "./MergeCard.svelte";
   import ShellCard from "./ShellCard.svelte";
@@ -12,14 +13,14 @@
 </script>
 
 {#if !cluster.kubeconfig}
-  <Blank title="No kubeconfig yet" text="It is made when the cluster is ready." />
+  <EmptyState title="No kubeconfig yet" text="It is made when the cluster is ready." />
 {:else if app.access}
   <div class="halves">
     <div class="stack">
       <MergeCard {cluster} access={app.access} />
       <ShellCard name={cluster.name} />
       <ValidityCard {cluster} />
-      <ExportList exports={app.access.exports.filter((made) => made.cluster === cluster.name)} />
+      <ExportList exports={app.access.exports.filter((exported) => exported.cluster === cluster.name)} />
     </div>
     <ToolList name={cluster.name} />
   </div>

@@ -1,9 +1,10 @@
+<!-- Lets the user switch the current context from any screen. -->
 <script lang="ts">
-  import Modal from "../../components/Modal.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Modal from "../../components/controls/Modal.svelte";
+  import { app } from "../../state/app.svelte";
   import ContextList from "./ContextList.svelte";
 
-  const close = (): void => void (app.question = null);
+  const close = (): void => app.closeDialog();
 </script>
 
 <Modal title="Switch the current context" wide onsubmit={close} onclose={close}>

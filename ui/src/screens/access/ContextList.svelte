@@ -1,13 +1,14 @@
+<!-- Lists the contexts in the user's kubeconfig, and switches between them. -->
 <script lang="ts">
-  import Trouble from "../../components/Trouble.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import { commands, type Access } from "../../lib/bindings";
-  import { Submission } from "../../lib/submission.svelte";
+  import { Submission } from "../../state/submission.svelte";
 
   const { access, onswitch }: { access: Access; onswitch?: () => void } = $props();
 
   let wanted = "";
   const submission = new Submission(() => commands.switchContext(wanted).then(onswitch));
-  const trouble = $derived(access.trouble ?? submission.failure);
+  const error = $derived(access.trouble ?? submission.error);
 
   function switchTo(name: string): void {
     wanted = name;
@@ -19,7 +20,7 @@
   <header>
     <h2>Contexts in your kubeconfig</h2>
     <p class="muted small wrap">{access.files.join(", ")}</p>
-    {#if trouble}<Trouble {trouble} />{/if}
+    {#if error}<ErrorMessage {error} />{/if}
   </header>
   {#each access.contexts as { name, cluster, flaw } (name)}
     <div class="line">

@@ -1,7 +1,8 @@
+<!-- Lists the files to which clusters were exported, and withdraws them. -->
 <script lang="ts">
-  import Trouble from "../../components/Trouble.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import { commands, type ExportState, type ExportView } from "../../lib/bindings";
-  import { attempt, tell } from "../../lib/toasts.svelte";
+  import { attempt, showNotes } from "../../state/toasts.svelte";
 
   const { exports, namesClusters = false }: { exports: ExportView[]; namesClusters?: boolean } = $props();
 
@@ -13,7 +14,7 @@
   };
 
   function withdraw({ cluster, tool, path }: ExportView): Promise<void> {
-    return attempt(async () => tell(await commands.withdraw(cluster, { tool, path })));
+    return attempt(async () => showNotes(await commands.withdraw(cluster, { tool, path })));
   }
 </script>
 
@@ -22,17 +23,17 @@
     <h2>Exports</h2>
     <p class="muted small">{exports.length ? "Each" : "None yet. Each"} is kept up to date, and withdrawn when its cluster goes.</p>
   </header>
-  {#each exports as made (made.cluster + made.tool + made.path)}
+  {#each exports as exported (exported.cluster + exported.tool + exported.path)}
     <div class="line">
       <div class="grow">
         <p class="row">
-          <strong class="clip">{namesClusters ? `${made.cluster} in ` : ""}{made.title}</strong>
-          {#if STATES[made.state]}<span class="chip warn">{STATES[made.state]}</span>{/if}
+          <strong class="clip">{namesClusters ? `${exported.cluster} in ` : ""}{exported.title}</strong>
+          {#if STATES[exported.state]}<span class="chip warn">{STATES[exported.state]}</span>{/if}
         </p>
-        <p class="muted small wrap">{made.path}</p>
-        {#if made.trouble}<Trouble trouble={made.trouble} />{/if}
+        <p class="muted small wrap">{exported.path}</p>
+        {#if exported.trouble}<ErrorMessage error={exported.trouble} />{/if}
       </div>
-      <button class="button" aria-label="Withdraw from {made.title}" onclick={() => withdraw(made)}>Withdraw</button>
+      <button class="button" aria-label="Withdraw from {exported.title}" onclick={() => withdraw(exported)}>Withdraw</button>
     </div>
   {/each}
 </section>

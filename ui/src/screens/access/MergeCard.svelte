@@ -1,8 +1,9 @@
+<!-- Says whether the user's kubeconfig holds the cluster, and merges it. -->
 <script lang="ts">
-  import Mark from "../../components/Mark.svelte";
-  import Trouble from "../../components/Trouble.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import StatusIcon from "../../components/feedback/StatusIcon.svelte";
   import { commands, type Access, type ClusterView } from "../../lib/bindings";
-  import { Submission } from "../../lib/submission.svelte";
+  import { Submission } from "../../state/submission.svelte";
 
   const { cluster, access }: { cluster: ClusterView; access: Access } = $props();
 
@@ -10,7 +11,7 @@
   const isCurrent = $derived(context !== undefined && context.name === access.currentContext);
   let switchContext = false;
   const submission = new Submission(() => commands.merge(cluster.name, switchContext));
-  const trouble = $derived(access.trouble ?? (isCurrent ? null : submission.failure));
+  const error = $derived(access.trouble ?? (isCurrent ? null : submission.error));
 
   function merge(andSwitch: boolean): void {
     switchContext = andSwitch;
@@ -25,14 +26,14 @@
   </div>
   {#if !access.trouble}
     <p class="row wrap">
-      <span class="row {isCurrent ? 'good' : 'muted'}"><Mark shape={isCurrent ? "full" : context ? "tick" : "ring"} /></span>
+      <span class="row {isCurrent ? 'good' : 'muted'}"><StatusIcon shape={isCurrent ? "full" : context ? "tick" : "ring"} /></span>
       <span>
         {#if !isCurrent}{context ? `It holds this cluster as ${context.name}.` : "It does not hold this cluster."}{/if}
         {#if access.currentContext}kubectl points at <strong>{access.currentContext}</strong>.{:else}kubectl has no current context.{/if}
       </span>
     </p>
   {/if}
-  {#if trouble}<Trouble {trouble} boxed />{/if}
+  {#if error}<ErrorMessage {error} boxed />{/if}
   {#if !isCurrent && !access.trouble}
     <div class="row">
       <button class="button primary" disabled={submission.isSending} onclick={() => merge(true)}>Switch kubectl to it</button>

@@ -1,8 +1,9 @@
+<!-- Shows the line that points one shell at the cluster. -->
 <script lang="ts">
-  import Code from "../../components/Code.svelte";
-  import Trouble from "../../components/Trouble.svelte";
+  import CodeBlock from "../../components/controls/CodeBlock.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import { commands, type Shell } from "../../lib/bindings";
-  import { Query } from "../../lib/query.svelte";
+  import { Query } from "../../state/query.svelte";
 
   const { name }: { name: string } = $props();
 
@@ -18,11 +19,11 @@
   <div class="row">
     <h2 class="grow">One shell only</h2>
     {#each SHELLS as [shell, title] (shell)}
-      <button class="chip" aria-pressed={line.answer?.[0] === shell} onclick={() => (chosen = shell)}>{title}</button>
+      <button class="chip" aria-pressed={line.data?.[0] === shell} onclick={() => (chosen = shell)}>{title}</button>
     {/each}
   </div>
-  {#if line.answer}<Code text={line.answer[1]} label="Copy the command" />{/if}
-  {#if line.failure}<Trouble trouble={line.failure} boxed />{/if}
+  {#if line.data}<CodeBlock text={line.data[1]} label="Copy the command" />{/if}
+  {#if line.error}<ErrorMessage error={line.error} boxed />{/if}
 </section>
 
 <style>

@@ -1,19 +1,20 @@
+<!-- Lists the tools that can use the cluster, and sets them up. -->
 <script lang="ts">
-  import Code from "../../components/Code.svelte";
+  import CodeBlock from "../../components/controls/CodeBlock.svelte";
   import { commands, type Guide, type Tool, type ToolKind, type ToolOffer } from "../../lib/bindings";
-  import { Query } from "../../lib/query.svelte";
-  import { attempt, tell } from "../../lib/toasts.svelte";
+  import { Query } from "../../state/query.svelte";
+  import { attempt, showNotes } from "../../state/toasts.svelte";
 
   const { name }: { name: string } = $props();
 
   const VERBS: Record<ToolKind, string> = { merge: "", launch: "Open", folder: "Choose folder…", file: "Set up", guide: "Show how" };
   const tools = new Query(() => null, commands.tools);
-  const offers = $derived(tools.answer?.filter((offer) => offer.kind !== "merge") ?? []);
+  const offers = $derived(tools.data?.filter((offer) => offer.kind !== "merge") ?? []);
   const absent = $derived(offers.filter((offer) => !offer.isInstalled));
   let shown: { tool: Tool; guide: Guide } | null = $state.raw(null);
 
   async function use({ tool }: ToolOffer): Promise<void> {
-    tell(await commands.exportTo(name, tool));
+    showNotes(await commands.exportTo(name, tool));
     const guide = await commands.guide(name, tool);
     shown = guide.steps.length ? { tool, guide } : null;
   }
@@ -38,7 +39,7 @@
       <div class="guide stack tight">
         {#each shown.guide.steps as { text, code } (text)}
           <p>{text}</p>
-          {#if code}<Code text={code} label="Copy" />{/if}
+          {#if code}<CodeBlock text={code} label="Copy" />{/if}
         {/each}
       </div>
     {/if}

@@ -1,11 +1,11 @@
 <!-- Renews credentials that expire, or the key of a cluster that Skerry has made on Docker. -->
 <script lang="ts">
-  import Trouble from "../../components/Trouble.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import { commands, type ClusterView } from "../../lib/bindings";
   import { dateAndTime } from "../../lib/format";
-  import { Query } from "../../lib/query.svelte";
-  import { Submission } from "../../lib/submission.svelte";
-  import { attempt, tell, toast } from "../../lib/toasts.svelte";
+  import { Query } from "../../state/query.svelte";
+  import { Submission } from "../../state/submission.svelte";
+  import { attempt, showNotes, toast } from "../../state/toasts.svelte";
 
   const { cluster }: { cluster: ClusterView } = $props();
 
@@ -14,27 +14,27 @@
   const renewal = new Submission(() => commands.renew(name).then(() => toast("Renewed, with its exports.")).finally(() => validity.refresh()));
 
   async function setSelfRenewal(isOn: boolean): Promise<void> {
-    await attempt(async () => tell(await commands.setSelfRenewal(name, isOn)));
+    await attempt(async () => showNotes(await commands.setSelfRenewal(name, isOn)));
     validity.refresh();
   }
 </script>
 
-{#if validity.answer}
+{#if validity.data}
   <section class="card padded stack tight" aria-label="Renewal">
     <div class="row">
       <div class="grow">
-        <h2>Valid until {dateAndTime(validity.answer.expiresAt)}</h2>
+        <h2>Valid until {dateAndTime(validity.data.expiresAt)}</h2>
         <p class="muted small">Skerry renews it and its exports in time, while the app is open.</p>
       </div>
       <button class="button" disabled={renewal.isSending} onclick={renewal.send}>Renew now</button>
     </div>
-    {#key validity.answer}
+    {#key validity.data}
       <label class="row">
-        <input type="checkbox" checked={validity.answer.renewsItself} onchange={(event) => setSelfRenewal(event.currentTarget.checked)} />
+        <input type="checkbox" checked={validity.data.renewsItself} onchange={(event) => setSelfRenewal(event.currentTarget.checked)} />
         Let tools renew it themselves, by running skerry
       </label>
     {/key}
-    {#if renewal.failure}<Trouble trouble={renewal.failure} boxed />{/if}
+    {#if renewal.error}<ErrorMessage error={renewal.error} boxed />{/if}
   </section>
 {:else if !cluster.isManaged && !cluster.madeBy}
   <section class="card padded stack tight" aria-label="Renewal">
@@ -45,6 +45,6 @@
       </div>
       <button class="button" disabled={renewal.isSending} onclick={renewal.send}>Renew key</button>
     </div>
-    {#if renewal.failure}<Trouble trouble={renewal.failure} boxed />{/if}
+    {#if renewal.error}<ErrorMessage error={renewal.error} boxed />{/if}
   </section>
 {/if}

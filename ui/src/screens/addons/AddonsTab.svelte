@@ -1,30 +1,31 @@
+<!-- Shows the health of a cluster's add-ons, and their generated secrets. -->
 <script lang="ts">
-  import Blank from "../../components/Blank.svelte";
-  import Trouble from "../../components/Trouble.svelte";
-  import { app } from "../../lib/app.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import { commands, type ClusterView } from "../../lib/bindings";
-  import { Query } from "../../lib/query.svelte";
-  import { attempt } from "../../lib/toasts.svelte";
-  import type { Editor } from "../cluster/editor.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Query } from "../../state/query.svelte";
+  import { attempt } from "../../state/toasts.svelte";
+  import type { Editor } from "../editor/editor.svelte";
   import Graph from "./Graph.svelte";
   import Secrets from "./Secrets.svelte";
 
   const { cluster, editor }: { cluster: ClusterView; editor: Editor } = $props();
 
-  const LOOK_PAUSE_MS = 2000;
+  const HEALTH_POLL_INTERVAL_MS = 2000;
   const { name } = $derived(cluster);
   const live = new Query(() => name, commands.addons);
-  const addons = $derived(live.answer?.addons ?? []);
+  const addons = $derived(live.data?.addons ?? []);
 
   $effect(() => {
     if (live.isPending) return;
-    const timer = setInterval(() => document.hidden || live.refresh(), LOOK_PAUSE_MS);
+    const timer = setInterval(() => document.hidden || live.refresh(), HEALTH_POLL_INTERVAL_MS);
     return () => clearInterval(timer);
   });
 
   async function handOver(): Promise<void> {
     const handover = await commands.planHandover(name);
-    if (handover) app.question = { about: "handover", name, handover };
+    if (handover) app.openDialog({ kind: "handover", name, handover });
   }
 </script>
 
@@ -32,12 +33,12 @@
   <section class="card padded stack tight" aria-label="Health">
     <Graph {addons} />
     {#each addons.filter(({ detail }) => detail) as { name, state, detail, failure } (name)}
-      <Trouble trouble={{ message: `${name}:`, remedy: detail }} tone={state === "failed" ? "bad" : "warn"} />
+      <ErrorMessage error={{ message: `${name}:`, remedy: detail }} tone={state === "failed" ? "bad" : "warn"} />
       {#if failure?.log.length}<pre class="log">{failure.log.join("\n")}</pre>{/if}
     {/each}
     <p><button class="link" onclick={() => attempt(handOver)}>Hand over to GitOps…</button></p>
   </section>
 {:else if !live.isPending && editor.form?.addons.length === 0}
-  <Blank title="No add-ons yet" text="Manifests, kustomizations, Helm charts and generated secrets are installed in the order of their dependencies." />
+  <EmptyState title="No add-ons yet" text="Manifests, kustomizations, Helm charts and generated secrets are installed in the order of their dependencies." />
 {/if}
-{#if live.answer?.secrets.length}<Secrets {name} secrets={live.answer.secrets} />{/if}
+{#if live.data?.secrets.length}<Secrets {name} secrets={live.data.secrets} />{/if}

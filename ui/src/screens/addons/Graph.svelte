@@ -1,11 +1,12 @@
+<!-- Draws the add-ons with their dependencies. -->
 <script lang="ts">
-  import StatusWord from "../../components/StatusWord.svelte";
+  import StatusLabel from "../../components/feedback/StatusLabel.svelte";
   import type { AddonView } from "../../lib/bindings";
   import { BOX, layOut } from "./layout";
 
   const { addons }: { addons: AddonView[] } = $props();
 
-  const { places, edges, width, height } = $derived(layOut(addons));
+  const { positions, edges, width, height } = $derived(layOut(addons));
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard has to be able to scroll it) -->
@@ -17,13 +18,13 @@
     <ul aria-label="Add-ons, each after those that it depends on">
       {#each addons as { name, kind, once, state, dependsOn }, index (name)}
         <li
-          style:translate="{places[index]?.x}px {places[index]?.y}px"
+          style:translate="{positions[index]?.x}px {positions[index]?.y}px"
           style:width="{BOX.width}px"
           style:height="{BOX.height}px"
           title={dependsOn.length > 0 ? `${name}, after ${dependsOn.join(", ")}` : name}
         >
           <strong class="clip">{name}</strong>
-          <span class="row small"><StatusWord status={state} /><span class="muted clip">{once ? "once" : kind}</span></span>
+          <span class="row small"><StatusLabel status={state} /><span class="muted clip">{once ? "once" : kind}</span></span>
         </li>
       {/each}
     </ul>

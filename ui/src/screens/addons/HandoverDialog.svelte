@@ -1,27 +1,28 @@
+<!-- Shows the files that a handover to GitOps would write, and writes them. -->
 <script lang="ts">
-  import Diff from "../../components/Diff.svelte";
-  import Modal from "../../components/Modal.svelte";
-  import Trouble from "../../components/Trouble.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Diff from "../../components/controls/Diff.svelte";
+  import Modal from "../../components/controls/Modal.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import { commands, type GitOpsExport } from "../../lib/bindings";
-  import { Submission } from "../../lib/submission.svelte";
-  import { tell } from "../../lib/toasts.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Submission } from "../../state/submission.svelte";
+  import { showNotes } from "../../state/toasts.svelte";
 
   const { name, handover }: { name: string; handover: GitOpsExport } = $props();
 
   let commit = $derived(handover.isInRepository);
   let push = $state(false);
-  const close = (): void => void (app.question = null);
+  const close = (): void => app.closeDialog();
   const submission = new Submission(async () => {
-    tell(await commands.handOver(name, { approved: handover.id, commit, push: commit && push, message: null }));
+    showNotes(await commands.handOver(name, { approved: handover.id, commit, push: commit && push, message: null }));
     close();
   });
 </script>
 
 <Modal title="Hand the add-ons of {name} over" wide onsubmit={submission.send} onclose={close}>
   <p class="muted wrap">Into {handover.folder}{handover.isInRepository ? "" : ", which is in no git repository"}.</p>
-  {#if submission.failure}<Trouble trouble={submission.failure} boxed />{/if}
-  {#each handover.notes as message, index (index)}<Trouble trouble={{ message, remedy: null }} tone="warn" />{/each}
+  {#if submission.error}<ErrorMessage error={submission.error} boxed />{/if}
+  {#each handover.notes as message, index (index)}<ErrorMessage error={{ message, remedy: null }} tone="warn" />{/each}
   <div class="stack tight">
     {#each handover.changes as { file, diff } (file)}
       <Diff {diff} startsOpen={handover.changes.length <= 2}>{file}</Diff>

@@ -1,8 +1,9 @@
+<!-- Lists the generated secrets, and reveals one when the user asks. -->
 <script lang="ts">
   import { SvelteMap } from "svelte/reactivity";
-  import Code from "../../components/Code.svelte";
+  import CodeBlock from "../../components/controls/CodeBlock.svelte";
   import { commands, type GeneratedKey } from "../../lib/bindings";
-  import { attempt } from "../../lib/toasts.svelte";
+  import { attempt } from "../../state/toasts.svelte";
 
   const { name, secrets }: { name: string; secrets: GeneratedKey[] } = $props();
 
@@ -23,6 +24,6 @@
       <span class="grow clip"><span class="muted">{secret.addon}/</span>{secret.key}</span>
       <button class="link" aria-label="{verb} {title}" onclick={() => attempt(() => toggle(title, secret))}>{verb}</button>
     </div>
-    {#if value !== undefined}<Code text={value} label="Copy {title}" />{/if}
+    {#if value !== undefined}<CodeBlock text={value} label="Copy {title}" />{/if}
   {/each}
 </section>

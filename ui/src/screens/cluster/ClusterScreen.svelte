@@ -1,39 +1,37 @@
+<!-- Shows one cluster, in tabs. -->
 <script lang="ts">
   import { Tabs } from "bits-ui";
   import { untrack } from "svelte";
-  import Blank from "../../components/Blank.svelte";
-  import Menu from "../../components/Menu.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Menu from "../../components/controls/Menu.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
+  import AddonList from "../../forms/addons/AddonList.svelte";
   import type { Edit, Overview } from "../../lib/bindings";
+  import { app } from "../../state/app.svelte";
   import AccessTab from "../access/AccessTab.svelte";
-  import AddonList from "../addons/AddonList.svelte";
   import AddonsTab from "../addons/AddonsTab.svelte";
-  import { kubeconfigItems, lifeItems, runningOperation, setRunning } from "../clusters/actions";
-  import ClusterStatus from "../clusters/ClusterStatus.svelte";
-  import NextAction from "../clusters/NextAction.svelte";
-  import TimeLeft from "../clusters/TimeLeft.svelte";
+  import AutoApplyChip from "../drift/AutoApplyChip.svelte";
+  import FollowCard from "../drift/FollowCard.svelte";
+  import { Editor } from "../editor/editor.svelte";
+  import OptionsTab from "../editor/OptionsTab.svelte";
+  import PlanPanel from "../editor/PlanPanel.svelte";
+  import PoolsTab from "../editor/PoolsTab.svelte";
+  import YamlTab from "../editor/YamlTab.svelte";
   import OperationList from "../history/OperationList.svelte";
-  import AutoApplyChip from "../oversight/AutoApplyChip.svelte";
-  import FollowCard from "../oversight/FollowCard.svelte";
-  import { Editor } from "./editor.svelte";
-  import OptionsTab from "./OptionsTab.svelte";
+  import { kubeconfigItems, lifecycleItems, runningOperation, setRunning } from "../lifecycle/actions";
+  import ClusterStatus from "../lifecycle/ClusterStatus.svelte";
+  import NextAction from "../lifecycle/NextAction.svelte";
+  import TimeLeft from "../lifecycle/TimeLeft.svelte";
   import OverviewTab from "./OverviewTab.svelte";
-  import PlanPanel from "./PlanPanel.svelte";
-  import PoolsTab from "./PoolsTab.svelte";
   import StatusBar from "./StatusBar.svelte";
-  import YamlTab from "./YamlTab.svelte";
+  import { EDITOR_TABS, firstTab, tabsOf, type Tab } from "./tabs";
 
   const { overview, name, initialEdit }: { overview: Overview; name: string; initialEdit?: Edit } = $props();
 
   const cluster = $derived(overview.clusters.find((cluster) => cluster.name === name));
   const running = $derived(cluster ? runningOperation(cluster) : null);
-  const tabs = $derived.by(() => {
-    if (cluster?.madeBy) return ["Overview", "Access"];
-    if (cluster?.status === "unrecorded") return ["Overview", "History"];
-    return ["Overview", "Node pools", ...(cluster?.isManaged ? [] : ["Ports and more"]), "Add-ons", "Access", "History", "YAML"];
-  });
-  let tab = $state(untrack(() => (initialEdit ? (initialEdit.form ? "Node pools" : "YAML") : "Overview")));
-  const isEditing = $derived(["Node pools", "Ports and more", "Add-ons", "YAML"].includes(tab));
+  const tabs = $derived(tabsOf(cluster));
+  let tab: Tab = $state(untrack(() => firstTab(initialEdit)));
+  const isEditing = $derived(EDITOR_TABS.includes(tab));
   const editor = new Editor(
     () => cluster,
     () => isEditing,
@@ -46,7 +44,7 @@
 </script>
 
 <header class="screen-head">
-  <button class="muted back" onclick={() => (app.route = { screen: "clusters" })}>Clusters /</button>
+  <button class="muted back" onclick={() => app.navigate({ screen: "clusters" })}>Clusters /</button>
   <h1 class="clip">{name}</h1>
   {#if cluster}
     <ClusterStatus {cluster} />
@@ -58,8 +56,8 @@
         <button class="button" onclick={() => setRunning(name, false)}>Stop</button>
       {/if}
     </NextAction>
-    <Menu label="Kubeconfig" worded items={kubeconfigItems(cluster)} />
-    <Menu label="More for {name}" items={lifeItems(cluster)} />
+    <Menu label="Kubeconfig" showsLabel items={kubeconfigItems(cluster)} />
+    <Menu label="More for {name}" items={lifecycleItems(cluster)} />
   {/if}
 </header>
 
@@ -81,7 +79,7 @@
           <div class="stack">
             <div inert={running !== null}>
               {#if tab === "Add-ons"}
-                {#if editor.form && editor.fitsForm}<AddonList bind:addons={editor.form.addons} problems={editor.problems.faults} />{/if}
+                {#if editor.form && editor.fitsForm}<AddonList bind:addons={editor.form.addons} problems={editor.problems.invalid} />{/if}
               {:else if tab === "YAML"}
                 <YamlTab {editor} />
               {:else if tab === "Node pools"}
@@ -99,7 +97,7 @@
   </Tabs.Root>
   <StatusBar {cluster} />
 {:else}
-  <Blank title="This cluster is gone" text="What was done to it is kept below." />
+  <EmptyState title="This cluster is gone" text="What was done to it is kept below." />
   <OperationList cluster={name} />
 {/if}
 

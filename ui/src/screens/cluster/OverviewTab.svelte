@@ -1,12 +1,13 @@
+<!-- Shows a cluster's links, its nodes or pools, and its details. -->
 <script lang="ts">
-  import StatusWord from "../../components/StatusWord.svelte";
+  import Links from "../../components/controls/Links.svelte";
+  import StatusLabel from "../../components/feedback/StatusLabel.svelte";
   import type { ClusterView, Node } from "../../lib/bindings";
-  import { dateAndTime, labelTexts, nodeSize } from "../../lib/format";
-  import Links from "../docker/Links.svelte";
+  import { autoscaling, dateAndTime, labelTexts, nodeSize, poolMode } from "../../lib/format";
 
   const { cluster }: { cluster: ClusterView } = $props();
 
-  const facts = $derived(
+  const details = $derived(
     Object.entries({
       Kubernetes: cluster.version,
       "Node image": cluster.image,
@@ -40,11 +41,11 @@
       <tbody>
         {#each cluster.nodePools as pool (pool.name)}
           <tr>
-            <td class="wrap"><strong>{pool.name}</strong> <span class="muted">{pool.aks?.mode}</span></td>
+            <td class="wrap"><strong>{pool.name}</strong> <span class="muted">{poolMode(pool)}</span></td>
             <td class="figures">
               {pool.count}
-              {#if pool.maxCount ?? pool.aks?.maxCount}
-                <span class="muted">autoscaled, {pool.minCount ?? pool.aks?.minCount} to {pool.maxCount ?? pool.aks?.maxCount}</span>
+              {#if autoscaling(pool)}
+                <span class="muted">{autoscaling(pool)}</span>
               {/if}
             </td>
             <td class="muted">{pool.machineType ?? nodeSize(pool)}</td>
@@ -63,7 +64,7 @@
         {#each cluster.nodes as node (node.name)}
           <tr>
             <td class="wrap"><strong>{node.name}</strong></td>
-            <td><StatusWord status={node.state} /></td>
+            <td><StatusLabel status={node.state} /></td>
             <td>{node.pool ?? "control plane"}</td>
             <td class="muted">{size(node)}</td>
             <td class="muted figures">{node.address ?? "–"}</td>
@@ -77,7 +78,7 @@
 </section>
 
 <dl class="card padded">
-  {#each facts as [title, value] (title)}
+  {#each details as [title, value] (title)}
     <dt class="muted">{title}</dt>
     <dd class="wrap">{value}</dd>
   {/each}

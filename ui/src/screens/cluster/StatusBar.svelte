@@ -1,11 +1,11 @@
-<!-- A cluster's progress, or what calls for the user. It lies at the window's foot, where it moves nothing as it comes and goes. -->
+<!-- Shows a cluster's progress, or what needs the user. It lies at the bottom of the window, where it moves nothing as it comes and goes. -->
 <script lang="ts">
-  import Steps from "../../components/Steps.svelte";
+  import Steps from "../../components/feedback/Steps.svelte";
   import type { ClusterView } from "../../lib/bindings";
-  import { toasts } from "../../lib/toasts.svelte";
-  import { runningOperation } from "../clusters/actions";
-  import ClusterTrouble from "../clusters/ClusterTrouble.svelte";
-  import Attention from "../oversight/Attention.svelte";
+  import { toasts } from "../../state/toasts.svelte";
+  import DriftNotice from "../drift/DriftNotice.svelte";
+  import { runningOperation } from "../lifecycle/actions";
+  import ClusterError from "../lifecycle/ClusterError.svelte";
 
   const { cluster }: { cluster: ClusterView } = $props();
 
@@ -19,8 +19,8 @@
   {#if running}
     <Steps operation={running} />
   {:else}
-    <ClusterTrouble {cluster} boxed />
-    <Attention {cluster} boxed />
+    <ClusterError {cluster} boxed />
+    <DriftNotice {cluster} boxed />
   {/if}
 </section>
 

@@ -1,26 +1,27 @@
+<!-- Shows one cluster in the list. -->
 <script lang="ts">
-  import Menu, { type MenuItem } from "../../components/Menu.svelte";
-  import Steps from "../../components/Steps.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Menu, { type MenuItem } from "../../components/controls/Menu.svelte";
+  import Steps from "../../components/feedback/Steps.svelte";
   import type { ClusterView } from "../../lib/bindings";
   import { labelTexts } from "../../lib/format";
-  import Attention from "../oversight/Attention.svelte";
-  import AutoApplyChip from "../oversight/AutoApplyChip.svelte";
-  import { copyKubeconfig, kubeconfigItems, lifeItems, runningOperation } from "./actions";
-  import ClusterStatus from "./ClusterStatus.svelte";
-  import ClusterTrouble from "./ClusterTrouble.svelte";
-  import NextAction from "./NextAction.svelte";
+  import { app } from "../../state/app.svelte";
+  import AutoApplyChip from "../drift/AutoApplyChip.svelte";
+  import DriftNotice from "../drift/DriftNotice.svelte";
+  import { copyKubeconfig, kubeconfigItems, lifecycleItems, runningOperation } from "../lifecycle/actions";
+  import ClusterError from "../lifecycle/ClusterError.svelte";
+  import ClusterStatus from "../lifecycle/ClusterStatus.svelte";
+  import NextAction from "../lifecycle/NextAction.svelte";
+  import TimeLeft from "../lifecycle/TimeLeft.svelte";
   import NodeSquares from "./NodeSquares.svelte";
-  import TimeLeft from "./TimeLeft.svelte";
 
   const { cluster }: { cluster: ClusterView } = $props();
 
   const running = $derived(runningOperation(cluster));
-  const open = (): void => void (app.route = { screen: "cluster", name: cluster.name });
+  const open = (): void => app.navigate({ screen: "cluster", name: cluster.name });
   const items: MenuItem[] = $derived([
     { label: "Open", run: open },
     ...kubeconfigItems(cluster),
-    ...lifeItems(cluster),
+    ...lifecycleItems(cluster),
   ]);
   const remark = $derived(
     cluster.madeBy ? `Made by ${cluster.madeBy}` : (cluster.billing ?? (labelTexts(cluster.labels).join(", ") || cluster.context)),
@@ -56,9 +57,9 @@
   {#if running}
     <div class="beneath"><Steps operation={running} /></div>
   {:else if cluster.trouble && !isOutage}
-    <div class="beneath"><ClusterTrouble {cluster} /></div>
+    <div class="beneath"><ClusterError {cluster} /></div>
   {:else if cluster.drift.length > 0 || cluster.following?.pending || cluster.following?.trouble}
-    <div class="beneath"><Attention {cluster} /></div>
+    <div class="beneath"><DriftNotice {cluster} /></div>
   {/if}
 </li>
 

@@ -1,36 +1,37 @@
+<!-- Lists all clusters, with the ready pools and the recent create times below them. -->
 <script lang="ts">
-  import Blank from "../../components/Blank.svelte";
-  import Trouble from "../../components/Trouble.svelte";
-  import { app } from "../../lib/app.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import type { Overview } from "../../lib/bindings";
+  import { app } from "../../state/app.svelte";
+  import { openSpec } from "../lifecycle/actions";
   import { claim } from "../ready-pools/actions";
   import ReadyPoolCard from "../ready-pools/ReadyPoolCard.svelte";
-  import { openSpec } from "./actions";
   import ClusterRow from "./ClusterRow.svelte";
   import CreateTimes from "./CreateTimes.svelte";
   import FailedRow from "./FailedRow.svelte";
 
   const { overview }: { overview: Overview } = $props();
 
-  const FEWEST_TIMES_WORTH_A_CHART = 3;
+  const MIN_TIMES_FOR_CHART = 3;
   const outage = $derived(overview.outages[0]);
-  const stocked = $derived(overview.readyPools.filter(({ ready }) => ready > 0));
+  const poolsWithReadyClusters = $derived(overview.readyPools.filter(({ ready }) => ready > 0));
 </script>
 
 <header class="screen-head">
   <h1 class="grow">Clusters</h1>
   <button class="button" title="A spec, or a config for kind" onclick={openSpec}>Open spec…</button>
-  {#if stocked.length > 0}
-    {const only = $derived(stocked.length === 1 ? stocked[0] : undefined)}
-    <button class="button" onclick={() => (only ? claim(only.name) : (app.route = { screen: "ready-pools" }))}>
-      Claim a ready one · {stocked.reduce((sum, { ready }) => sum + ready, 0)}
+  {#if poolsWithReadyClusters.length > 0}
+    {const only = $derived(poolsWithReadyClusters.length === 1 ? poolsWithReadyClusters[0] : undefined)}
+    <button class="button" onclick={() => (only ? claim(only.name) : app.navigate({ screen: "ready-pools" }))}>
+      Claim a ready one · {poolsWithReadyClusters.reduce((sum, { ready }) => sum + ready, 0)}
     </button>
   {/if}
   <button class="button primary" onclick={() => app.newCluster()}>New cluster</button>
 </header>
 
 {#if overview.clusters.length + overview.failedCreates.length > 0}
-  {#each overview.outages as trouble, index (index)}<Trouble {trouble} tone="warn" boxed />{/each}
+  {#each overview.outages as error, index (index)}<ErrorMessage {error} tone="warn" boxed />{/each}
   <ul class="list card divided" aria-label="Clusters">
     <li class="columns heading muted small" aria-hidden="true">
       <span>Name</span>
@@ -44,18 +45,18 @@
     {#each overview.failedCreates as operation (operation.id)}<FailedRow {operation} />{/each}
   </ul>
 {:else if outage}
-  <Blank title={outage.message} text="{outage.remedy ?? ''} Skerry goes on as soon as Docker answers." />
+  <EmptyState title={outage.message} text="{outage.remedy ?? ''} Skerry goes on as soon as Docker answers." />
 {:else}
-  <Blank title="No clusters yet" text="A cluster is real Kubernetes in Docker containers. Start from a template:">
+  <EmptyState title="No clusters yet" text="A cluster is real Kubernetes in Docker containers. Start from a template:">
     {#each overview.templates as { name } (name)}
       <button class="button" onclick={() => app.newCluster(name)}>{name}</button>
     {/each}
-  </Blank>
+  </EmptyState>
 {/if}
 
 <div class="summaries">
   {#each overview.readyPools as pool (pool.name)}<ReadyPoolCard {pool} />{/each}
-  {#each overview.waits.filter(({ timesMs }) => timesMs.length >= FEWEST_TIMES_WORTH_A_CHART) as waits (`${waits.connection} ${waits.areClaims}`)}
+  {#each overview.waits.filter(({ timesMs }) => timesMs.length >= MIN_TIMES_FOR_CHART) as waits (`${waits.connection} ${waits.areClaims}`)}
     <CreateTimes {waits} />
   {/each}
 </div>

@@ -1,3 +1,4 @@
+<!-- Charts how long the last creates or claims on one connection took. -->
 <script lang="ts">
   import type { Waits } from "../../lib/bindings";
   import { seconds } from "../../lib/format";

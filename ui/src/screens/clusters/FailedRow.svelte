@@ -1,19 +1,19 @@
-<!-- A create that failed and left nothing behind. -->
+<!-- Shows a create that failed and left nothing behind. -->
 <script lang="ts">
-  import Menu from "../../components/Menu.svelte";
-  import StatusWord from "../../components/StatusWord.svelte";
-  import Trouble from "../../components/Trouble.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Menu from "../../components/controls/Menu.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import StatusLabel from "../../components/feedback/StatusLabel.svelte";
   import { commands, type Operation } from "../../lib/bindings";
   import { slowNow } from "../../lib/clock";
   import { ago } from "../../lib/format";
-  import { attempt } from "../../lib/toasts.svelte";
-  import { retry, saveLogs } from "./actions";
+  import { app } from "../../state/app.svelte";
+  import { attempt } from "../../state/toasts.svelte";
+  import { retry, saveLogs } from "../lifecycle/actions";
 
   const { operation }: { operation: Operation } = $props();
 
   async function edit(): Promise<void> {
-    app.question = { about: "create", draft: await commands.draftOfOperation(operation.id) };
+    app.openDialog({ kind: "create", draft: await commands.draftOfOperation(operation.id) });
   }
 
   const items = [
@@ -26,7 +26,7 @@
 <li data-cluster={operation.cluster}>
   <div class="columns">
     <strong class="clip">{operation.cluster}</strong>
-    <StatusWord status="failed" />
+    <StatusLabel status="failed" />
     <span class="muted optional">–</span>
     <span class="muted optional">–</span>
     <span class="muted">none</span>
@@ -38,13 +38,13 @@
   </div>
   {#if operation.error}
     <div class="beneath">
-      <Trouble trouble={operation.error}>
+      <ErrorMessage error={operation.error}>
         <span class="muted">Nothing was left behind.</span>
-        <button class="link" onclick={() => (app.route = { screen: "history", open: operation.id })}>Show logs</button>
+        <button class="link" onclick={() => app.navigate({ screen: "history", open: operation.id })}>Show logs</button>
         {#if operation.error.offersKubeadm}
           · <button class="link" onclick={() => retry(operation, "kubeadm")}>Retry with kubeadm</button>
         {/if}
-      </Trouble>
+      </ErrorMessage>
     </div>
   {/if}
 </li>

@@ -1,16 +1,17 @@
+<!-- Draws a square for each node, in the colour of its state. -->
 <script lang="ts">
   import type { ClusterView } from "../../lib/bindings";
   import { capitalised } from "../../lib/format";
 
   const { cluster }: { cluster: ClusterView } = $props();
 
-  const MOST_SHOWN = 8;
+  const MAX_SHOWN = 8;
   const total = $derived(Math.max(cluster.nodeCount, cluster.nodes.length));
   const summary = $derived(`${cluster.readyNodes} of ${total} ready`);
   const managedState = $derived(cluster.readyNodes > 0 && !cluster.lastKnown ? "ready" : "stopped");
 </script>
 
-{#if total > MOST_SHOWN}
+{#if total > MAX_SHOWN}
   <span class="figures">{summary}</span>
 {:else}
   <span class="squares" role="img" aria-label={summary}>

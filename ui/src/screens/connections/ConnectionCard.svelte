@@ -1,26 +1,27 @@
+<!-- Shows one connection, and tests it. -->
 <script lang="ts">
-  import Menu, { type MenuItem } from "../../components/Menu.svelte";
-  import StatusWord from "../../components/StatusWord.svelte";
-  import Trouble from "../../components/Trouble.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Menu, { type MenuItem } from "../../components/controls/Menu.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import StatusLabel from "../../components/feedback/StatusLabel.svelte";
   import { commands, type Connection } from "../../lib/bindings";
   import { counted } from "../../lib/format";
-  import { Submission } from "../../lib/submission.svelte";
-  import { toast } from "../../lib/toasts.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Submission } from "../../state/submission.svelte";
+  import { toast } from "../../state/toasts.svelte";
   import Registries from "./Registries.svelte";
-  import Strangers from "./Strangers.svelte";
+  import UnmanagedClusters from "./UnmanagedClusters.svelte";
 
   const { connection }: { connection: Connection } = $props();
 
   const { name, title, source, isSaved, isManaged } = $derived(connection);
   const clusters = $derived(app.overview?.clusters.filter((cluster) => cluster.connection === name).length ?? 0);
-  let verdict: string | null = $state(null);
-  let showsStrangers = $state(false);
+  let testResult: string | null = $state(null);
+  let showsUnmanaged = $state(false);
   const test = new Submission(async () => {
-    verdict = null;
-    verdict = await commands.testConnection(name);
+    testResult = null;
+    testResult = await commands.testConnection(name);
   });
-  const trouble = $derived(connection.trouble ?? test.failure);
+  const error = $derived(connection.trouble ?? test.error);
 
   async function remove(): Promise<void> {
     const warning = await commands.removeConnection(name);
@@ -29,12 +30,12 @@
   }
 
   function askToRemove(): void {
-    app.question = { about: "confirm", verb: "Remove", name, text: "Its secret is erased. The account stays as it is.", act: remove };
+    app.openDialog({ kind: "confirm", verb: "Remove", name, text: "Its secret is erased. The account stays as it is.", onconfirm: remove });
   }
 
   const items: MenuItem[] = $derived([
     { label: "New cluster here…", run: () => app.newCluster(null, name) },
-    { label: isSaved ? "Edit…" : "Save a copy…", run: () => void (app.question = { about: "connection", editing: connection }) },
+    { label: isSaved ? "Edit…" : "Save a copy…", run: () => app.openDialog({ kind: "connection", editing: connection }) },
     ...(isSaved ? [{ label: "Remove…", run: askToRemove, isDangerous: true }] : []),
   ]);
 </script>
@@ -49,21 +50,21 @@
         </p>
       </div>
       {#if isManaged && !connection.trouble}
-        <button class="button" aria-expanded={showsStrangers} onclick={() => (showsStrangers = !showsStrangers)}>Other clusters</button>
+        <button class="button" aria-expanded={showsUnmanaged} onclick={() => (showsUnmanaged = !showsUnmanaged)}>Other clusters</button>
       {/if}
       <button class="button" aria-label="Test {name}" disabled={test.isSending} onclick={test.send}>
         {test.isSending ? "Testing…" : "Test"}
       </button>
       {#if isManaged}<Menu label="More for {name}" {items} />{/if}
     </div>
-    {#if trouble}
-      <Trouble {trouble} boxed />
-    {:else if verdict}
-      <p role="status"><StatusWord status="ok" text={verdict} /></p>
+    {#if error}
+      <ErrorMessage {error} boxed />
+    {:else if testResult}
+      <p role="status"><StatusLabel status="ok" text={testResult} /></p>
     {/if}
   </div>
   {#if !isManaged}<Registries />{/if}
-  {#if showsStrangers}<Strangers connection={name} />{/if}
+  {#if showsUnmanaged}<UnmanagedClusters connection={name} />{/if}
 </section>
 
 <style>

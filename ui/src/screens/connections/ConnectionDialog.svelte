@@ -1,20 +1,21 @@
+<!-- Adds or edits a connection. -->
 <script lang="ts">
   import { untrack } from "svelte";
-  import Field from "../../components/Field.svelte";
-  import Modal from "../../components/Modal.svelte";
-  import Problems from "../../components/Problems.svelte";
-  import Trouble from "../../components/Trouble.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Field from "../../components/controls/Field.svelte";
+  import Modal from "../../components/controls/Modal.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import Problems from "../../components/feedback/Problems.svelte";
   import { commands, type Connection } from "../../lib/bindings";
-  import { Query } from "../../lib/query.svelte";
-  import { Submission } from "../../lib/submission.svelte";
-  import { toast } from "../../lib/toasts.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Query } from "../../state/query.svelte";
+  import { Submission } from "../../state/submission.svelte";
+  import { toast } from "../../state/toasts.svelte";
 
   const { editing }: { editing: Connection | null } = $props();
 
   const providers = new Query(() => null, commands.providers);
   let chosen = $state(untrack(() => editing?.provider));
-  const provider = $derived(providers.answer?.find(({ name }) => name === chosen) ?? providers.answer?.[0]);
+  const provider = $derived(providers.data?.find(({ name }) => name === chosen) ?? providers.data?.[0]);
   let name = $state(untrack(() => editing?.name ?? ""));
   let settings: Record<string, string> = $state(untrack(() => ({ ...editing?.settings })));
 
@@ -22,7 +23,12 @@
     name !== (editing?.name ?? "") || Object.entries(settings).some(([key, value]) => value !== (editing?.settings[key] ?? "")),
   );
 
-  const close = (): void => void (app.question = null);
+  function chooseProvider(picked: string | undefined): void {
+    chosen = picked;
+    settings = {};
+  }
+
+  const close = (): void => app.closeDialog();
   const submission = new Submission(async () => {
     if (!provider) return;
     const draft = { name: name || provider.name, provider: provider.name, settings: $state.snapshot(settings) };
@@ -37,8 +43,8 @@
   <div class="pairs">
     {#if !editing}
       <Field label="Provider">
-        <select name="provider" bind:value={() => provider?.name, (picked) => ([chosen, settings] = [picked, {}])}>
-          {#each providers.answer ?? [] as offer (offer.name)}<option value={offer.name}>{offer.title}</option>{/each}
+        <select name="provider" bind:value={() => provider?.name, chooseProvider}>
+          {#each providers.data ?? [] as offer (offer.name)}<option value={offer.name}>{offer.title}</option>{/each}
         </select>
       </Field>
       <Field label="Name"><input name="connection-name" data-first bind:value={name} placeholder={provider?.name} /></Field>
@@ -54,10 +60,10 @@
       </Field>
     {/each}
   </div>
-  {#if submission.failure?.problems.length}
-    <Problems problems={submission.failure.problems} />
-  {:else if submission.failure}
-    <Trouble trouble={submission.failure} boxed />
+  {#if submission.error?.problems.length}
+    <Problems problems={submission.error.problems} />
+  {:else if submission.error}
+    <ErrorMessage error={submission.error} boxed />
   {/if}
   {#snippet footer()}
     <p class="grow muted small">The secret goes to the keyring, or to a private file if there is none.</p>

@@ -1,12 +1,13 @@
+<!-- Lists the connections, and the services that have none. -->
 <script lang="ts">
-  import Prose from "../../components/Prose.svelte";
-  import { app } from "../../lib/app.svelte";
+  import FormattedText from "../../components/feedback/FormattedText.svelte";
   import { commands } from "../../lib/bindings";
-  import { Query } from "../../lib/query.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Query } from "../../state/query.svelte";
   import ConnectionCard from "./ConnectionCard.svelte";
 
   const providers = new Query(() => null, commands.providers);
-  const absent = $derived(providers.answer?.filter(({ name }) => app.connections.every(({ provider }) => provider !== name)));
+  const absent = $derived(providers.data?.filter(({ name }) => app.connections.every(({ provider }) => provider !== name)));
   void app.refreshConnections();
 </script>
 
@@ -14,11 +15,11 @@
 
 <header class="screen-head">
   <h1 class="grow">Connections</h1>
-  <button class="button primary" onclick={() => (app.question = { about: "connection", editing: null })}>Add connection</button>
+  <button class="button primary" onclick={() => app.openDialog({ kind: "connection", editing: null })}>Add connection</button>
 </header>
 
 {#each app.connections as connection (connection.name)}<ConnectionCard {connection} />{/each}
 
 {#each absent ?? [] as { name, title, usualSetup } (name)}
-  <p class="muted small"><Prose text="Skerry finds an account on {title} by itself, through {usualSetup}." /></p>
+  <p class="muted small"><FormattedText text="Skerry finds an account on {title} by itself, through {usualSetup}." /></p>
 {/each}

@@ -1,17 +1,18 @@
+<!-- Creates a cluster from a form, whose plan follows the input. -->
 <script lang="ts">
   import { untrack } from "svelte";
-  import Modal from "../../components/Modal.svelte";
-  import Trouble from "../../components/Trouble.svelte";
-  import Verdict from "../../components/Verdict.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Modal from "../../components/controls/Modal.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import ValidationSummary from "../../components/feedback/ValidationSummary.svelte";
+  import DiffDialog from "../../components/plan/DiffDialog.svelte";
+  import SpecFields from "../../forms/spec/SpecFields.svelte";
   import { commands, type Draft } from "../../lib/bindings";
   import { sortProblems } from "../../lib/problems";
-  import { Query, TYPING_PAUSE_MS } from "../../lib/query.svelte";
-  import { Submission } from "../../lib/submission.svelte";
-  import { attempt } from "../../lib/toasts.svelte";
-  import DiffDialog from "../cluster/DiffDialog.svelte";
-  import SpecFields from "./SpecFields.svelte";
-  import { TemplatePools } from "./templatePools.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Query, TYPING_DEBOUNCE_MS } from "../../state/query.svelte";
+  import { Submission } from "../../state/submission.svelte";
+  import { attempt } from "../../state/toasts.svelte";
+  import { TemplatePools } from "./template-pools.svelte";
 
   const { initial, notes = [], template }: { initial: Draft; notes?: string[]; template?: string } = $props();
   let draft: Draft = $state(untrack(() => initial));
@@ -24,11 +25,11 @@
 
   const outages = $derived(app.overview?.outages.length);
   const review = new Query(
-    () => ({ asked: $state.snapshot(draft), outages }),
-    ({ asked }) => commands.reviewCreate(asked),
-    TYPING_PAUSE_MS,
+    () => ({ snapshot: $state.snapshot(draft), outages }),
+    ({ snapshot }) => commands.reviewCreate(snapshot),
+    TYPING_DEBOUNCE_MS,
   );
-  const close = (): void => void (app.question = null);
+  const close = (): void => app.closeDialog();
   const submission = new Submission(async () => {
     try {
       await commands.createCluster($state.snapshot(draft), review.isPending ? null : (plan?.id ?? null), switchContext);
@@ -37,21 +38,21 @@
       throw error;
     }
     close();
-    if (app.editedCluster === null) app.route = { screen: "clusters" };
+    if (app.editedCluster === null) app.navigate({ screen: "clusters" });
   });
 
   const alwaysSwitches = $derived(app.access?.settings.some(({ name, value }) => name === "new-clusters" && value === "use"));
-  const plan = $derived(review.answer?.plan);
-  // What is billed has to be on show before the click.
-  const canCreate = $derived(draft.connection ? plan && !review.isPending : plan || review.isPending);
-  const problems = $derived(sortProblems(draft, review.answer?.problems ?? []));
-  // The review finds the same problems in the spec.
-  const refusal = $derived(submission.failure?.problems.length && review.answer?.problems.length ? null : submission.failure);
-  const obstacle = $derived(review.answer?.obstacle ?? review.failure ?? refusal);
+  const plan = $derived(review.data?.plan);
+  // A managed cluster needs its plan first, so that the user sees what is billed before they click.
+  const canCreate = $derived(app.isManaged(draft.connection) ? plan && !review.isPending : plan || review.isPending);
+  const problems = $derived(sortProblems(draft, review.data?.problems ?? []));
+  // Problems in the spec are shown once, and the review has found the same ones.
+  const submitError = $derived(submission.error?.problems.length && review.data?.problems.length ? null : submission.error);
+  const blocker = $derived(review.data?.obstacle ?? review.error ?? submitError);
 
   $effect(() => {
     void $state.snapshot(draft);
-    submission.failure = null;
+    submission.error = null;
   });
 
   async function useTemplate(name: string): Promise<void> {
@@ -62,7 +63,7 @@
 </script>
 
 <Modal title="New cluster" wide {hasInput} onsubmit={submission.send} onclose={close}>
-  {#each notes as message, index (index)}<Trouble trouble={{ message, remedy: null }} tone="warn" boxed />{/each}
+  {#each notes as message, index (index)}<ErrorMessage error={{ message, remedy: null }} tone="warn" boxed />{/each}
   {#if app.overview?.templates.length && notes.length === 0}
     <div class="row templates small">
       <span class="muted">Start from</span>
@@ -71,13 +72,13 @@
       {/each}
     </div>
   {/if}
-  <SpecFields bind:draft problems={problems.faults} hasLabels />
+  <SpecFields bind:draft problems={problems.invalid} hasLabels />
   {#if alwaysSwitches}
     <p class="muted">kubectl switches to it when it is ready, as your settings say.</p>
   {:else}
     <label class="row"><input type="checkbox" bind:checked={switchContext} />Switch kubectl to it when it is ready</label>
   {/if}
-  {#snippet verdict()}<Verdict {problems} {obstacle} warnings={plan?.warnings} isStale={review.isPending} />{/snippet}
+  {#snippet validation()}<ValidationSummary {problems} {blocker} warnings={plan?.warnings} isStale={review.isPending} />{/snippet}
   {#snippet footer()}
     {#if review.isPending || !plan}
       <p class="grow muted small" data-plan>{review.isPending ? "Planning…" : "It cannot be created yet, for the reason above."}</p>

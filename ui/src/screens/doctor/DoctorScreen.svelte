@@ -1,10 +1,11 @@
+<!-- Shows whether this computer can run a cluster. -->
 <script lang="ts">
-  import Blank from "../../components/Blank.svelte";
-  import Prose from "../../components/Prose.svelte";
-  import StatusWord from "../../components/StatusWord.svelte";
-  import { app } from "../../lib/app.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
+  import FormattedText from "../../components/feedback/FormattedText.svelte";
+  import StatusLabel from "../../components/feedback/StatusLabel.svelte";
   import { capitalised } from "../../lib/format";
-  import { Submission } from "../../lib/submission.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Submission } from "../../state/submission.svelte";
 
   const check = new Submission(() => app.diagnose());
   void check.send();
@@ -20,17 +21,17 @@
     {#each app.diagnosis.findings as { check, level, message, remedy } (check)}
       <li>
         <strong>{capitalised(check)}</strong>
-        <span><StatusWord status={level} text={level === "ok" ? "OK" : undefined} /></span>
+        <span><StatusLabel status={level} text={level === "ok" ? "OK" : undefined} /></span>
         <div class="wrap">
-          <p><Prose text={message} /></p>
-          {#if remedy}<p class="muted"><Prose text={remedy} /></p>{/if}
+          <p><FormattedText text={message} /></p>
+          {#if remedy}<p class="muted"><FormattedText text={remedy} /></p>{/if}
         </div>
       </li>
     {/each}
   </ul>
   <p class="muted small">Checked for a three-node cluster. Each new cluster is checked again for its own size.</p>
 {:else}
-  <Blank title="Checking…" />
+  <EmptyState title="Checking…" />
 {/if}
 
 <style>

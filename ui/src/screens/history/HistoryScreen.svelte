@@ -1,3 +1,4 @@
+<!-- Lists and searches the operations of all clusters. -->
 <script lang="ts">
   import OperationList from "./OperationList.svelte";
 

@@ -1,8 +1,9 @@
+<!-- Shows one operation's steps, error and logs. -->
 <script lang="ts">
-  import Steps from "../../components/Steps.svelte";
-  import Trouble from "../../components/Trouble.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import Steps from "../../components/feedback/Steps.svelte";
   import { commands, type Operation } from "../../lib/bindings";
-  import { Query } from "../../lib/query.svelte";
+  import { Query } from "../../state/query.svelte";
 
   const { operation }: { operation: Operation } = $props();
 
@@ -15,11 +16,11 @@
 <div class="details stack tight">
   <Steps {operation} />
   {#if operation.error && operation.status !== "cancelled"}
-    <Trouble trouble={operation.error} />
+    <ErrorMessage error={operation.error} />
     {#if operation.error.log.length > 0}<pre class="log">{operation.error.log.join("\n")}</pre>{/if}
   {/if}
-  {#if logs.failure}<Trouble trouble={logs.failure} />{/if}
-  {#each logs.answer ?? [] as { source, text }, index (index)}
+  {#if logs.error}<ErrorMessage error={logs.error} />{/if}
+  {#each logs.data ?? [] as { source, text }, index (index)}
     <details>
       <summary class="muted small">Log · {source}</summary>
       <pre class="log">{text}</pre>

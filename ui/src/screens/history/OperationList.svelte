@@ -1,12 +1,13 @@
+<!-- Lists operations, with the newest first. -->
 <script lang="ts">
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
-  import Blank from "../../components/Blank.svelte";
-  import StatusWord from "../../components/StatusWord.svelte";
-  import Trouble from "../../components/Trouble.svelte";
-  import { app } from "../../lib/app.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import StatusLabel from "../../components/feedback/StatusLabel.svelte";
   import { commands, type Origin } from "../../lib/bindings";
   import { dateAndTime, seconds } from "../../lib/format";
-  import { Query } from "../../lib/query.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Query } from "../../state/query.svelte";
   import OperationDetails from "./OperationDetails.svelte";
 
   interface Props {
@@ -17,31 +18,31 @@
 
   let { cluster = null, search = "", open }: Props = $props();
 
-  const PAGE = 50;
+  const PAGE_SIZE = 50;
   const ORIGINS: Record<Origin, string> = { cli: "CLI", window: "Window", tray: "Tray", keeper: "Keeper", file: "File", unknown: "Unknown" };
-  let limit = $state(PAGE);
+  let limit = $state(PAGE_SIZE);
   const operations = new Query(
     () => ({ query: { cluster, search, limit }, after: app.overview }),
     ({ query }) => commands.history(query),
   );
 </script>
 
-{#if operations.failure}
-  <Trouble trouble={operations.failure} boxed />
-{:else if operations.answer?.length === 0 && search}
-  <Blank title="Nothing matches" text="The search looks at names, actions, statuses and error messages." />
-{:else if operations.answer?.length === 0}
-  <Blank title="No history yet" text="Every change is kept here with its steps and logs, even after its cluster is deleted." />
-{:else if operations.answer}
+{#if operations.error}
+  <ErrorMessage error={operations.error} boxed />
+{:else if operations.data?.length === 0 && search}
+  <EmptyState title="Nothing matches" text="The search looks at names, actions, statuses and error messages." />
+{:else if operations.data?.length === 0}
+  <EmptyState title="No history yet" text="Every change is kept here with its steps and logs, even after its cluster is deleted." />
+{:else if operations.data}
   <ul class={["card divided", { "names-clusters": cluster === null }]} aria-label="Operations">
-    {#each operations.answer as operation (operation.id)}
+    {#each operations.data as operation (operation.id)}
       {const isOpen = $derived(open === operation.id)}
       <li>
         <button aria-expanded={isOpen} onclick={() => (open = isOpen ? undefined : operation.id)}>
           <span class="row muted chevron"><ChevronRight size={14} /></span>
           {#if cluster === null}<strong class="clip" title={operation.cluster}>{operation.cluster}</strong>{/if}
           <span class="clip actions" title={operation.actions.join(", ")}>{operation.actions.join(", ")}</span>
-          <StatusWord status={operation.status} />
+          <StatusLabel status={operation.status} />
           <span class="muted origin">{ORIGINS[operation.origin]}</span>
           <span class="muted figures">{dateAndTime(operation.startedAt)}</span>
           <span class="figures took">{operation.durationMs === null ? "" : seconds(operation.durationMs)}</span>
@@ -50,11 +51,11 @@
       </li>
     {/each}
   </ul>
-  {#if operations.answer.length === limit}
-    <p><button class="button" onclick={() => (limit += PAGE)}>Show older</button></p>
+  {#if operations.data.length === limit}
+    <p><button class="button" onclick={() => (limit += PAGE_SIZE)}>Show older</button></p>
   {/if}
 {:else}
-  <Blank title="Loading…" />
+  <EmptyState title="Loading…" />
 {/if}
 
 <style>

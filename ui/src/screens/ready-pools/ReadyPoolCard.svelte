@@ -1,17 +1,18 @@
+<!-- Shows one ready pool and the state of its clusters. -->
 <script lang="ts">
-  import Menu from "../../components/Menu.svelte";
-  import StatusWord from "../../components/StatusWord.svelte";
-  import Steps from "../../components/Steps.svelte";
-  import Trouble from "../../components/Trouble.svelte";
+  import Menu from "../../components/controls/Menu.svelte";
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import StatusLabel from "../../components/feedback/StatusLabel.svelte";
+  import Steps from "../../components/feedback/Steps.svelte";
   import { commands, type MemberState, type Operation, type ReadyPoolView } from "../../lib/bindings";
   import { slowNow } from "../../lib/clock";
   import { counted, gibibytes } from "../../lib/format";
-  import { Query } from "../../lib/query.svelte";
+  import { Query } from "../../state/query.svelte";
   import { askToDelete, claim, edit } from "./actions";
 
   const { pool, isDetailed = false }: { pool: ReadyPoolView; isDetailed?: boolean } = $props();
 
-  const WORDS: Record<MemberState, string> = {
+  const STATE_LABELS: Record<MemberState, string> = {
     ready: "ready",
     building: "building",
     stale: "to be replaced",
@@ -21,9 +22,9 @@
   const { name, size, maxSize, spec, ready, members, trouble } = $derived(pool);
   const memory = new Query(() => [ready, slowNow()], () => commands.memoryHeld(name));
   const summary = $derived(
-    Object.entries(WORDS)
+    Object.entries(STATE_LABELS)
       .map(([state, word]) => [members.filter((member) => member.state === state).length, word] as const)
-      .filter(([count, word]) => count > 0 || word === WORDS.ready)
+      .filter(([count, word]) => count > 0 || word === STATE_LABELS.ready)
       .map(([count, word]) => `${count} ${word}`)
       .join(", "),
   );
@@ -50,7 +51,7 @@
 <section class="card padded stack tight" aria-label="Ready pool {name}">
   <div class="row">
     <h2 class="grow clip">{isDetailed ? name : `Ready pool “${name}”`}</h2>
-    {#if memory.answer}<span class="muted small">{gibibytes(memory.answer)} GiB held</span>{/if}
+    {#if memory.data}<span class="muted small">{gibibytes(memory.data)} GiB held</span>{/if}
     {#if isDetailed}
       <button class="button" aria-label="Claim from {name}" title={ready === 0 ? "No cluster is ready yet." : undefined} disabled={ready === 0} onclick={() => claim(name)}>Claim</button>
       <Menu label="More for {name}" {items} />
@@ -64,10 +65,10 @@
   </p>
   {#if isDetailed}<p class="muted small">{terms.filter(Boolean).join(" · ")}</p>{/if}
   {#each builds as operation (operation.id)}
-    <p class="small clip"><StatusWord status="running" text={isDetailed ? `Building ${operation.cluster}` : progress(operation)} /></p>
+    <p class="small clip"><StatusLabel status="running" text={isDetailed ? `Building ${operation.cluster}` : progress(operation)} /></p>
     {#if isDetailed}<Steps {operation} />{/if}
   {/each}
-  {#if trouble}<Trouble {trouble} tone="warn" />{/if}
+  {#if trouble}<ErrorMessage error={trouble} tone="warn" />{/if}
 </section>
 
 <style>

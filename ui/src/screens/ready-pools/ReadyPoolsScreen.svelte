@@ -1,5 +1,6 @@
+<!-- Lists the ready pools. -->
 <script lang="ts">
-  import Blank from "../../components/Blank.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
   import type { ReadyPoolView } from "../../lib/bindings";
   import { edit } from "./actions";
   import ReadyPoolCard from "./ReadyPoolCard.svelte";
@@ -15,7 +16,7 @@
 {#each pools as pool (pool.name)}
   <ReadyPoolCard {pool} isDetailed />
 {:else}
-  <Blank
+  <EmptyState
     title="No ready pools"
     text="A ready pool makes clusters in advance, so that you get one at once. Each holds memory while it waits."
   />

@@ -1,12 +1,13 @@
+<!-- Shows the settings, the user's contexts, and the exports of all clusters. -->
 <script lang="ts">
-  import Blank from "../../components/Blank.svelte";
-  import { app } from "../../lib/app.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
   import { commands } from "../../lib/bindings";
-  import { attempt } from "../../lib/toasts.svelte";
+  import { app } from "../../state/app.svelte";
+  import { attempt } from "../../state/toasts.svelte";
   import ContextList from "../access/ContextList.svelte";
   import ExportList from "../access/ExportList.svelte";
 
-  // The mark follows what is stored, not the click: a change can fail, or be undone before the window hears of it.
+  // The radio button follows what is stored, not the click: a change can fail, or be undone before the window hears of it.
   function choose(click: Event, name: string, value: string): void {
     click.preventDefault();
     void attempt(() => commands.changeSetting(name, value));
@@ -32,5 +33,5 @@
   <ContextList access={app.access} />
   <ExportList {exports} namesClusters />
 {:else}
-  <Blank title="Reading your kubeconfig…" />
+  <EmptyState title="Reading your kubeconfig…" />
 {/if}

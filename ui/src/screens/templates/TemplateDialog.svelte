@@ -1,13 +1,14 @@
+<!-- Creates or edits a template. -->
 <script lang="ts">
   import { untrack } from "svelte";
-  import Modal from "../../components/Modal.svelte";
-  import Verdict from "../../components/Verdict.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Modal from "../../components/controls/Modal.svelte";
+  import ValidationSummary from "../../components/feedback/ValidationSummary.svelte";
+  import SpecFields from "../../forms/spec/SpecFields.svelte";
   import { commands, type Draft } from "../../lib/bindings";
   import { sortProblems } from "../../lib/problems";
-  import { Query, TYPING_PAUSE_MS } from "../../lib/query.svelte";
-  import { Submission } from "../../lib/submission.svelte";
-  import SpecFields from "../create/SpecFields.svelte";
+  import { app } from "../../state/app.svelte";
+  import { Query, TYPING_DEBOUNCE_MS } from "../../state/query.svelte";
+  import { Submission } from "../../state/submission.svelte";
 
   const { initial, replacing }: { initial: Draft; replacing: string | null } = $props();
   let draft: Draft = $state(untrack(() => initial));
@@ -15,22 +16,22 @@
   const check = new Query(
     () => $state.snapshot(draft),
     (asked) => commands.checkTemplate(asked, replacing),
-    TYPING_PAUSE_MS,
+    TYPING_DEBOUNCE_MS,
   );
-  const close = (): void => void (app.question = null);
+  const close = (): void => app.closeDialog();
   const submission = new Submission(async () => {
     await commands.saveTemplate($state.snapshot(draft), replacing);
     close();
   });
-  const problems = $derived(sortProblems(draft, check.failure?.problems ?? []));
-  const obstacle = $derived([check.failure, submission.failure].find((failure) => failure?.problems.length === 0) ?? null);
-  const isRefused = $derived(check.failure !== null && !check.isPending);
+  const problems = $derived(sortProblems(draft, check.error?.problems ?? []));
+  const blocker = $derived([check.error, submission.error].find((error) => error?.problems.length === 0) ?? null);
+  const isRefused = $derived(check.error !== null && !check.isPending);
   const hasInput = $derived(JSON.stringify(draft) !== JSON.stringify(initial));
 </script>
 
 <Modal title={replacing ? "Edit template" : "New template"} wide {hasInput} onsubmit={submission.send} onclose={close}>
-  <SpecFields bind:draft problems={problems.faults} />
-  {#snippet verdict()}<Verdict {problems} {obstacle} isStale={check.isPending} />{/snippet}
+  <SpecFields bind:draft problems={problems.invalid} />
+  {#snippet validation()}<ValidationSummary {problems} {blocker} isStale={check.isPending} />{/snippet}
   {#snippet footer()}
     {#if isRefused}<p class="grow muted small">It cannot be saved yet, for the reason above.</p>{/if}
     <button type="button" class="button" onclick={close}>Cancel</button>

@@ -1,10 +1,11 @@
+<!-- Lists the templates. -->
 <script lang="ts">
-  import Blank from "../../components/Blank.svelte";
-  import Menu from "../../components/Menu.svelte";
-  import { app } from "../../lib/app.svelte";
+  import Menu from "../../components/controls/Menu.svelte";
+  import EmptyState from "../../components/feedback/EmptyState.svelte";
   import { commands, type Spec, type Template } from "../../lib/bindings";
   import { counted, nodeSize } from "../../lib/format";
-  import { attempt } from "../../lib/toasts.svelte";
+  import { app } from "../../state/app.svelte";
+  import { attempt } from "../../state/toasts.svelte";
 
   const { templates }: { templates: Template[] } = $props();
 
@@ -16,13 +17,13 @@
   function edit(replacing: string | null): Promise<void> {
     return attempt(async () => {
       const draft = { ...(await commands.quickDraft(replacing)), name: replacing ?? "My template" };
-      app.question = { about: "template", draft, replacing };
+      app.openDialog({ kind: "template", draft, replacing });
     });
   }
 
   function askToDelete(name: string): void {
     const text = "Clusters that were made from this template stay as they are.";
-    app.question = { about: "confirm", verb: "Delete", name, text, act: () => commands.deleteTemplate(name) };
+    app.openDialog({ kind: "confirm", verb: "Delete", name, text, onconfirm: () => commands.deleteTemplate(name) });
   }
 
   function summary({ connection, release, docker, nodePools }: Spec): string {
@@ -30,7 +31,7 @@
       const size = nodeSize(pool);
       return `${counted(pool.count, "node")} in ${pool.name}${size && ` (${size})`}`;
     });
-    if (connection && connection !== app.connections[0]?.name) return [connection, release, pools.join(", ")].filter(Boolean).join(" · ");
+    if (app.isManaged(connection ?? "")) return [connection, release, pools.join(", ")].filter(Boolean).join(" · ");
     const nodes = pools.length > 0 ? `a control plane, ${pools.join(", ")}` : "one node that runs everything";
     return `${docker.image ?? release ?? "Newest release"} · ${nodes}`;
   }
@@ -63,7 +64,7 @@
   </ul>
   <p class="muted small">Each template is also one click in the tray’s menu.</p>
 {:else}
-  <Blank title="No templates" text="A template is a saved spec. Each one is a single click in the tray’s menu." />
+  <EmptyState title="No templates" text="A template is a saved spec. Each one is a single click in the tray’s menu." />
 {/if}
 
 <style>

@@ -1,0 +1,36 @@
+<!-- Fills a screen that has nothing to list. -->
+<script lang="ts">
+  import type { Snippet } from "svelte";
+  import FormattedText from "./FormattedText.svelte";
+
+  const { title, text = null, children }: { title: string; text?: string | null; children?: Snippet } = $props();
+</script>
+
+<section class="blank card stack tight wrap">
+  <h2>{title}</h2>
+  {#if text}<p class="muted"><FormattedText {text} /></p>{/if}
+  {#if children}<div class="row">{@render children()}</div>{/if}
+</section>
+
+<style>
+  .blank {
+    align-items: center;
+    padding: 64px 24px;
+    text-align: center;
+  }
+
+  h2,
+  p {
+    max-width: 500px;
+  }
+
+  h2 {
+    font-size: 15px;
+  }
+
+  .row {
+    flex-wrap: wrap;
+    justify-content: center;
+    margin-top: 10px;
+  }
+</style>

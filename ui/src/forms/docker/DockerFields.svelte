@@ -1,0 +1,65 @@
+<!-- Edits the options that only a cluster on Docker has. -->
+<script lang="ts">
+  import Collapsible from "../../components/controls/Collapsible.svelte";
+  import Field from "../../components/controls/Field.svelte";
+  import LinesInput from "../../components/controls/LinesInput.svelte";
+  import type { DockerDraft, Problem } from "../../lib/bindings";
+  import { problemsAt } from "../../lib/errors";
+  import { isSet, LIST_FIELDS, TEXT_FIELDS } from "./fields";
+  import NodeFields from "./NodeFields.svelte";
+
+  let { options = $bindable(), problems, startsOpen = false }: { options: DockerDraft; problems: Problem[]; startsOpen?: boolean } = $props();
+
+  const COMMON_LISTS = ["ports", "images", "mounts"] as const;
+  const GROUPS: [string, (keyof typeof TEXT_FIELDS)[], (keyof typeof LIST_FIELDS)[]][] = [
+    ["Registries and certificates", ["registryImage"], ["mirrors", "certificates"]],
+    ["Network", ["network", "cni", "podSubnet", "serviceSubnet", "apiAddress", "apiPort", "kubeProxy"], ["dnsSearch"]],
+    ["Kubernetes and patches", ["bootstrap"], ["featureGates", "runtimeConfig", "kubeadmPatches", "containerdPatches"]],
+  ];
+
+  const holdsAny = (keys: readonly (keyof DockerDraft)[]): boolean => keys.some((key) => isSet(options[key]));
+  const isInvalid = (key: string): boolean => problemsAt(problems, `spec.docker.${key}`).length > 0;
+  const isOn = (text: string): boolean => !["", "false", "no", "off"].includes(text.toLowerCase());
+</script>
+
+{#snippet list(key: keyof typeof LIST_FIELDS)}
+  <LinesInput name={key} {...LIST_FIELDS[key]} bind:entries={options[key]} isInvalid={isInvalid(key)} />
+{/snippet}
+
+{#snippet text(key: keyof typeof TEXT_FIELDS)}
+  {const { label, placeholder, choices } = $derived(TEXT_FIELDS[key])}
+  <Field {label}>
+    {#if choices}
+      <select name={key} bind:value={options[key]} aria-invalid={isInvalid(key)}>
+        <option value="">({placeholder})</option>
+        {#each new Set([...choices, options[key]].filter(Boolean)) as choice (choice)}<option>{choice}</option>{/each}
+      </select>
+    {:else}
+      <input name={key} bind:value={options[key]} {placeholder} aria-invalid={isInvalid(key)} />
+    {/if}
+  </Field>
+{/snippet}
+
+<div class="stack tight">
+  <Collapsible title="Ports, mounts and images" isInUse={startsOpen || holdsAny([...COMMON_LISTS, "loadBalancers", "registry"])}>
+    {#each COMMON_LISTS as key (key)}{@render list(key)}{/each}
+    <div class="stack tight">
+      <label class="row">
+        <input type="checkbox" bind:checked={() => isOn(options.loadBalancers), (on) => (options.loadBalancers = on ? "true" : "")} />
+        Serve LoadBalancer Services
+      </label>
+      <label class="row">
+        <input type="checkbox" bind:checked={() => isOn(options.registry), (on) => (options.registry = on ? TEXT_FIELDS.registry.placeholder : "")} />
+        Pull from a local registry
+      </label>
+    </div>
+    {#if isOn(options.registry)}{@render text("registry")}{/if}
+  </Collapsible>
+  <NodeFields title="For the control plane alone" bind:options={options.controlPlane} path="spec.docker.controlPlane" {problems} hasLabels />
+  {#each GROUPS as [title, texts, lists] (title)}
+    <Collapsible {title} isInUse={holdsAny([...texts, ...lists])}>
+      {#each texts as key (key)}{@render text(key)}{/each}
+      {#each lists as key (key)}{@render list(key)}{/each}
+    </Collapsible>
+  {/each}
+</div>

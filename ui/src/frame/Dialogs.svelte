@@ -1,0 +1,53 @@
+<!-- Shows the open dialogs, with the topmost last. -->
+<script lang="ts">
+  import ContextDialog from "../screens/access/ContextDialog.svelte";
+  import HandoverDialog from "../screens/addons/HandoverDialog.svelte";
+  import AdoptDialog from "../screens/connections/AdoptDialog.svelte";
+  import ConnectionDialog from "../screens/connections/ConnectionDialog.svelte";
+  import CreateDialog from "../screens/create/CreateDialog.svelte";
+  import ReviewDialog from "../screens/drift/ReviewDialog.svelte";
+  import DeleteDialog from "../screens/lifecycle/DeleteDialog.svelte";
+  import LifetimeDialog from "../screens/lifecycle/LifetimeDialog.svelte";
+  import LoadDialog from "../screens/lifecycle/LoadDialog.svelte";
+  import UnreadableSpecDialog from "../screens/lifecycle/UnreadableSpecDialog.svelte";
+  import ReadyPoolDialog from "../screens/ready-pools/ReadyPoolDialog.svelte";
+  import TemplateDialog from "../screens/templates/TemplateDialog.svelte";
+  import { app } from "../state/app.svelte";
+  import ConfirmDialog from "./ConfirmDialog.svelte";
+  import Palette from "./palette/Palette.svelte";
+  import QuitDialog from "./QuitDialog.svelte";
+</script>
+
+{#each app.dialogs as dialog (dialog)}
+  {#if dialog.kind === "create"}
+    <CreateDialog initial={dialog.draft} notes={dialog.notes} template={dialog.template} />
+  {:else if dialog.kind === "review"}
+    <ReviewDialog name={dialog.name} initial={dialog.remedy} />
+  {:else if dialog.kind === "handover"}
+    <HandoverDialog name={dialog.name} handover={dialog.handover} />
+  {:else if dialog.kind === "load"}
+    <LoadDialog name={dialog.name} />
+  {:else if dialog.kind === "delete"}
+    <DeleteDialog name={dialog.name} />
+  {:else if dialog.kind === "lifetime"}
+    <LifetimeDialog name={dialog.name} />
+  {:else if dialog.kind === "ready-pool"}
+    <ReadyPoolDialog initial={dialog.draft} />
+  {:else if dialog.kind === "template"}
+    <TemplateDialog initial={dialog.draft} replacing={dialog.replacing} />
+  {:else if dialog.kind === "connection"}
+    <ConnectionDialog editing={dialog.editing} />
+  {:else if dialog.kind === "adopt"}
+    <AdoptDialog {...dialog} />
+  {:else if dialog.kind === "confirm"}
+    <ConfirmDialog {...dialog} />
+  {:else if dialog.kind === "contexts"}
+    <ContextDialog />
+  {:else if dialog.kind === "palette"}
+    <Palette />
+  {:else if dialog.kind === "unreadable-spec"}
+    <UnreadableSpecDialog error={dialog.error} />
+  {:else}
+    <QuitDialog clusters={dialog.clusters} />
+  {/if}
+{/each}

@@ -1,0 +1,70 @@
+// Lists everything that the palette offers, and runs the keyboard shortcuts among it.
+
+import type { MenuItem } from "../../components/controls/Menu.svelte";
+import { commands, type ClusterView } from "../../lib/bindings";
+import { shortcutOf } from "../../lib/shortcuts";
+import { kubeconfigItems, lifecycleItems, openSpec } from "../../screens/lifecycle/actions";
+import { claim, edit } from "../../screens/ready-pools/actions";
+import { app } from "../../state/app.svelte";
+import { SCREENS } from "../../state/routes";
+import { attempt } from "../../state/toasts.svelte";
+
+export interface Entry extends MenuItem {
+  /** The cluster, template, pool or context that it acts on. */
+  subject?: string;
+  /** The key of its keyboard shortcut. */
+  key?: string;
+}
+
+const PALETTE_KEY = "k";
+
+const FIRST_ENTRIES: Entry[] = [
+  { label: "New cluster…", key: "n", run: () => app.newCluster() },
+  { label: "Open spec…", key: "o", run: openSpec },
+];
+
+const LAST_ENTRIES: Entry[] = [
+  ...SCREENS.map(({ screen, title }, index) => ({ label: `Go to ${title}`, key: `${index + 1}`, run: () => app.navigate({ screen }) })),
+  { label: "New ready pool…", run: () => edit() },
+  { label: "Add connection…", run: () => app.openDialog({ kind: "connection", editing: null }) },
+  { label: "Close window", key: "w", run: commands.closeWindow },
+  { label: "Quit", key: "q", run: commands.quit },
+];
+
+function actionsOn(cluster: ClusterView): Entry[] {
+  const items = [...kubeconfigItems(cluster), ...lifecycleItems(cluster)];
+  return items.map((item) => ({ ...item, label: item.paletteLabel, subject: cluster.name }));
+}
+
+/** Returns the entries. Each cluster’s actions are only offered in a search, since they would bury the rest. */
+export function entries(isSearching: boolean): Entry[] {
+  const { clusters = [], templates = [], readyPools = [] } = app.overview ?? {};
+  const others = app.access?.contexts.filter(({ name, flaw }) => !flaw && name !== app.access?.currentContext) ?? [];
+  const details: Entry[] = [
+    ...clusters.flatMap(actionsOn),
+    ...others.map(({ name }) => ({ label: "Switch context to", subject: name, run: () => attempt(() => commands.switchContext(name)) })),
+  ];
+  return [
+    ...FIRST_ENTRIES,
+    ...clusters.map(({ name }) => ({ label: "Open", subject: name, run: () => app.navigate({ screen: "cluster", name }) })),
+    ...readyPools.filter(({ ready }) => ready > 0).map(({ name }) => ({ label: "Claim from", subject: name, run: () => claim(name) })),
+    ...templates.map(({ name }) => ({ label: "New cluster from", subject: name, run: () => app.newCluster(name) })),
+    ...LAST_ENTRIES,
+    ...(isSearching ? details : []),
+  ];
+}
+
+export function openPalette(): void {
+  app.openDialog({ kind: "palette" });
+}
+
+/** Runs the shortcut that was pressed, unless a form is open, whose input it would throw away. */
+export function runShortcut(event: KeyboardEvent): void {
+  const key = shortcutOf(event);
+  const run = key === PALETTE_KEY ? openPalette : [...FIRST_ENTRIES, ...LAST_ENTRIES].find((entry) => entry.key === key)?.run;
+  if (!run || event.defaultPrevented || (app.topDialog?.kind !== "palette" && document.querySelector("dialog[open]"))) return;
+  event.preventDefault();
+  const closesPalette = key === PALETTE_KEY && app.topDialog !== null;
+  app.closeDialog();
+  if (!closesPalette) run();
+}

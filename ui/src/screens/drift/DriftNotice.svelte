@@ -1,0 +1,25 @@
+<!-- Tells the user of drift, or of a change in a followed file that waits or cannot be applied. -->
+<script lang="ts">
+  import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import type { ClusterView } from "../../lib/bindings";
+  import { asClause } from "../../lib/format";
+  import { app } from "../../state/app.svelte";
+
+  const { cluster, boxed = false }: { cluster: ClusterView; boxed?: boolean } = $props();
+
+  const { name, drift, following } = $derived(cluster);
+</script>
+
+{#if following?.trouble}
+  <ErrorMessage error={{ ...following.trouble, message: `Its spec file cannot be applied. ${following.trouble.message}` }} tone="warn" {boxed} />
+{:else if following?.pending}
+  {const { actions, reason } = $derived(following.pending)}
+  {const remedy = $derived(`It would ${asClause(actions)}.${reason ? ` Auto-apply leaves it to you, since ${reason}.` : ""}`)}
+  <ErrorMessage error={{ message: "A change in its file waits for your approval.", remedy }} tone="warn" {boxed}>
+    <button class="link" onclick={() => app.review(name, "follow")}>Review…</button>
+  </ErrorMessage>
+{:else if drift.length > 0 && !cluster.trouble}
+  <ErrorMessage error={{ message: "It has drifted from its spec.", remedy: `Restoring it would ${asClause(drift)}.` }} tone="warn" {boxed}>
+    <button class="link" onclick={() => app.review(name, "restore")}>Review…</button>
+  </ErrorMessage>
+{/if}

@@ -1,0 +1,31 @@
+<!-- Shows a cluster's status, with how long its operation has been running. -->
+<script lang="ts">
+  import StatusLabel from "../../components/feedback/StatusLabel.svelte";
+  import type { ClusterView } from "../../lib/bindings";
+  import { fastNow, slowNow } from "../../lib/clock";
+  import { ago, capitalised } from "../../lib/format";
+  import { runningOperation } from "./actions";
+
+  const { cluster }: { cluster: ClusterView } = $props();
+
+  const text = $derived.by(() => {
+    const operation = runningOperation(cluster);
+    if (!operation) return undefined;
+    const elapsed = Math.max(0, Math.floor((fastNow() - Date.parse(operation.startedAt)) / 1000));
+    return `${capitalised(cluster.status)} · ${elapsed < 100 ? `${elapsed} s` : `${Math.floor(elapsed / 60)} min`}`;
+  });
+</script>
+
+<span class="standing">
+  <StatusLabel status={cluster.status} {text} />
+  {#if cluster.lastKnown && !text}
+    <span class="muted small">{capitalised(cluster.lastKnown.status)} {ago(cluster.lastKnown.seenAt, slowNow())}</span>
+  {/if}
+</span>
+
+<style>
+  .standing {
+    display: grid;
+    flex: none;
+  }
+</style>

@@ -1,0 +1,21 @@
+// Lists the dialogs. To add one, name it in `Dialog`, and show it in `frame/Dialogs.svelte`.
+
+import type { Connection, Draft, Error as ApiError, GitOpsExport, Remedy, UnmanagedCluster } from "../lib/bindings";
+
+/** A dialog that is open, with what it is about. */
+export type Dialog =
+  | { kind: "create"; draft: Draft; notes?: string[]; template?: string }
+  | { kind: "load"; name: string }
+  | { kind: "review"; name: string; remedy: Remedy }
+  | { kind: "handover"; name: string; handover: GitOpsExport }
+  | { kind: "delete"; name: string }
+  | { kind: "lifetime"; name: string }
+  | { kind: "ready-pool"; draft: Draft }
+  | { kind: "template"; draft: Draft; replacing: string | null }
+  | { kind: "connection"; editing: Connection | null }
+  | { kind: "adopt"; connection: string; cluster: UnmanagedCluster }
+  | { kind: "confirm"; verb: string; name: string; text: string; cancelLabel?: string; onconfirm: () => Promise<unknown> }
+  | { kind: "unreadable-spec"; error: ApiError }
+  | { kind: "contexts" }
+  | { kind: "palette" }
+  | { kind: "quit"; clusters: string[] };
