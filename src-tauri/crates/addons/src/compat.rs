@@ -9,13 +9,15 @@ use skerry_core::provider::Progress;
 use skerry_core::spec::Spec;
 use skerry_files::ClusterFiles;
 
-use crate::api::Api;
-pub use crate::gitops::{GitOpsExport as Handover, GitOpsExportOptions as HandoverOptions};
-use crate::health::{AddonView, ClusterActivity, addon_views};
-use crate::ledger::{any_installed, unfinished_addons};
-pub use crate::planning::{PlanDraft as Outline, RenderContext as Scene, plan as outline};
-use crate::secrets::{GeneratedKey, list_generated_keys, reveal_secret};
-pub use crate::work::PlannedChanges as Work;
+use crate::cluster::api::Api;
+pub use crate::gitops::export::{GitOpsExport as Handover, GitOpsExportOptions as HandoverOptions};
+use crate::health::views::{AddonView, ClusterActivity, addon_views};
+pub use crate::planning::changes::PlannedChanges as Work;
+pub use crate::planning::context::RenderContext as Scene;
+pub use crate::planning::draft::PlanDraft as Outline;
+pub use crate::planning::planner::plan as outline;
+use crate::state::inventory::{any_installed, unfinished_addons};
+use crate::state::secrets::{GeneratedKey, list_generated_keys, reveal_secret};
 
 pub fn are_installed(folder: &Path) -> Result<bool> {
     any_installed(&ClusterFiles::new(folder))

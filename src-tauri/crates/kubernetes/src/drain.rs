@@ -7,8 +7,8 @@ use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::api::{DeleteParams, EvictParams, ListParams, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
-use skerry_core::progress::Progress;
-use skerry_core::quantity::Span;
+use skerry_core::provider::Progress;
+use skerry_core::spec::values::Seconds;
 use skerry_core::{Code, Error, Result};
 
 use crate::error::{KubeResult, has_status};
@@ -74,7 +74,7 @@ async fn patch_node_if(
 pub async fn evict_pods(
     client: &Client,
     nodes: &[String],
-    budget_timeout: Span,
+    budget_timeout: Seconds,
     progress: &dyn Progress,
 ) -> Result<()> {
     let mut fewest_pods = usize::MAX;
@@ -116,7 +116,7 @@ async fn evict<'a>(client: &Client, pod: &'a Pod) -> Result<Option<RefusedEvicti
     }
 }
 
-fn blocked_error(refused: &RefusedEviction, timeout: Span) -> Error {
+fn blocked_error(refused: &RefusedEviction, timeout: Seconds) -> Error {
     let pod = full_name(refused.pod);
     let node = node_of(refused.pod).unwrap_or_default();
     let message =

@@ -110,11 +110,16 @@ impl ApiError {
 
     /// Replaces what the server says about a Secret that it refuses, since that may quote a value.
     pub(crate) fn redacted(self, key: &ObjectKey) -> Self {
-        if key.is("Secret") && matches!(self.status, Some(400 | 422 | 500)) && !self.is_outage() {
-            let message = "a key or a value is invalid, or a field has changed that cannot".into();
-            return Self { message, ..self };
+        if !key.is("Secret") || !matches!(self.status, Some(400 | 422 | 500)) || self.is_outage() {
+            return self;
         }
-        self
+        let message = if self.is_repeated_entry() {
+            // This wording is still classified as a repeated entry, which the caller may know a way around.
+            "a typed patch cannot have duplicate entries"
+        } else {
+            "a key or a value is invalid, or a field has changed that cannot"
+        };
+        Self { message: message.into(), ..self }
     }
 }
 
@@ -200,6 +205,8 @@ mod tests {
     #[test]
     fn only_a_secrets_refusal_is_redacted() {
         assert!(!error(422, "hunter2 is invalid").redacted(&key("Secret")).message.contains("hunter2"));
+        let repeated = error(500, "typed patch: duplicate entries, hunter2").redacted(&key("Secret"));
+        assert!(repeated.is_repeated_entry() && !repeated.message.contains("hunter2"));
         assert_eq!(error(422, "no").redacted(&key("Pod")).message, "no");
         assert_eq!(error(504, "late").redacted(&key("Secret")).message, "late");
     }

@@ -10,7 +10,7 @@ use std::ops::{Add, Sub};
 use std::str::FromStr;
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-use skerry_core::quantity::Cores;
+use skerry_core::spec::values::Cores;
 
 /// Kubernetes keeps nine decimal places of a quantity.
 const DECIMAL_PLACES: i64 = 9;

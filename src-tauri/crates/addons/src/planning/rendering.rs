@@ -1,103 +1,117 @@
-//! The objects that each add-on should have in this cluster.
+//! Renders each add-on into the objects that it should have in this cluster.
 
 use std::collections::HashSet;
 
 use futures::{FutureExt, StreamExt, stream};
 use serde_json::{Value, json};
-use skerry_core::addon::{Addon, Chart, Content, draft};
-use skerry_core::error::Fault;
+use skerry_core::error::ValueError;
+use skerry_core::spec::addon::{Addon, Chart, Content};
+use skerry_core::spec::addon_field;
 use skerry_core::{Error, Result};
+use skerry_kubernetes::object::ObjectKey;
+use skerry_kubernetes::{ApiError, ApiResult, PARALLEL_REQUESTS};
 
-use super::Planner;
-use crate::api::{PARALLEL_REQUESTS, Refusal};
-use crate::helm::{self, Order};
-use crate::object::Key;
-use crate::{digest, render, repeats};
+use super::context::Planner;
+use crate::cluster::normalize::normalize;
+use crate::cluster::repeats;
+use crate::digest::digest;
+use crate::helm::annotations::hook_events;
+use crate::helm::history::{self, Revision, RevisionStatus};
+use crate::helm::messages;
+use crate::helm::release::HelmRelease;
+use crate::sources::load;
 
-/// What stops one add-on: a fault in it, or something that stops all.
-pub(crate) enum Stop {
-    Fault(Fault),
-    Error(Error),
+/// The reason why an add-on could not be rendered.
+enum RenderError {
+    /// The add-on itself is at fault. The others are still rendered, so that all problems are reported at once.
+    Invalid(ValueError),
+    /// The cluster could not be asked, which ends the planning.
+    Cluster(ApiError),
 }
 
-impl From<Fault> for Stop {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
+impl From<ValueError> for RenderError {
+    fn from(error: ValueError) -> Self {
+        Self::Invalid(error)
     }
 }
 
-impl From<Refusal> for Stop {
-    fn from(refusal: Refusal) -> Self {
-        Self::Error(refusal.into())
+impl From<ApiError> for RenderError {
+    fn from(error: ApiError) -> Self {
+        Self::Cluster(error)
     }
 }
 
+/// An add-on as it should be in the cluster.
 #[derive(Default)]
-pub(crate) struct Rendered {
+pub struct Rendered {
     pub objects: Vec<Value>,
+    /// The digest of the add-on's input.
     pub digest: String,
-    pub order: Option<Order>,
-    /// Whether helm has to run. Otherwise the objects are those of the release.
+    /// The release, if the add-on is a chart.
+    pub release: Option<HelmRelease>,
+    /// Whether helm has to run. Otherwise a chart's objects are those of the installed release.
     pub needs_helm: bool,
-    /// Those of the release that the new one no longer has.
-    pub dropped: Vec<Key>,
-    /// Those that Helm is going to run.
+    /// The objects of the installed release that the new one no longer has.
+    pub dropped: Vec<ObjectKey>,
+    /// The hooks that Helm is going to run.
     pub hooks: Vec<Value>,
+    /// A sentence for the user, if the chart could not be tried against the cluster.
     pub warning: Option<String>,
 }
 
 impl Planner<'_> {
+    /// Renders the spec's add-ons, a few at a time, and returns them in the spec's order. A skipped one is empty.
     pub async fn render_all(&self, skips: impl Fn(&Addon) -> bool) -> Result<Vec<Rendered>> {
-        let addons = &self.scene.spec.addons;
+        let addons = &self.context.spec.addons;
         let renders = addons.iter().map(|addon| {
             let is_skipped = skips(addon);
             async move { if is_skipped { Ok(Rendered::default()) } else { self.render(addon).await } }.boxed()
         });
-        let outcomes: Vec<_> =
+        let results: Vec<_> =
             stream::iter(renders.collect::<Vec<_>>()).buffered(PARALLEL_REQUESTS).collect().await;
-        let (mut all, mut problems) = (Vec::new(), Vec::new());
-        for (index, outcome) in outcomes.into_iter().enumerate() {
-            match outcome {
+        let mut all = Vec::new();
+        let mut problems = Vec::new();
+        for (index, result) in results.into_iter().enumerate() {
+            match result {
                 Ok(rendered) => all.push(rendered),
-                Err(Stop::Fault(fault)) => {
-                    problems.push(fault.at(format!("{}.{}", draft::path(index), addons[index].kind())))
+                Err(RenderError::Invalid(error)) => {
+                    let kind = addons[index].content.kind().as_str();
+                    problems.push(error.at(format!("{}.{kind}", addon_field(index))));
                 }
-                Err(Stop::Error(error)) => return Err(error),
+                Err(RenderError::Cluster(error)) => return Err(error.into()),
             }
         }
         if problems.is_empty() { Ok(all) } else { Err(Error::invalid(problems)) }
     }
 
-    pub(super) async fn helm_version(&self) -> Result<helm::Version, Fault> {
-        self.helm.get_or_init(helm::version).await.clone()
-    }
-
-    async fn render(&self, addon: &Addon) -> Result<Rendered, Stop> {
+    async fn render(&self, addon: &Addon) -> Result<Rendered, RenderError> {
         let mut objects = match &addon.content {
             Content::Helm(chart) => return self.render_chart(addon, chart).await,
-            Content::Manifests(places) => render::manifests(places).await?,
-            Content::Kustomize(folder) => render::kustomization(folder).await?,
-            Content::Secret(secret) => vec![self.vault.object(&self.scene.spec.addons, addon, secret)],
+            Content::Manifests(locations) => load::manifests(locations).await?,
+            Content::Kustomize(location) => load::kustomization(location).await?,
+            Content::Secret(secret) => vec![self.secrets.object(&self.context.spec.addons, addon, secret)],
         };
-        let input = if addon.kind() == "secret" { json!(addon.content) } else { json!(objects) };
-        self.place(&mut objects, addon).await?;
-        Ok(Rendered {
-            objects,
-            digest: digest(json!([input, addon.namespace()]).to_string()),
-            ..Rendered::default()
-        })
+        // A Secret's digest is that of its recipe, which is the same before and after its values are generated.
+        let input =
+            if matches!(addon.content, Content::Secret(_)) { json!(addon.content) } else { json!(objects) };
+        self.normalize(&mut objects, addon).await?;
+        let digest = digest(json!([input, addon.namespace()]).to_string());
+        Ok(Rendered { objects, digest, ..Rendered::default() })
     }
 
-    /// Where there is no server to ask, the ledger may know that a kind has no namespaces.
-    async fn place(&self, objects: &mut [Value], addon: &Addon) -> Result<(), Refusal> {
-        render::place(objects, addon.namespace(), self.scene.api).await?;
-        let tracked = self.ledger.0.values().flat_map(|entry| &entry.objects).map(|it| &it.key);
-        let wide: HashSet<_> =
+    /// Normalizes the objects. Where there is no server to ask, the inventory may know that a kind has no namespaces.
+    async fn normalize(&self, objects: &mut [Value], addon: &Addon) -> ApiResult<()> {
+        normalize(objects, addon.namespace(), self.context.api).await?;
+        if self.context.api.is_some() {
+            return Ok(());
+        }
+        let tracked = self.inventory.addons.values().flat_map(|entry| entry.keys());
+        let cluster_wide_kinds: HashSet<_> =
             tracked.filter(|key| key.namespace.is_none()).map(|key| (key.group(), &key.kind)).collect();
-        for object in objects.iter_mut().filter(|_| self.scene.api.is_none()) {
-            let key = Key::of(object);
-            if let Some(metadata) =
-                object["metadata"].as_object_mut().filter(|_| wide.contains(&(key.group(), &key.kind)))
+        for object in objects {
+            let key = ObjectKey::of(object);
+            if cluster_wide_kinds.contains(&(key.group(), &key.kind))
+                && let Some(metadata) = object["metadata"].as_object_mut()
             {
                 metadata.remove("namespace");
             }
@@ -105,59 +119,78 @@ impl Planner<'_> {
         Ok(())
     }
 
-    async fn render_chart(&self, addon: &Addon, chart: &Chart) -> Result<Rendered, Stop> {
-        let mut order = Order::read(addon, chart, self.helm_version().await?).await?;
-        let (api, digest, namespace) = (self.scene.api, order.digest(), addon.namespace());
-        let (mut revision, mut stored) = (None, Vec::new());
-        if let Some(api) = api {
-            revision =
-                helm::revision(api, &order.release, namespace).await?.filter(|it| it.status != "uninstalled");
+    async fn render_chart(&self, addon: &Addon, chart: &Chart) -> Result<Rendered, RenderError> {
+        let mut release = HelmRelease::read(addon, chart, self.helm_version().await?).await?;
+        let digest = release.digest();
+        let namespace = addon.namespace();
+        let entry = self.entry(addon);
+        let mut revision = None;
+        let mut stored = Vec::new();
+        if let Some(api) = self.context.api {
+            let latest = history::latest_revision(api, &release.name, namespace).await?;
+            revision = latest.filter(|latest| latest.status != RevisionStatus::Uninstalled);
             if revision.is_some() {
-                stored = helm::stored(api, &order.release, namespace).await?;
-                render::place(&mut stored, namespace, Some(api)).await?;
+                stored = history::stored_objects(api, &release.name, namespace).await?;
+                normalize(&mut stored, namespace, Some(api)).await?;
             }
         }
-        let installed =
-            self.entry(addon).filter(|entry| entry.digest == digest).and_then(|entry| entry.release.as_ref());
+
         // The release's own manifest is the measure, so that a chart's random values are no drift.
-        if installed
-            .zip(revision.as_ref())
-            .is_some_and(|(own, live)| (own.revision, "deployed") == (live.number, &live.status))
-        {
-            return Ok(Rendered { objects: stored, digest, order: Some(order), ..Rendered::default() });
+        let tracked = entry.filter(|entry| entry.digest == digest).and_then(|entry| entry.release.as_ref());
+        let is_installed = tracked.zip(revision.as_ref()).is_some_and(|(tracked, live)| {
+            tracked.revision == live.number && live.status == RevisionStatus::Deployed
+        });
+        if is_installed {
+            return Ok(Rendered { objects: stored, digest, release: Some(release), ..Rendered::default() });
         }
-        order.pin().await?;
-        let rehearsal =
-            match api.filter(|_| revision.as_ref().is_none_or(|it| !it.status.starts_with("pending"))) {
-                Some(api) => Some(order.rehearse(api).await),
-                None => None,
-            };
-        // What it needs may come with the add-ons before it, or with its own CRDs.
-        let may_come =
-            |fault: &Fault| !addon.depends_on.is_empty() || fault.message.contains("no matches for kind");
-        let (mut objects, warning) = match rehearsal {
-            Some(Ok(objects)) if revision.is_some() => (objects, None),
-            Some(Ok(objects)) => (order.with_crds(objects, self.scene.release).await, None),
-            Some(Err(fault)) if !may_come(&fault) => return Err(fault.into()),
-            Some(Err(fault)) => (
-                order.template(self.scene.release).await?,
-                Some(format!("{} could not be tried yet. {}", addon.name, fault.message)),
-            ),
-            None => (order.template(self.scene.release).await?, None),
-        };
-        self.place(&mut objects, addon).await?;
-        order.has_repeats = objects.iter().any(|object| !repeats::find(object).is_empty());
+
+        release.pin().await?;
+        let (mut objects, warning) = self.chart_objects(addon, &release, revision.as_ref()).await?;
+        self.normalize(&mut objects, addon).await?;
+        release.has_repeats = objects.iter().any(|object| !repeats::find(object).is_empty());
         let repeating = stored.iter().filter(|object| !repeats::find(object).is_empty());
-        order.repeated_before = repeating.map(|object| Key::of(object).identity()).collect();
-        let mut hooks: Vec<_> =
-            objects.extract_if(.., |object| helm::hook_events(object).is_some()).collect();
-        let event = if revision.is_some() || self.entry(addon).is_some() { "upgrade" } else { "install" };
-        hooks.retain(|hook| helm::hook_events(hook).is_some_and(|events| events.contains(event)));
-        // The ledger knows more than the release after a failed upgrade, and is all there is while the cluster is stopped.
-        let tracked = self.entry(addon).into_iter().flat_map(|entry| &entry.objects).map(|it| it.key.clone());
-        let mut seen: HashSet<_> = objects.iter().map(|object| Key::of(object).identity()).collect();
-        let dropped =
-            stored.iter().map(Key::of).chain(tracked).filter(|key| seen.insert(key.identity())).collect();
-        Ok(Rendered { objects, digest, order: Some(order), needs_helm: true, dropped, hooks, warning })
+        release.repeated_before = repeating.map(|object| ObjectKey::of(object).identity()).collect();
+
+        let mut hooks: Vec<_> = objects.extract_if(.., |object| hook_events(object).is_some()).collect();
+        let event = if revision.is_some() || entry.is_some() { "upgrade" } else { "install" };
+        hooks.retain(|hook| hook_events(hook).is_some_and(|events| events.contains(event)));
+
+        // The inventory knows more than the release after a failed upgrade, and is all there is while the cluster
+        // is stopped.
+        let tracked = entry.into_iter().flat_map(|entry| entry.keys()).cloned();
+        let mut seen: HashSet<_> = objects.iter().map(|object| ObjectKey::of(object).identity()).collect();
+        let dropped = stored
+            .iter()
+            .map(ObjectKey::of)
+            .chain(tracked)
+            .filter(|key| seen.insert(key.identity()))
+            .collect();
+        Ok(Rendered { objects, digest, release: Some(release), needs_helm: true, dropped, hooks, warning })
+    }
+
+    /// Renders a chart against the cluster where that is possible, and otherwise without it. Returns the objects, and
+    /// a warning if the cluster has refused the chart for a reason that the plan may yet remove.
+    async fn chart_objects(
+        &self,
+        addon: &Addon,
+        release: &HelmRelease,
+        revision: Option<&Revision>,
+    ) -> Result<(Vec<Value>, Option<String>), ValueError> {
+        let kubernetes = self.context.release;
+        // Helm refuses even a dry run while a revision is pending.
+        let is_pending = revision.is_some_and(|revision| revision.status == RevisionStatus::Pending);
+        let Some(api) = self.context.api.filter(|_| !is_pending) else {
+            return Ok((release.template(kubernetes).await?, None));
+        };
+        match release.dry_run(api).await {
+            Ok(objects) if revision.is_some() => Ok((objects, None)),
+            Ok(objects) => Ok((release.with_crds(objects, kubernetes).await, None)),
+            // What the chart needs may come with the add-ons before it, or with its own CRDs.
+            Err(error) if !addon.depends_on.is_empty() || messages::is_unknown_kind(&error) => {
+                let warning = format!("{} could not be tried yet. {}", addon.name, error.message);
+                Ok((release.template(kubernetes).await?, Some(warning)))
+            }
+            Err(error) => Err(error),
+        }
     }
 }

@@ -74,7 +74,7 @@ async fn query(client: Client, group_version: GroupVersion) -> kube::Result<Reso
     tracing::debug!(api_version, "discovering resources");
     match discovery::pinned_group(&client, &group_version).await {
         Ok(group) => Ok(group.versioned_resources(&group_version.version)),
-        // The status 503 comes from an aggregated API whose server is not up yet.
+        // The status 503 comes from an aggregated API whose server is not up, once kube has stopped retrying.
         Err(error) if has_status(&error, 404) || has_status(&error, 503) => Ok(Vec::new()),
         Err(error @ (kube::Error::SerdeError(_) | kube::Error::Discovery(_))) => {
             tracing::warn!(api_version, %error, "the list of an API's resources cannot be read");

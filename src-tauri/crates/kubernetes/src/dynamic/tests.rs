@@ -36,8 +36,8 @@ async fn a_new_kind_is_seen_at_once_and_then_remembered() {
 }
 
 #[tokio::test]
-async fn a_broken_aggregated_api_has_no_kinds() {
-    // The client repeats a request a few times when the status is 503, and gives the last reply to its caller.
+async fn a_broken_aggregated_api_has_no_kinds_until_it_recovers() {
+    // kube repeats a request whose status is 503, so the second lookup gets the third reply.
     let (_server, client) =
         connect([Reply::text(200, "<html>"), Reply::failure(503, "down"), resources()]).await;
     let key = ObjectKey::of(&widget());

@@ -1,8 +1,7 @@
 //! Adds up the processor time and the memory that pods request and that a kubelet reserves.
 
 use k8s_openapi::api::core::v1::{Container, Node, Pod};
-use skerry_core::capabilities::NodeSize;
-use skerry_core::quantity::Memory;
+use skerry_core::spec::values::{ByteSize, NodeSize};
 
 use crate::quantity::{self, Amount, Resources};
 
@@ -46,14 +45,14 @@ pub fn reserved_on(node: &Node) -> NodeSize {
         .sum();
     NodeSize {
         cores: reserved("cpu").to_cores(),
-        memory: Memory((reserved("memory") - huge_pages).to_bytes()),
+        memory: ByteSize((reserved("memory") - huge_pages).to_bytes()),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
-    use skerry_core::quantity::{Cores, GIB};
+    use skerry_core::spec::values::{Cores, GIB};
 
     use super::*;
 
@@ -64,7 +63,7 @@ mod tests {
             "allocatable": {"cpu": "1500m", "memory": "1Gi"},
         }});
         let reserved = reserved_on(&serde_json::from_value(node).unwrap());
-        assert_eq!(reserved, NodeSize { cores: Cores(2500), memory: Memory(6 * GIB) });
+        assert_eq!(reserved, NodeSize { cores: Cores(2500), memory: ByteSize(6 * GIB) });
     }
 
     #[test]

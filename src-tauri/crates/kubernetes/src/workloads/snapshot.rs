@@ -7,8 +7,7 @@ use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::ListParams;
 use kube::{Api, Client, ResourceExt};
 use skerry_core::Result;
-use skerry_core::capabilities::NodeSize;
-use skerry_core::quantity::Memory;
+use skerry_core::spec::values::{ByteSize, NodeSize};
 
 use super::pods::{full_name, is_active, is_evictable, is_held_by, node_of};
 use super::resources::requested_by;
@@ -45,7 +44,7 @@ impl Workloads {
     /// Returns the sum of what the pods on the node request.
     pub fn requested_on(&self, node: &str) -> NodeSize {
         let total = |resource| self.active_on(node).map(|pod| requested_by(pod, resource)).sum::<Amount>();
-        NodeSize { cores: total("cpu").to_cores(), memory: Memory(total("memory").to_bytes()) }
+        NodeSize { cores: total("cpu").to_cores(), memory: ByteSize(total("memory").to_bytes()) }
     }
 
     /// Returns the full names of the pods on the node that no controller would create again.
