@@ -4,26 +4,26 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
-use skerry_cloud::Driver;
 use skerry_cloud::account::{
     Account, AccountSetting, Detected, ProviderFactory, Settings, from_environment, read_config,
-    unreadable_config,
+    unreadable_config, variable,
 };
+use skerry_cloud::{Driver, ManagedService};
 use skerry_core::provider::Provider;
 use skerry_core::spec::AksOptions;
 use skerry_core::{Code, Error, Result};
 
-use crate::Aks;
-use crate::api::{Api, DEFAULT_URL};
-use crate::sign_in::DEFAULT_AUTHORITY;
+use crate::api::{Api, DEFAULT_AUTHORITY, DEFAULT_URL};
+use crate::service::Aks;
 
 const DEFAULT_LOCATION: &str = "westeurope";
 const DEFAULT_GROUP: &str = "skerry";
 const FROM_CLI: Option<&str> = Some("the Azure CLI's login");
 
-pub const KIND: ProviderFactory = ProviderFactory {
-    name: "aks",
-    title: "AKS",
+/// The provider for AKS, as the engine registers it.
+pub const FACTORY: ProviderFactory = ProviderFactory {
+    name: Aks::NAME,
+    title: Aks::TITLE,
     usual_setup: "`az login`, or AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET",
     variable_prefix: "AZURE_",
     settings: &[
@@ -55,6 +55,7 @@ pub const KIND: ProviderFactory = ProviderFactory {
     connect,
 };
 
+/// The key of each setting, with its environment variable.
 const VARIABLES: [(&str, &str); 8] = [
     ("subscription", "AZURE_SUBSCRIPTION_ID"),
     ("tenant", "AZURE_TENANT_ID"),
@@ -79,12 +80,13 @@ fn connect(account: Account) -> Result<Arc<dyn Provider>> {
     Ok(Arc::new(Driver { home: account.home.clone(), service: Aks { api: Api::new(account)?, defaults } }))
 }
 
+/// Returns the account that the environment and the Azure CLI's login name between them, if any.
 fn detect() -> Vec<Detected> {
     let environment = from_environment(&VARIABLES);
-    let folder = from_environment(&[("", "AZURE_CONFIG_DIR")]).into_values().next().map(PathBuf::from);
-    let profile =
-        folder.or_else(|| Some(dirs::home_dir()?.join(".azure"))).map(|it| it.join("azureProfile.json"));
-    let login = profile.filter(|path| path.is_file()).and_then(|path| login(&path, &environment).transpose());
+    let folder =
+        variable("AZURE_CONFIG_DIR").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".azure")));
+    let profile = folder.map(|folder| folder.join("azureProfile.json")).filter(|path| path.is_file());
+    let login = profile.and_then(|path| login(&path, &environment).transpose());
     let origin =
         if environment.contains_key("clientSecret") { "the environment" } else { "the Azure CLI's login" };
     let needs_environment =
@@ -92,14 +94,18 @@ fn detect() -> Vec<Detected> {
     let is_stated = ["subscription", "clientSecret"].iter().any(|key| environment.contains_key(*key));
     let settings = match login {
         Some(Ok(login)) => Ok(login.into_iter().chain(environment).collect()),
-        _ if is_stated => Ok(environment),
+        Some(Err(error)) if is_stated => {
+            tracing::debug!(%error, "ignoring the Azure CLI's profile");
+            Ok(environment)
+        }
+        None if is_stated => Ok(environment),
         Some(Err(error)) => Err(error),
         None => return Vec::new(),
     };
-    vec![Detected { name: KIND.name.into(), origin: origin.into(), needs_environment, settings }]
+    vec![Detected { name: FACTORY.name.into(), origin: origin.into(), needs_environment, settings }]
 }
 
-/// The subscription that the environment names, or else the Azure CLI's default one.
+/// Reads from the Azure CLI's profile the subscription that the environment names, or else the default one.
 fn login(profile: &Path, environment: &Settings) -> Result<Option<Settings>> {
     let parsed: Value = serde_json::from_str(&read_config(profile)?)
         .map_err(|error| unreadable_config(profile, &format!("It is not valid JSON: {error}.")))?;

@@ -1,8 +1,9 @@
-//! Clusters with Entra ID, whose kubeconfigs hold no keys and run kubelogin instead.
+//! Supports clusters with Entra ID, whose kubeconfigs hold no keys and run kubelogin instead.
 
 use serde_json::{Value, json};
-use skerry_core::yaml;
+use skerry_core::spec::yaml;
 
+/// What the user has to do to get the programs that such a kubeconfig runs.
 pub const REMEDY: &str = "Install the Azure CLI, then run `az aks install-cli` and `az login`.";
 
 /// Says which of the programs that such a kubeconfig runs is missing here, if one is.
@@ -11,8 +12,8 @@ pub fn missing_program() -> Option<String> {
     Some(format!("The cluster signs in with Entra ID, which needs {program}, and that is not on the PATH."))
 }
 
-/// AKS issues a kubeconfig that prompts for a device code, which nobody would see in an editor or the keeper.
-/// This one takes the Azure CLI's login instead, as that of `az aks get-credentials` does.
+/// Returns the kubeconfig, changed to take the Azure CLI's login as that of `az aks get-credentials` does. AKS issues
+/// one that prompts for a device code, which nobody would see in an editor or the keeper.
 pub fn without_prompt(kubeconfig: String) -> String {
     let Ok(mut config) = yaml::data(&kubeconfig) else { return kubeconfig };
     let mut is_changed = false;
@@ -27,7 +28,7 @@ pub fn without_prompt(kubeconfig: String) -> String {
     if is_changed { yaml::write(&config) } else { kubeconfig }
 }
 
-/// The id of the server, if the entry runs kubelogin with a device code, which is also its default.
+/// Returns the id of the server, if the entry runs kubelogin with a device code, which is also its default.
 fn prompting_server(exec: &Value) -> Option<String> {
     exec["command"].as_str().filter(|command| command.contains("kubelogin"))?;
     let arguments = exec["args"].as_array()?.iter().filter_map(Value::as_str);

@@ -1,20 +1,25 @@
-//! What the providers of managed services share: accounts, a careful HTTP client, and the sequences that turn
-//! a `Service` into a `Provider`.
+//! What the providers of managed Kubernetes services share.
+//!
+//! A provider implements [`ManagedService`], which describes clusters and builds requests, and [`ApiAdapter`], which
+//! signs requests in and reads failures. [`Driver`] makes a `Provider` of that: it sends the requests through a
+//! [`Client`], waits for them, and sees to it that no cluster is created twice. An [`account::ProviderFactory`] offers
+//! the provider to the engine.
+
+#![warn(missing_docs)]
 
 pub mod account;
-mod address;
-mod client;
-mod counts;
-mod creation;
+mod backoff;
+#[doc(hidden)]
+mod compat;
 mod driver;
-mod journal;
-mod locate;
+mod http;
+mod node_pools;
 mod service;
-mod work;
 
-pub use address::Address;
-pub use client::{Body, Call, Client, Dialect, Method, Reply};
-pub use counts::leave_count_to_autoscaler;
-pub use driver::Driver;
-pub use service::{Aim, Outcome, Remote, Service, Ticket, default_pool, whole_number};
+#[doc(hidden)]
+pub use compat::*;
+pub use driver::{Driver, ID_LABEL};
+pub use http::{Address, ApiAdapter, Body, Client, Method, Request, Response, whole_number};
+pub use node_pools::{default_pool, leave_count_to_autoscaler};
+pub use service::{AsyncOperation, DesiredState, ManagedService, OperationState, RemoteCluster};
 pub use url::Url;

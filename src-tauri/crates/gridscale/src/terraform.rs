@@ -1,12 +1,13 @@
-//! A cluster as a `gridscale_k8s` resource, laid out as `terraform fmt` does.
+//! Writes a cluster as a `gridscale_k8s` resource, laid out as `terraform fmt` does.
 
 use serde_json::{Value, json};
-use skerry_cloud::Remote;
-use skerry_core::names::slug;
+use skerry_cloud::RemoteCluster;
+use skerry_core::spec::values::names::slug;
 
-use crate::parameters::{SURGE_NODES, items};
-use crate::services;
+use crate::resources::clusters;
+use crate::resources::parameters::{SURGE_NODES, items};
 
+/// Each key of a pool's parameters, with the name of its attribute in Terraform.
 const POOL_ATTRIBUTES: [(&str, &str); 7] = [
     ("name", "name"),
     ("count", "node_count"),
@@ -16,7 +17,7 @@ const POOL_ATTRIBUTES: [(&str, &str); 7] = [
     ("storage_type", "storage_type"),
     ("rocket_storage", "rocket_storage"),
 ];
-/// The parameters whose attribute is their name without `k8s_` start so.
+/// The prefixes of the parameters whose attribute is their name without `k8s_`.
 const PLAIN_PARAMETERS: [&str; 6] = [
     "cluster_cidr",
     "cluster_traffic_encryption",
@@ -35,21 +36,29 @@ const HEADER: &str = r#"terraform {
 }
 "#;
 
-/// An import does not read the release, so the first apply is an update, which sends whole pools.
+/// The warning for what no attribute holds. An import does not read the release, so the first apply is an update, which
+/// sends whole pools.
 const LOSS_WARNING: &str =
     "# The first apply updates the cluster without these, so expect it to remove them.\n";
 
+/// An attribute's name, and its value as an expression.
 type Attribute = (String, String);
 
-pub fn configuration(remote: &Remote) -> String {
-    let (spec, parameters) = (&remote.standing.spec, services::parameters(&remote.standing));
-    let labels: Vec<_> = services::texts(&remote.raw).filter(|label| !label.starts_with("skerry-")).collect();
+/// Returns a configuration that imports the cluster as it is now. Secrets become variables.
+pub fn configuration(remote: &RemoteCluster) -> String {
+    let spec = &remote.standing.spec;
+    let parameters = clusters::parameters(&remote.standing);
+    let labels: Vec<_> =
+        clusters::raw_labels(&remote.raw).filter(|label| !label.starts_with("skerry-")).collect();
     let mut attributes =
         vec![attribute("name", &json!(remote.name)), attribute("release", &json!(spec.release))];
-    attributes.extend((!labels.is_empty()).then(|| attribute("labels", &json!(labels))));
-    // The provider's own default would turn it on.
+    if !labels.is_empty() {
+        attributes.push(attribute("labels", &json!(labels)));
+    }
+    // The surge node is always stated, since the Terraform provider's own default would turn it on.
     attributes.push(attribute("surge_node", &json!(spec.gridscale.surge_node == Some(true))));
-    let (mut blocks, mut left_out) = (vec![HEADER.to_owned()], Vec::new());
+    let mut blocks = vec![HEADER.to_owned()];
+    let mut left_out = Vec::new();
     for (key, value) in parameters.as_object().into_iter().flatten() {
         let bare = key.strip_prefix("k8s_").unwrap_or_default();
         let is_plain = PLAIN_PARAMETERS.iter().any(|start| bare.starts_with(start))
@@ -70,9 +79,9 @@ pub fn configuration(remote: &Remote) -> String {
     for pool in items(&parameters["pools"]) {
         let stated = POOL_ATTRIBUTES.iter().filter_map(|(key, name)| Some(attribute(name, pool.get(key)?)));
         body += &format!("\n  node_pool {{\n{}  }}\n", aligned(&stated.collect::<Vec<_>>(), "    "));
-        let marks = ["labels", "taints"].into_iter().filter(|key| items(&pool[key]).next().is_some());
+        let metadata = ["labels", "taints"].into_iter().filter(|key| items(&pool[key]).next().is_some());
         left_out.extend(
-            marks.map(|key| format!("{key} of the pool {}", pool["name"].as_str().unwrap_or_default())),
+            metadata.map(|key| format!("{key} of the pool {}", pool["name"].as_str().unwrap_or_default())),
         );
     }
     let autoscaled = spec.node_pools.iter().enumerate().filter(|(_, pool)| pool.is_autoscaled());
@@ -98,11 +107,13 @@ fn attribute(name: &str, value: &Value) -> Attribute {
     (name.into(), expression(value))
 }
 
+/// Returns the attributes, one to a line, with their equals signs in one column.
 fn aligned(attributes: &[Attribute], indentation: &str) -> String {
     let width = attributes.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
     attributes.iter().map(|(name, value)| format!("{indentation}{name:width$} = {value}\n")).collect()
 }
 
+/// Returns the value in Terraform's syntax, with nothing in it that Terraform would interpolate.
 fn expression(value: &Value) -> String {
     let escape = |character: char| match character {
         '"' | '\\' => format!("\\{character}"),

@@ -10,7 +10,7 @@ use super::lines;
 /// Returns two texts: one with `item` after the last item, and one with it before the first. The second is for a file
 /// that ends, without a line break, in a `|` text: a line after it would change that text.
 pub fn add(text: &str, items: &[Range<usize>], item: &[String]) -> Vec<String> {
-    let (Some(first), Some(last)) = (items.first(), items.last()) else { return Vec::new() };
+    let Some((first, last)) = items.first().zip(items.last()) else { return Vec::new() };
     let indentation = lines::indentation(text, first.start);
     let added = lines::insertion(text, indentation, item);
     let is_inner_comment = |line: &usize| {

@@ -249,7 +249,7 @@ impl Config {
             if let Some(original) = blanks.get(key)
                 && document.restore(path, original).is_err()
             {
-                tracing::debug!(key, "could not restore how an empty part of a kubeconfig original written");
+                tracing::debug!(key, "could not restore how an empty part of a kubeconfig was written");
             }
         };
         for key in [CURRENT, CONTEXTS.list, USERS.list, CLUSTERS.list] {

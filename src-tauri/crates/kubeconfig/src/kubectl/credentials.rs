@@ -21,6 +21,7 @@ pub struct Credentials {
 impl Credentials {
     /// Takes the cluster and the user of a kubeconfig's current or first context, and calls them `name`.
     pub fn read(kubeconfig: &str, name: &str) -> Result<Self> {
+        // The parser's error is dropped, since it could quote a key.
         let document = Document::parse(kubeconfig.into(), Syntax::Yaml).ok();
         let find = || {
             let top = document.as_ref()?.get(&[]);

@@ -38,7 +38,8 @@ pub fn default_kubeconfig() -> Option<PathBuf> {
 /// Returns the folders in which a kubeconfig is looked for, and those in which a new one is put, each in order.
 fn windows_homes(variable: impl Fn(&str) -> Option<String>) -> [Vec<String>; 2] {
     let variable = |name| variable(name).filter(|value| !value.is_empty());
-    let (home, profile) = (variable("HOME"), variable("USERPROFILE"));
+    let home = variable("HOME");
+    let profile = variable("USERPROFILE");
     let drive = variable("HOMEDRIVE").zip(variable("HOMEPATH")).map(|(drive, path)| drive + &path);
     [[&home, &drive, &profile], [&home, &profile, &drive]]
         .map(|homes| homes.into_iter().flatten().cloned().collect())
