@@ -5,11 +5,12 @@
 use crate::error::Error;
 use crate::plan::edit::{PlanDraft, PlanInput};
 use crate::provider::{Finding, Level, NodeState};
-use crate::spec::Spec;
 use crate::spec::addon::Addon;
 use crate::spec::docker::port::{NodeTarget, PortMapping};
 use crate::spec::docker::{DockerOptions, NodeOptions};
+use crate::spec::draft::Draft;
 use crate::spec::values::NodeMetadata;
+use crate::spec::{Field, Spec};
 
 pub mod addon {
     pub use crate::spec::addon::{Addon, Chart, Content, Secret, Values, graph, is_local_chart, is_url};
@@ -17,7 +18,9 @@ pub mod addon {
     pub mod draft {
         pub use crate::spec::addon_field as path;
         pub use crate::spec::draft::AddonDraft;
-        pub use crate::spec::draft::addon::{KINDS, MAX_ADDONS as MOST_ADDONS};
+
+        pub const KINDS: [&str; 4] = ["manifests", "kustomize", "helm", "secret"];
+        pub const MOST_ADDONS: usize = crate::spec::addon::MAX_ADDONS;
     }
 
     pub mod recipe {
@@ -41,12 +44,70 @@ pub mod docker {
     pub const BALANCERS_ENTRY: &str = crate::spec::docker::published::LOAD_BALANCERS;
 
     pub mod draft {
-        pub use crate::spec::draft::docker::{
-            BOOTSTRAPS, CNIS, KUBE_PROXY_MODES, MAX_ENTRIES as MOST_ENTRIES, NODE_SHAPES, POOL_SHAPES,
-            SHAPES, Shape, Shapes, differing,
-        };
+        use serde::Serialize;
+        use serde_json::json;
+
         pub use crate::spec::draft::{DockerDraft, NodeDraft};
         pub use crate::spec::values::parse_switch;
+
+        pub const MOST_ENTRIES: usize = crate::spec::docker::MAX_ENTRIES;
+
+        // What follows is frozen as it was released. Files are read and written through the typed document.
+
+        #[derive(Clone, Copy, PartialEq)]
+        pub enum Shape {
+            Text,
+            Bare,
+            List,
+            Pairs,
+            Documents,
+            Node,
+        }
+
+        pub type Shapes = &'static [(&'static str, Shape)];
+
+        pub const SHAPES: Shapes = &[
+            ("images", Shape::List),
+            ("ports", Shape::List),
+            ("loadBalancers", Shape::Bare),
+            ("mounts", Shape::List),
+            ("registry", Shape::Bare),
+            ("registryImage", Shape::Text),
+            ("mirrors", Shape::Pairs),
+            ("certificates", Shape::List),
+            ("network", Shape::Text),
+            ("apiAddress", Shape::Text),
+            ("apiPort", Shape::Bare),
+            ("podSubnet", Shape::Text),
+            ("serviceSubnet", Shape::Text),
+            ("dnsSearch", Shape::List),
+            ("cni", Shape::Text),
+            ("kubeProxy", Shape::Text),
+            ("bootstrap", Shape::Text),
+            ("featureGates", Shape::Pairs),
+            ("runtimeConfig", Shape::Pairs),
+            ("kubeadmPatches", Shape::Documents),
+            ("containerdPatches", Shape::Documents),
+            ("controlPlane", Shape::Node),
+        ];
+
+        pub const NODE_SHAPES: Shapes = &[
+            ("labels", Shape::Pairs),
+            ("ports", Shape::List),
+            ("mounts", Shape::List),
+            ("kubeadmPatches", Shape::Documents),
+        ];
+
+        pub const POOL_SHAPES: Shapes = NODE_SHAPES.split_at(1).1;
+
+        pub const CNIS: [&str; 2] = ["default", "none"];
+        pub const KUBE_PROXY_MODES: [&str; 4] = ["iptables", "ipvs", "nftables", "none"];
+        pub const BOOTSTRAPS: [&str; 2] = ["fast", "kubeadm"];
+
+        pub fn differing<T: Serialize>(one: &T, other: &T, shapes: Shapes) -> Vec<&'static str> {
+            let (one, other) = (json!(one), json!(other));
+            shapes.iter().map(|(key, _)| *key).filter(|key| one[key] != other[key]).collect()
+        }
     }
 
     pub mod port {
@@ -140,6 +201,24 @@ impl DockerOptions {
 #[doc(hidden)]
 impl Error {
     pub const MOST_PROBLEMS: usize = Self::MAX_PROBLEMS;
+}
+
+#[doc(hidden)]
+impl Field {
+    /// Use `value`, which takes the typed spec.
+    pub fn text(self, draft: &Draft) -> &str {
+        match self {
+            Self::Image => &draft.image,
+            Self::CreateTimeout => &draft.create_timeout,
+            Self::UpdateTimeout => &draft.update_timeout,
+            Self::DeleteTimeout => &draft.delete_timeout,
+            Self::DrainTimeout => &draft.drain_timeout,
+            Self::ClusterCidr => &draft.cluster_cidr,
+            Self::Location => &draft.location,
+            Self::ResourceGroup => &draft.resource_group,
+            Self::SurgeNode => &draft.surge_node,
+        }
+    }
 }
 
 #[doc(hidden)]

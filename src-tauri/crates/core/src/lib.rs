@@ -8,6 +8,8 @@
 //! 4. [`plan`] validates a spec against a provider, and lists the actions that lead to it.
 //! 5. [`lifecycle`] decides what becomes of clusters over time.
 
+#![warn(missing_docs)]
+
 #[doc(hidden)]
 mod compat;
 pub mod error;

@@ -1,15 +1,15 @@
-//! Wording shared by all messages.
+//! Wording that all messages share, and macros for types that are stored as text.
 
 const MAX_QUOTE_LENGTH: usize = 80;
 
-/// Quotes what a user typed: shortened, and with control characters made visible.
+/// Quotes what a user typed. It is shortened, and its control characters are made visible.
 pub fn quoted(text: &str) -> String {
     let head: String = text.chars().take(MAX_QUOTE_LENGTH).collect();
     let cut = if head.len() < text.len() { "…" } else { "" };
     format!("“{}{cut}”", printable(&head))
 }
 
-/// Keeps text from steering a terminal.
+/// Escapes the characters with which a text could steer a terminal.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
@@ -23,6 +23,7 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// Returns a count with its noun, such as `1 node` or `3 nodes`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
@@ -30,11 +31,22 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// Joins the items with commas.
 pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-/// The candidate that `typed` is probably a slip for.
+/// Returns a value as text, or an empty string if there is none.
+pub(crate) fn written(value: &Option<impl ToString>) -> String {
+    value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+/// Returns a text without the blanks around it, or `None` if nothing else is in it.
+pub(crate) fn stated(text: &str) -> Option<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty())
+}
+
+/// Returns the candidate that `typed` is probably a misspelling of.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.to_lowercase().chars().take(MAX_QUOTE_LENGTH).collect();
     candidates
@@ -64,8 +76,8 @@ macro_rules! serde_as_text {
     };
 }
 
-/// For an enum with `#[serde(remote = "Self")]`: reads a word that it lacks as its `Unknown`. `#[serde(other)]` would
-/// do the same, but widens the TypeScript type to any string.
+/// Implements serde for an enum with `#[serde(remote = "Self")]`, so that a word that it lacks is read as its
+/// `Unknown`. `#[serde(other)]` would do the same, but widens the TypeScript type to any string.
 #[macro_export]
 macro_rules! serde_with_unknown {
     ($type:ty) => {

@@ -1,124 +1,149 @@
 //! The actions that bring a cluster to its Docker options.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
-use super::edit::PlanInput;
-use super::{Action, Change, Impact};
-use crate::provider::observed::{InspectedNode, Inspection};
+use super::action::{Action, Impact};
+use super::input::PlanInput;
+use super::key::ActionKey;
+use crate::provider::change::Change;
+use crate::provider::inspection::{InspectedNode, Inspection};
+use crate::spec::docker::diff::{DockerKey, flagged};
 use crate::spec::docker::port::LOOPBACK;
-use crate::spec::draft::docker::{DockerDraft, SHAPES, differing};
 use crate::spec::model::Spec;
 use crate::text::{counted, listed};
 
-/// The options that a node is made with.
-const OF_NODES: [&str; 5] = ["registry", "mirrors", "certificates", "dnsSearch", "containerdPatches"];
+/// The options, beside its mounts, that a node is built with.
+const NODE_KEYS: [DockerKey; 5] = [
+    DockerKey::Registry,
+    DockerKey::Mirrors,
+    DockerKey::Certificates,
+    DockerKey::DnsSearch,
+    DockerKey::ContainerdPatches,
+];
 
-/// What differs among the options that Kubernetes takes only once. Stating a default is no difference.
+/// Returns why the spec needs a new cluster, if it changes an option that Kubernetes takes only once. Stating a
+/// default is no change.
 pub(super) fn reason_to_replace(old: &Spec, new: &Spec) -> Option<String> {
-    let (was, is) = (&old.docker, &new.docker);
-    let patches_differ = |pool: Option<&str>| {
-        let [was, is] = [old, new].map(|spec| {
-            spec.kubeadm_patches(pool).map(|it| (&it.kind, &it.api_version, &it.edit)).collect::<Vec<_>>()
-        });
-        was != is
-    };
-    let lasting =
+    let was = &old.docker;
+    let is = &new.docker;
+    let kept_pools =
         new.node_pools.iter().map(|pool| pool.name.as_str()).filter(|name| old.pool(name).is_some());
-    let checks = [
-        ("network", was.network != is.network),
-        ("apiAddress", was.api_address.unwrap_or(LOOPBACK) != is.api_address.unwrap_or(LOOPBACK)),
-        ("podSubnet", was.pod_range() != is.pod_range()),
-        ("serviceSubnet", was.service_range() != is.service_range()),
-        ("cni", was.has_default_cni() != is.has_default_cni()),
-        ("kubeProxy", was.kube_proxy_mode() != is.kube_proxy_mode()),
-        ("featureGates", was.feature_gates != is.feature_gates),
-        ("runtimeConfig", was.runtime_config != is.runtime_config),
-        ("kubeadmPatches", lasting.map(Some).chain([None]).any(patches_differ)),
-    ];
-    let changed: Vec<_> = checks.iter().filter(|(_, differs)| *differs).map(|(key, _)| key).collect();
+    let patches_differ = kept_pools.map(Some).chain([None]).any(|pool| patches_differ(old, new, pool));
+    let changed = flagged([
+        (DockerKey::Network, was.network != is.network),
+        (DockerKey::ApiAddress, was.api_address.unwrap_or(LOOPBACK) != is.api_address.unwrap_or(LOOPBACK)),
+        (DockerKey::PodSubnet, was.pod_range() != is.pod_range()),
+        (DockerKey::ServiceSubnet, was.service_range() != is.service_range()),
+        (DockerKey::Cni, was.cni() != is.cni()),
+        (DockerKey::KubeProxy, was.kube_proxy() != is.kube_proxy()),
+        (DockerKey::FeatureGates, was.feature_gates != is.feature_gates),
+        (DockerKey::RuntimeConfig, was.runtime_config != is.runtime_config),
+        (DockerKey::KubeadmPatches, patches_differ),
+    ]);
     (!changed.is_empty()).then(|| format!("Only a new cluster can have another {}", listed(changed)))
 }
 
-pub(super) fn changed_keys(old: &Spec, new: &Spec) -> Vec<&'static str> {
-    differing(&DockerDraft::from(&old.docker), &DockerDraft::from(&new.docker), SHAPES)
+/// Compares what the patches of a node do, and not how they are written.
+fn patches_differ(old: &Spec, new: &Spec, pool: Option<&str>) -> bool {
+    let was = old.kubeadm_patches(pool).map(|patch| (&patch.kind, &patch.api_version, &patch.edit));
+    let is = new.kubeadm_patches(pool).map(|patch| (&patch.kind, &patch.api_version, &patch.edit));
+    was.ne(is)
 }
 
-fn signed_differences(old: &[String], new: &[String]) -> Vec<String> {
-    let gone = old.iter().filter(|entry| !new.contains(entry)).map(|entry| format!("- {entry}"));
-    gone.chain(new.iter().filter(|entry| !old.contains(entry)).map(|entry| format!("+ {entry}"))).collect()
+/// Returns the entries of `list` that `other` lacks.
+fn only_in<'a, T: PartialEq>(list: &'a [T], other: &[T]) -> Vec<&'a T> {
+    list.iter().filter(|entry| !other.contains(entry)).collect()
 }
 
-pub(super) fn rebuild(situation: &PlanInput, staying: &[&InspectedNode]) -> Option<Action> {
-    let (old, new) = (&situation.recorded.spec, &situation.wanted.spec);
+/// Returns a line for each entry, which starts with `prefix`.
+fn lines(prefix: &str, entries: &[impl Display]) -> Vec<String> {
+    entries.iter().map(|entry| format!("{prefix} {entry}")).collect()
+}
+
+/// Returns the action that rebuilds those of the `staying` nodes whose mounts or files differ from the spec's.
+pub(super) fn rebuild(input: &PlanInput, staying: &[&InspectedNode]) -> Option<Action> {
+    let old = &input.recorded.spec;
+    let new = &input.wanted.spec;
     let nodes: Vec<_> = staying.iter().filter(|node| node.needs_rebuild).collect();
-    let mut causes = BTreeSet::new();
-    for node in &nodes {
-        let [was, is] = [old, new].map(|spec| {
-            spec.mounts(node.pool.as_deref()).iter().map(|mount| format!("mount {mount}")).collect::<Vec<_>>()
-        });
-        causes.extend(signed_differences(&was, &is));
+    if nodes.is_empty() {
+        return None;
     }
-    causes.extend(
-        changed_keys(old, new).iter().filter(|key| OF_NODES.contains(key)).map(|key| format!("~ {key}")),
-    );
+    let mut causes = BTreeSet::new();
+    let mut adds_mount = false;
+    for node in &nodes {
+        let old_mounts = old.mounts(node.pool.as_deref());
+        let new_mounts = new.mounts(node.pool.as_deref());
+        let added = only_in(&new_mounts, &old_mounts);
+        adds_mount |= !added.is_empty();
+        causes.extend(lines("+ mount", &added));
+        causes.extend(lines("- mount", &only_in(&old_mounts, &new_mounts)));
+    }
+    let mut changed_keys = old.docker.differences(&new.docker);
+    changed_keys.retain(|key| NODE_KEYS.contains(key));
+    causes.extend(lines("~", &changed_keys));
+
+    let mut details: Vec<_> = causes.into_iter().collect();
+    if details.is_empty() {
+        details.push("Their mounts or files differ from the spec's".into());
+    }
+    if adds_mount {
+        details.push("A new mount takes the place of what a node had at its target".into());
+    }
     let names: Vec<_> = nodes.iter().map(|node| node.name.clone()).collect();
-    let summary = format!("Rebuild {}", counted(names.len(), "node"));
-    let effect = format!("The pods on {} restart; API objects and volume data stay", listed(&names));
-    let fallback = causes.is_empty().then_some("Their mounts or files differ from the spec's");
-    let hiding = causes
-        .iter()
-        .any(|cause| cause.starts_with("+ mount"))
-        .then_some("A new mount takes the place of what a node had at its target");
-    let lost: Vec<_> = nodes.iter().filter(|node| node.has_lost_mount).map(|node| &node.name).collect();
-    let loss = (!lost.is_empty()).then(|| {
-        format!(
+    let losing: Vec<_> = nodes.iter().filter(|node| node.has_lost_mount).map(|node| &node.name).collect();
+    let impact = if losing.is_empty() {
+        details.push(format!("The pods on {} restart; API objects and volume data stay", listed(&names)));
+        Impact::Disruptive
+    } else {
+        details.push(format!(
             "The source of a mount is gone, so data outside /var is lost on {}. Put it back to keep that",
-            listed(lost)
-        )
-    });
-    let impact = if loss.is_some() { Impact::Destructive } else { Impact::Disruptive };
-    let action = Action::new(summary, impact, Change::Rebuild { nodes: names })
-        .with(causes)
-        .with(fallback)
-        .with(hiding);
-    (!nodes.is_empty()).then(|| action.with([loss.unwrap_or(effect)]))
+            listed(losing)
+        ));
+        Impact::Destructive
+    };
+    let summary = format!("Rebuild {}", counted(names.len(), "node"));
+    Some(Action::new(summary, impact, Change::Rebuild { nodes: names }).with(details))
 }
 
-/// The actions for what runs beside the nodes, and for the images in them.
+/// Returns the actions for what runs on the host beside the nodes, and for the images in them.
 pub fn host_integration(found: &Inspection, spec: &Spec) -> Vec<Action> {
-    let found = &found.surroundings;
-    let registry = spec.docker.registry.filter(|_| !found.has_registry).map(|port| {
-        Action::new(
-            format!("Connect the registry at localhost:{port}"),
-            Impact::InPlace,
-            Change::ConnectRegistry,
-        )
-    });
-    let differences = signed_differences(&found.published, &spec.published());
-    let lasting = spec.published().iter().any(|entry| found.published.contains(entry));
-    let ports = (!differences.is_empty()).then(|| {
-        Action::new("Change the published ports", Impact::InPlace, Change::Publish)
-            .with(differences)
-            .with(lasting.then_some("Open connections through its other ports are cut"))
-    });
-    let images = (!found.absent_images.is_empty()).then(|| loading(found.absent_images.clone(), Vec::new()));
-    [registry, ports, images].into_iter().flatten().collect()
+    let host = &found.surroundings;
+    let mut actions = Vec::new();
+    if let Some(port) = spec.docker.registry
+        && !host.has_registry
+    {
+        let summary = format!("Connect the registry at localhost:{port}");
+        actions.push(
+            Action::new(summary, Impact::InPlace, Change::ConnectRegistry)
+                .keyed(ActionKey::ConnectRegistry { port }),
+        );
+    }
+    actions.extend(publishing(found, spec));
+    if !host.absent_images.is_empty() {
+        actions.push(loading(host.absent_images.clone(), Vec::new()));
+    }
+    actions
 }
 
+fn publishing(found: &Inspection, spec: &Spec) -> Option<Action> {
+    let open = found.surroundings.published_entries();
+    let wanted = spec.published_entries();
+    let mut details = lines("-", &only_in(&open, &wanted));
+    details.extend(lines("+", &only_in(&wanted, &open)));
+    if details.is_empty() {
+        return None;
+    }
+    if wanted.iter().any(|entry| open.contains(entry)) {
+        details.push("Open connections through its other ports are cut".into());
+    }
+    Some(Action::new("Change the published ports", Impact::InPlace, Change::Publish).with(details))
+}
+
+/// Returns the action that copies images of the container engine, and those in archives, into the nodes.
 pub fn loading(images: Vec<String>, archives: Vec<String>) -> Action {
     let summary = format!("Load {}", listed(images.iter().chain(&archives)));
     Action::new(summary, Impact::InPlace, Change::Load { images, archives })
-}
-
-/// For the plan of a new cluster.
-pub(super) fn creation_details(spec: &Spec) -> Vec<String> {
-    let mounts = spec.node_sections().into_iter().flat_map(|(_, _, options)| options.mounts);
-    let mut details: Vec<_> = spec.published().iter().map(|entry| format!("+ {entry}")).collect();
-    details.extend(mounts.map(|mount| format!("+ mount {mount}")));
-    details.extend(spec.docker.registry.map(|port| format!("+ registry at localhost:{port}")));
-    details.extend(spec.docker.images.iter().map(|image| format!("+ image {image}")));
-    details.extend((!spec.docker.has_default_cni()).then(|| "No pod network: it waits for yours".into()));
-    details
 }
 
 #[doc(hidden)]

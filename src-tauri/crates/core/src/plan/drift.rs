@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Action, Change, Effect, Impact, Plan};
-use crate::provider::capabilities::NodeSize;
-use crate::provider::observed::Inspection;
+use super::action::{Action, Effect, Plan};
+use crate::provider::change::Change;
+use crate::provider::inspection::Inspection;
 use crate::spec::docker::DockerOptions;
+use crate::spec::docker::port::Port;
 use crate::spec::model::Spec;
+use crate::spec::values::NodeSize;
 
 /// The fields that may be set unasked, as far as no other rule of [`reason_to_ask`] objects. Any other field waits
 /// for approval, and so does one that specs gain later.
@@ -29,83 +31,123 @@ const SAFE_FIELDS: &[&str] = &[
     "docker.controlPlane.ports",
 ];
 
-/// Of a plan for the cluster's own spec. A node that is down is no drift, and a cluster that is down hides any.
+/// Returns the actions that undo drift, in a plan for the cluster's own spec. A node that is down is no drift, and a
+/// cluster that is down hides any.
 pub fn drift(plan: &Plan) -> Vec<&Action> {
-    let is_down = plan
-        .actions
+    let is_down =
+        |action: &Action| matches!(action.change, Change::Start { .. } | Change::Create | Change::Settle);
+    if plan.actions.iter().any(is_down) {
+        return Vec::new();
+    }
+    plan.actions
         .iter()
-        .any(|action| matches!(action.change, Change::Start { .. } | Change::Create | Change::Settle));
-    let counts = |action: &&Action| action.change.pool().is_some() || action.change.is_of_addon();
-    plan.actions.iter().filter(counts).filter(|_| !is_down).collect()
+        .filter(|action| action.change.pool().is_some() || action.change.is_of_addon())
+        .collect()
 }
 
-/// Why the way from `old` to `new` needs a person. A file that is cut short looks like a wish to remove things.
+/// Returns why the way from `old` to `new` needs a person's approval, or `None` if it may be applied unasked.
 pub fn reason_to_ask(plan: &Plan, old: &Spec, new: &Spec) -> Option<&'static str> {
-    let any = |holds: &dyn Fn(&Action) -> bool| plan.actions.iter().any(holds);
-    let costs = |action: &Action| match action.change {
-        Change::Addon { .. } => action.objects.iter().any(|object| object.may_be_billed),
-        _ => !matches!(action.change, Change::Record | Change::RemoveAddon { .. }),
-    };
-    let removes = |action: &Action| {
-        matches!(action.change, Change::RemoveNodes { .. } | Change::RemoveAddon { .. })
-            || action.objects.iter().any(|object| object.effect == Effect::Remove)
-    };
-    let opens = |spec: &Spec| {
-        let ports = spec
-            .port_mappings()
-            .into_iter()
-            .filter(|it| !it.port.address.is_loopback())
-            .map(|it| it.port.to_string());
-        let mounts = spec
-            .node_sections()
-            .into_iter()
-            .flat_map(|(_, _, options)| options.mounts)
-            .map(|mount| mount.to_string());
-        ports.chain(mounts).collect::<Vec<_>>()
-    };
-    // A service fills its own fields in, and so does the choice of an image.
-    let stated = |spec: &Spec| {
-        let docker = DockerOptions { image: None, ..spec.docker.clone() };
-        json!([spec.addons, plan.billing.is_none().then_some((&spec.node_pools, docker))])
-    };
-    let reasons = [
-        (any(&|action| action.impact == Impact::Destructive), "it loses data"),
-        (plan.billing.is_some() && any(&costs), "it may be billed"),
-        (any(&removes) || lacks(&stated(new), &stated(old)), "it removes something"),
-        (
-            any(&|action| matches!(action.change, Change::Start { .. } | Change::Create)),
-            "the cluster is not running",
-        ),
-        (old.ttl != new.ttl, "it changes when the cluster is deleted"),
-        (opens(new).iter().any(|opening| !opens(old).contains(opening)), "it opens more of this computer"),
-        (
-            // A service rewrites its fields, so there only the actions tell what changes.
-            any(&|action| !is_safe(&action.change))
-                || (plan.billing.is_none() && sets_unsafe_field("", &json!(new), &json!(old))),
-            "it changes how the nodes are set up",
-        ),
-    ];
-    reasons.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason)
+    let is_billed = plan.billing.is_some();
+    if plan.loses_data() {
+        return Some("it loses data");
+    }
+    if is_billed && plan.actions.iter().any(may_cost) {
+        return Some("it may be billed");
+    }
+    // A file that is cut short looks like a wish to remove things.
+    if plan.actions.iter().any(removes) || lacks(&stated_by_user(new, plan), &stated_by_user(old, plan)) {
+        return Some("it removes something");
+    }
+    if plan.actions.iter().any(|action| matches!(action.change, Change::Start { .. } | Change::Create)) {
+        return Some("the cluster is not running");
+    }
+    if old.ttl != new.ttl {
+        return Some("it changes when the cluster is deleted");
+    }
+    if opens_more(old, new) {
+        return Some("it opens more of this computer");
+    }
+    // A service rewrites its fields, so there only the actions tell what changes.
+    let has_unsafe_field = !is_billed && sets_unsafe_field("", &json!(new), &json!(old));
+    if has_unsafe_field || plan.actions.iter().any(|action| !is_safe(&action.change)) {
+        return Some("it changes how the nodes are set up");
+    }
+    None
 }
 
-/// A rebuild is not among them, since it can come from a file that the spec names, such as a CA certificate.
+/// Returns whether a managed service may charge for the action. Any change may, unless it is known not to.
+fn may_cost(action: &Action) -> bool {
+    if matches!(action.change, Change::Addon { .. }) {
+        return action.objects.iter().any(|object| object.may_be_billed);
+    }
+    !matches!(action.change, Change::Record | Change::RemoveAddon { .. })
+}
+
+fn removes(action: &Action) -> bool {
+    matches!(action.change, Change::RemoveNodes { .. } | Change::RemoveAddon { .. })
+        || action.objects.iter().any(|object| object.effect == Effect::Remove)
+}
+
+/// Returns the parts of a spec that only the user fills in. A service fills its own fields in, and so does the choice
+/// of an image.
+fn stated_by_user(spec: &Spec, plan: &Plan) -> Value {
+    if plan.billing.is_some() {
+        return json!([spec.addons]);
+    }
+    let docker = DockerOptions { image: None, ..spec.docker.clone() };
+    json!([spec.addons, spec.node_pools, docker])
+}
+
+/// Returns whether `new` has a mount, or a port that other computers can reach, that `old` has not.
+fn opens_more(old: &Spec, new: &Spec) -> bool {
+    let old_ports = exposed_ports(old);
+    let old_mounts = old.all_mounts();
+    exposed_ports(new).iter().any(|port| !old_ports.contains(port))
+        || new.all_mounts().iter().any(|mount| !old_mounts.contains(mount))
+}
+
+fn exposed_ports(spec: &Spec) -> Vec<Port> {
+    spec.port_mappings()
+        .into_iter()
+        .map(|mapping| mapping.port)
+        .filter(|port| !port.address.is_loopback())
+        .collect()
+}
+
+/// Returns whether a change may be made unasked. A rebuild may not, since it can come from a file that the spec names,
+/// such as a CA certificate.
 fn is_safe(change: &Change) -> bool {
-    matches!(
-        change,
+    match change {
         Change::Repair { .. }
-            | Change::Upgrade
-            | Change::AddNodes { .. }
-            | Change::Resize { .. }
-            | Change::Mark { .. }
-            | Change::MarkControlPlane
-            | Change::Publish
-            | Change::Load { .. }
-            | Change::Addon { .. }
-            | Change::Record
-    )
+        | Change::Upgrade
+        | Change::AddNodes { .. }
+        | Change::Resize { .. }
+        | Change::Mark { .. }
+        | Change::MarkControlPlane
+        | Change::Publish
+        | Change::Load { .. }
+        | Change::Addon { .. }
+        | Change::Record => true,
+        Change::Create
+        | Change::Delete
+        | Change::Forget
+        | Change::Stop
+        | Change::Start { .. }
+        | Change::RemoveNodes { .. }
+        | Change::Rebuild { .. }
+        | Change::ConnectRegistry
+        | Change::ConfigurePool { .. }
+        | Change::Configure { .. }
+        | Change::Settle
+        | Change::Adopt { .. }
+        | Change::Disown
+        | Change::Restock
+        | Change::RemoveAddon { .. } => false,
+    }
 }
 
-/// Whether `new` gives another value than `old` to `field`, or to one within it, that is not listed as safe.
+/// Returns whether `new` gives another value than `old` to `field`, or to one within it, that is not listed as
+/// safe.
 fn sets_unsafe_field(field: &str, new: &Value, old: &Value) -> bool {
     match new {
         _ if new == old || SAFE_FIELDS.contains(&field) => false,
@@ -114,39 +156,42 @@ fn sets_unsafe_field(field: &str, new: &Value, old: &Value) -> bool {
             sets_unsafe_field(format!("{field}.{key}").trim_start_matches('.'), value, &old[key])
         }),
         Value::Array(pools) if field == "nodePools" => {
-            pools.iter().any(|pool| sets_unsafe_field(field, pool, namesake(old, pool)))
+            pools.iter().any(|pool| sets_unsafe_field(field, pool, same_named(old, pool)))
         }
         Value::Array(items) => !items.is_empty(),
         _ => true,
     }
 }
 
-/// The entry of `list` with the name of `item`, or else null.
-fn namesake<'a>(list: &'a Value, item: &Value) -> &'a Value {
-    list.as_array().and_then(|list| list.iter().find(|it| it["name"] == item["name"])).unwrap_or_default()
+/// Returns the entry of `list` that has the name of `item`, or else null.
+fn same_named<'a>(list: &'a Value, item: &Value) -> &'a Value {
+    list.as_array()
+        .and_then(|list| list.iter().find(|entry| entry["name"] == item["name"]))
+        .unwrap_or_default()
 }
 
-/// Whether `old` has a field or an item that `new` has not.
+/// Returns whether `old` has a field or an item that `new` has not.
 fn lacks(new: &Value, old: &Value) -> bool {
     match old {
         Value::Object(fields) => fields.iter().any(|(key, value)| lacks(&new[key], value)),
         Value::Array(items) => items.iter().enumerate().any(|(index, item)| {
-            lacks(if item["name"].is_string() { namesake(new, item) } else { &new[index] }, item)
+            lacks(if item["name"].is_string() { same_named(new, item) } else { &new[index] }, item)
         }),
         Value::Null | Value::Bool(false) => false,
         _ => matches!(new, Value::Null | Value::Bool(false)),
     }
 }
 
-/// The spec with its pools as they are now. Where a pool's nodes differ, the one that was changed counts.
+/// Returns the spec with its pools as they are now. Where a pool's nodes differ, the one that was changed counts.
 pub fn accepted(spec: &Spec, found: &Inspection, host: NodeSize) -> Spec {
     let mut accepted = spec.clone();
-    if let Some(standing) = &found.managed {
-        accepted.node_pools.clone_from(&standing.spec.node_pools);
+    if let Some(status) = &found.managed {
+        accepted.node_pools.clone_from(&status.spec.node_pools);
         return accepted;
     }
     for pool in &mut accepted.node_pools {
-        let (name, size) = (pool.name.clone(), pool.size_on(host));
+        let name = pool.name.clone();
+        let size = pool.size_on(host);
         pool.count = found.pool_nodes(&name).count() as u32;
         if let Some(limit) = found.pool_nodes(&name).map(|node| node.limit).find(|limit| *limit != size) {
             pool.cores = Some(limit.cores).filter(|cores| *cores != host.cores);
@@ -154,8 +199,8 @@ pub fn accepted(spec: &Spec, found: &Inspection, host: NodeSize) -> Spec {
         }
         if let Some(node) = found.pool_nodes(&name).find(|node| node.marks != spec.node_metadata(Some(&name)))
         {
-            (pool.labels, pool.taints) =
-                (node.marks.labels.clone(), node.marks.taints.iter().cloned().collect());
+            pool.labels = node.marks.labels.clone();
+            pool.taints = node.marks.taints.iter().cloned().collect();
         }
     }
     accepted
@@ -164,6 +209,7 @@ pub fn accepted(spec: &Spec, found: &Inspection, host: NodeSize) -> Spec {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::plan::action::Impact;
     use crate::spec::model::{Cluster, NodePool};
 
     const SETUP: Option<&str> = Some("it changes how the nodes are set up");
@@ -179,12 +225,12 @@ mod tests {
 
     #[test]
     fn what_nodes_run_or_trust_waits_for_approval() {
-        assert_eq!(reason(Change::Upgrade, |spec| spec.docker.image = Some("stranger/node:1".into())), SETUP);
+        assert_eq!(reason(Change::Upgrade, |spec| spec.docker.image = Some("unknown/node:1".into())), SETUP);
         assert_eq!(reason(Change::Rebuild { nodes: Vec::new() }, |_| {}), SETUP);
         let edits: [fn(&mut Spec); 5] = [
             |spec| spec.docker.mirrors.extend([("docker.io".into(), "https://mirror.example".into())]),
             |spec| spec.docker.certificates.push("/ca.pem".into()),
-            |spec| spec.docker.registry_image = Some("stranger/registry:1".into()),
+            |spec| spec.docker.registry_image = Some("unknown/registry:1".into()),
             |spec| spec.docker.containerd_patches.push("version = 2".into()),
             |spec| spec.docker.dns_search.push("corp.example".into()),
         ];

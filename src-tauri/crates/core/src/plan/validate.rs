@@ -1,54 +1,56 @@
 //! Checks a well-formed spec against what its connection can do.
 
 use crate::error::Problem;
-use crate::provider::capabilities::Capabilities;
-use crate::provider::capabilities::Offer;
+use crate::provider::capabilities::{Capabilities, Offer};
 use crate::provider::observed::ManagedStatus;
-use crate::spec::draft::cluster::{Draft, pool_field};
-use crate::spec::draft::docker::{DockerDraft, NodeDraft, POOL_SHAPES, SHAPES, differing};
-use crate::spec::fields::{Field, PoolField};
+use crate::spec::docker::DockerOptions;
+use crate::spec::fields::{Field, PoolField, pool_field};
 use crate::spec::model::{Cluster, NodePool, Spec};
 use crate::spec::values::names::{check_pool_name, is_adoptable_pool_name};
 use crate::text::{listed, nearest, quoted};
 
-/// `provider` is its name for people.
+/// Returns what the connection cannot do of the spec. `provider` is the provider's name for people.
 pub fn problems(cluster: &Cluster, capabilities: &Capabilities, provider: &str) -> Vec<Problem> {
-    let (spec, draft) = (&cluster.spec, Draft::from(cluster));
-    let mut problems: Vec<_> = release_problem(spec, capabilities).into_iter().collect();
-    problems.extend(total_problem(spec, capabilities));
+    let spec = &cluster.spec;
     let refusal =
         |path, key: &str| Problem::new(path, format!("{provider} cannot honour {key} here."), "Remove it.");
-    for field in Field::all().filter(|field| !field.text(&draft).is_empty()) {
-        problems.extend(capabilities.offer(field).is_none().then(|| refusal(field.path(), field.key())));
+    let mut problems = Vec::new();
+    problems.extend(release_problem(spec, capabilities));
+    problems.extend(total_problem(spec, capabilities));
+    for field in Field::all() {
+        if !field.value(spec).is_empty() && capabilities.offer(field).is_none() {
+            problems.push(refusal(field.path(), field.key()));
+        }
     }
     if !capabilities.has_docker_options {
-        let stated = differing(&draft.docker, &DockerDraft::default(), SHAPES);
-        problems
-            .extend(stated.iter().map(|key| refusal(format!("spec.docker.{key}"), &format!("docker.{key}"))));
-        for (index, pool) in draft.node_pools.iter().enumerate() {
-            let stated = differing(&pool.docker, &NodeDraft::default(), POOL_SHAPES).into_iter();
-            problems.extend(
-                stated.map(|key| format!("docker.{key}")).map(|key| refusal(pool_field(index, &key), &key)),
-            );
+        for key in spec.docker.differences(&DockerOptions::default()) {
+            problems.push(refusal(format!("spec.docker.{key}"), &format!("docker.{key}")));
+        }
+        for (index, pool) in spec.node_pools.iter().enumerate() {
+            for key in pool.docker.stated_keys() {
+                let key = format!("docker.{key}");
+                problems.push(refusal(pool_field(index, &key), &key));
+            }
         }
     }
     for (index, pool) in spec.node_pools.iter().enumerate() {
         for field in PoolField::all().filter(|field| !field.text(pool).is_empty()) {
-            problems.extend(match capabilities.pool_offer(field) {
-                Some(offer) => value_problem(index, pool, offer),
-                None => Some(refusal(field.path(index), field.key())),
-            });
+            match capabilities.pool_offer(field) {
+                Some(offer) => problems.extend(value_problem(index, pool, offer)),
+                None => problems.push(refusal(field.path(index), field.key())),
+            }
         }
     }
     problems
 }
 
-/// Drops those of `problems` that only say that a managed cluster, which is `running`, is as it is.
-/// A service keeps values that it would no longer take, so only a change or a new cluster has to meet its terms.
+/// Drops the problems with values that the `running` managed cluster has already. A service keeps values that it
+/// would no longer take, so only a change or a new cluster has to meet its terms.
 pub fn excuse_running_values(problems: &mut Vec<Problem>, spec: &Spec, running: &ManagedStatus) {
-    let place = |spec: &Spec| (spec.gridscale.cluster_cidr.clone(), spec.aks.clone());
+    let is_in_place =
+        spec.gridscale.cluster_cidr == running.spec.gridscale.cluster_cidr && spec.aks == running.spec.aks;
     let is_upgrade = spec.release.is_some_and(|release| running.upgrades.contains(&release));
-    if place(spec) != place(&running.spec) || !(is_upgrade || spec.release == running.spec.release) {
+    if !is_in_place || !(is_upgrade || spec.release == running.spec.release) {
         return;
     }
     for (index, pool) in spec.node_pools.iter().enumerate() {
@@ -60,36 +62,42 @@ pub fn excuse_running_values(problems: &mut Vec<Problem>, spec: &Spec, running: 
     }
 }
 
-/// Drops the problems with names that the pools of a managed cluster, which is `running`, have already.
+/// Drops the problems with names that the pools of the `running` managed cluster have already.
 pub fn excuse_running_names(problems: &mut Vec<Problem>, spec: &Spec, running: &ManagedStatus) {
     for (index, NodePool { name, .. }) in spec.node_pools.iter().enumerate() {
         if running.spec.pool(name).is_some()
             && is_adoptable_pool_name(name)
-            && let Err(fault) = check_pool_name(name)
+            && let Err(error) = check_pool_name(name)
         {
-            let excused = fault.at(pool_field(index, "name"));
+            let excused = error.at(pool_field(index, "name"));
             problems.retain(|problem| *problem != excused);
         }
     }
 }
 
 fn total_problem(spec: &Spec, capabilities: &Capabilities) -> Option<Problem> {
-    let (nodes, pools) = (spec.node_count(), spec.node_pools.len());
-    let (message, remedy) = match (capabilities.host.map(|host| host.max_nodes), capabilities.max_pools) {
-        (Some(most), _) if nodes > most => (
-            format!("A cluster can have {most} nodes, the control plane included, not {nodes}."),
-            "Lower the counts.",
-        ),
-        (_, Some(most)) if pools > most as usize => {
-            (format!("A cluster here can have {most} pools, not {pools}."), "Remove some.")
-        }
-        _ => return None,
-    };
-    Some(Problem::new("spec.nodePools", message, remedy))
+    let nodes = spec.node_count();
+    if let Some(host) = capabilities.host
+        && nodes > host.max_nodes
+    {
+        let message =
+            format!("A cluster can have {} nodes, the control plane included, not {nodes}.", host.max_nodes);
+        return Some(Problem::new("spec.nodePools", message, "Lower the counts."));
+    }
+    let pools = spec.node_pools.len();
+    if let Some(max_pools) = capabilities.max_pools
+        && pools > max_pools as usize
+    {
+        let message = format!("A cluster here can have {max_pools} pools, not {pools}.");
+        return Some(Problem::new("spec.nodePools", message, "Remove some."));
+    }
+    None
 }
 
 fn value_problem(index: usize, pool: &NodePool, offer: &Offer<PoolField>) -> Option<Problem> {
-    let (field, text) = (offer.field, offer.field.text(pool));
+    let remedy = unmet_terms(pool, offer)?;
+    let field = offer.field;
+    let text = field.text(pool);
     let message = match field {
         PoolField::Count => format!("A pool here cannot have {text} nodes."),
         PoolField::Cores => format!("A node here cannot have {text} cores."),
@@ -98,22 +106,32 @@ fn value_problem(index: usize, pool: &NodePool, offer: &Offer<PoolField>) -> Opt
         }
         _ => format!("{} here cannot be {}.", field.key(), quoted(&text)),
     };
-    let remedy = match (&offer.bounds, field.amount(pool)) {
-        _ if !offer.choices.is_empty() && !offer.choices.contains(&text) => {
-            match nearest(&text, offer.choices.iter().map(String::as_str))
-                .filter(|_| field.amount(pool).is_none())
-            {
-                Some(meant) => format!("Did you mean {meant}?"),
-                None => format!("Choose one of {}.", listed(&offer.choices)),
-            }
-        }
-        (Some(bounds), Some(amount)) if !bounds.admit(amount) => match amount.is_multiple_of(bounds.step) {
-            true => format!("Choose from {}.", bounds.text),
-            false => format!("Choose from {}, in steps of {}.", bounds.text, field.written(bounds.step)),
-        },
-        _ => return None,
-    };
     Some(Problem::new(field.path(index), message, remedy))
+}
+
+/// Returns what to choose instead, if the pool's value does not meet the terms of the offer.
+fn unmet_terms(pool: &NodePool, offer: &Offer<PoolField>) -> Option<String> {
+    let field = offer.field;
+    let text = field.text(pool);
+    let amount = field.amount(pool);
+    if !offer.choices.is_empty() && !offer.choices.contains(&text) {
+        // An amount that is spelt like another is no misspelling of it.
+        if amount.is_none()
+            && let Some(meant) = nearest(&text, offer.choices.iter().map(String::as_str))
+        {
+            return Some(format!("Did you mean {meant}?"));
+        }
+        return Some(format!("Choose one of {}.", listed(&offer.choices)));
+    }
+    let bounds = offer.bounds.as_ref()?;
+    let amount = amount?;
+    if bounds.admit(amount) {
+        None
+    } else if amount.is_multiple_of(bounds.step) {
+        Some(format!("Choose from {}.", bounds.text))
+    } else {
+        Some(format!("Choose from {}, in steps of {}.", bounds.text, field.written(bounds.step)))
+    }
 }
 
 fn release_problem(spec: &Spec, capabilities: &Capabilities) -> Option<Problem> {
@@ -129,7 +147,7 @@ fn release_problem(spec: &Spec, capabilities: &Capabilities) -> Option<Problem> 
     Some(Problem::new("spec.release", message, remedy))
 }
 
-/// What is allowed, but may not go well.
+/// Returns what is allowed, but may not go well.
 pub fn warnings(spec: &Spec, capabilities: &Capabilities) -> Vec<String> {
     let Some(host) = capabilities.host.map(|host| host.size) else { return Vec::new() };
     let mut warnings = Vec::new();
@@ -158,8 +176,8 @@ pub fn warnings(spec: &Spec, capabilities: &Capabilities) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::provider::capabilities::{Host, NodeSize, ReleaseOffer};
-    use crate::spec::values::quantity::{ByteSize, Cores, GIB, MIB};
+    use crate::provider::capabilities::{Host, ReleaseOffer};
+    use crate::spec::values::quantity::{ByteSize, Cores, GIB, MIB, NodeSize};
     use crate::spec::values::release::Release;
 
     fn problems(spec: &Spec, capabilities: &Capabilities) -> Vec<Problem> {
@@ -188,7 +206,8 @@ mod tests {
     }
 
     fn sized(count: u32, cores: u32, gib: u64) -> Spec {
-        let (cores, memory) = (Some(Cores(cores * 1000)), Some(ByteSize(gib * GIB)));
+        let cores = Some(Cores(cores * 1000));
+        let memory = Some(ByteSize(gib * GIB));
         Spec { node_pools: vec![NodePool { count, cores, memory, ..NodePool::default() }], ..Spec::default() }
     }
 
@@ -204,8 +223,10 @@ mod tests {
     #[test]
     fn a_field_that_is_not_offered_is_refused_by_name() {
         let mut spec = sized(1, 1, 1);
-        (spec.aks.location, spec.node_pools[0].storage) = (Some("westeurope".into()), Some(ByteSize(GIB)));
-        let messages: Vec<_> = problems(&spec, &laptop()).into_iter().map(|it| it.message).collect();
+        spec.aks.location = Some("westeurope".into());
+        spec.node_pools[0].storage = Some(ByteSize(GIB));
+        let messages: Vec<_> =
+            problems(&spec, &laptop()).into_iter().map(|problem| problem.message).collect();
         assert_eq!(
             messages,
             ["Docker cannot honour aks.location here.", "Docker cannot honour storage here."]

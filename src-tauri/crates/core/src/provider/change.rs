@@ -7,49 +7,71 @@ use specta::Type;
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Change {
+    /// Creates the cluster.
     Create,
+    /// Deletes the cluster with its data.
     Delete,
     /// Drops the record of a cluster that cannot be reached. The provider has no part in it.
     Forget,
+    /// Stops the cluster, and keeps its data.
     Stop,
+    /// Starts a stopped cluster.
     Start {
+        /// The nodes to start. A managed cluster names none.
         nodes: Vec<String>,
     },
+    /// Brings nodes back that are down, or on which work was cut short.
     Repair {
+        /// The nodes to repair. A managed cluster names none.
         nodes: Vec<String>,
     },
-    /// To the spec's release or image.
+    /// Moves the cluster to the spec's release or image.
     Upgrade,
+    /// Adds nodes to a pool, which may be new.
     AddNodes {
+        /// The name of the pool.
         pool: String,
+        /// The number of nodes to add.
         count: u32,
     },
+    /// Drains and removes nodes of a pool, and the pool itself if the spec no longer has it.
     RemoveNodes {
+        /// The name of the pool.
         pool: String,
+        /// The nodes to remove. A managed service chooses them itself.
         nodes: Vec<String>,
     },
+    /// Gives a pool's nodes the size that the spec states.
     Resize {
+        /// The name of the pool.
         pool: String,
     },
-    /// Sets the pool's labels and taints.
+    /// Sets the labels and taints of a pool's nodes.
     Mark {
+        /// The name of the pool.
         pool: String,
     },
+    /// Sets the labels and taints of the control plane.
     MarkControlPlane,
     /// Gives nodes new containers on their old volumes, for other mounts or files.
     Rebuild {
+        /// The nodes to rebuild.
         nodes: Vec<String>,
     },
     /// Opens the spec's ports on the host, and closes any others.
     Publish,
+    /// Starts the local registry if need be, and connects it to the cluster's network.
     ConnectRegistry,
-    /// Copies the engine's images, and those in archives, into the nodes.
+    /// Copies images into the nodes.
     Load {
+        /// The names of images that the container engine has.
         images: Vec<String>,
+        /// The paths of image archives.
         archives: Vec<String>,
     },
-    /// Sets the pool's mode and the bounds of its autoscaler.
+    /// Sets a pool's mode and the bounds of its autoscaler.
     ConfigurePool {
+        /// The name of the pool.
         pool: String,
     },
     /// Sets a managed cluster's labels and options.
@@ -61,28 +83,34 @@ pub enum Change {
     Settle,
     /// Labels a cluster of the account as this home's.
     Adopt {
+        /// The service's id for the cluster.
         handle: String,
     },
-    /// Takes those labels off, and drops the record.
+    /// Takes this home's labels off a managed cluster, and drops its record.
     Disown,
     /// Stores a ready pool, for the keeper to fill.
     Restock,
-    /// Installs an add-on, or brings it to the spec. The provider has no part in this or the next.
+    /// Installs an add-on, or brings it to the spec. The provider has no part in it.
     Addon {
+        /// The name of the add-on.
         name: String,
     },
+    /// Removes an add-on. The provider has no part in it.
     RemoveAddon {
+        /// The name of the add-on.
         name: String,
     },
-    /// Only the stored spec changes.
+    /// Changes only the stored spec.
     Record,
 }
 
 impl Change {
+    /// Returns whether the change installs, changes or removes an add-on.
     pub fn is_of_addon(&self) -> bool {
         matches!(self, Self::Addon { .. } | Self::RemoveAddon { .. })
     }
 
+    /// Returns the name of the pool that the change is about, if it is about one.
     pub fn pool(&self) -> Option<&str> {
         match self {
             Self::AddNodes { pool, .. }
@@ -90,7 +118,26 @@ impl Change {
             | Self::Resize { pool }
             | Self::ConfigurePool { pool }
             | Self::Mark { pool } => Some(pool),
-            _ => None,
+            Self::Create
+            | Self::Delete
+            | Self::Forget
+            | Self::Stop
+            | Self::Start { .. }
+            | Self::Repair { .. }
+            | Self::Upgrade
+            | Self::MarkControlPlane
+            | Self::Rebuild { .. }
+            | Self::Publish
+            | Self::ConnectRegistry
+            | Self::Load { .. }
+            | Self::Configure { .. }
+            | Self::Settle
+            | Self::Adopt { .. }
+            | Self::Disown
+            | Self::Restock
+            | Self::Addon { .. }
+            | Self::RemoveAddon { .. }
+            | Self::Record => None,
         }
     }
 }

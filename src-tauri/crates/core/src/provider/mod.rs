@@ -3,6 +3,7 @@
 pub(crate) mod capabilities;
 pub(crate) mod change;
 pub(crate) mod diagnosis;
+pub(crate) mod inspection;
 pub(crate) mod observed;
 pub(crate) mod progress;
 mod traits;
@@ -10,9 +11,10 @@ mod traits;
 pub use self::capabilities::{Bounds, Capabilities, Host, ImageOffer, Offer, ProviderIdentity, ReleaseOffer};
 pub use self::change::Change;
 pub use self::diagnosis::{Demand, Diagnosis, Finding, Level, MemoryUse};
+pub use self::inspection::{HostIntegration, InspectedNode, Inspection};
 pub use self::observed::{
-    Activity, HostIntegration, InspectedNode, Inspection, Link, ManagedStatus, Node, NodeState, NodeUsage,
-    Observed, Registry, ServiceState, Survey, UnmanagedCluster,
+    Activity, Link, ManagedStatus, Node, NodeState, NodeUsage, Observed, Registry, ServiceState, Survey,
+    UnmanagedCluster,
 };
 pub use self::progress::{Progress, Step, StepId};
 pub use self::traits::{InternalEndpoint, Kubeconfig, MASK, Managed, PreflightResult, Provider, Target};

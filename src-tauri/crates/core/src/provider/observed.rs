@@ -3,50 +3,60 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::provider::capabilities::{NodeSize, ProviderIdentity};
+use super::capabilities::ProviderIdentity;
 use crate::spec::model::Spec;
-use crate::spec::values::labels::{Labels, NodeMetadata};
-use crate::spec::values::quantity::ByteSize;
+use crate::spec::values::labels::Labels;
 use crate::spec::values::release::Release;
 
+/// A quick look at all clusters behind one connection.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Survey {
+    /// Which container engine or account answered.
     pub place: ProviderIdentity,
     /// The clusters of this home, with or without a record.
     pub clusters: Vec<Observed>,
 }
 
+/// One cluster, as a survey finds it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Observed {
+    /// The id that the cluster's resources are labelled with.
     pub id: String,
+    /// The name of the cluster.
     pub name: String,
-    /// Such as `v1.34.3`.
+    /// The exact version of Kubernetes, such as `v1.34.3`.
     pub version: Option<String>,
+    /// The node image, on a provider that has one.
     pub image: Option<String>,
-    /// The control plane first.
+    /// The nodes, with the control plane first.
     pub nodes: Vec<Node>,
+    /// Whether the API server answers.
     pub api_answers: bool,
+    /// Whether the cluster's DNS is ready.
     pub dns_ready: bool,
     /// Whether the ports that its spec publishes are open.
     pub ports_are_open: bool,
+    /// The ways from this computer into the cluster.
     pub links: Vec<Link>,
     /// The other tool that made it, if one did.
     pub made_by: Option<String>,
+    /// What the service says of the cluster, if it is a managed one.
     pub managed: Option<ManagedStatus>,
 }
 
 /// A way from this computer into a cluster.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 pub struct Link {
-    /// Such as `http://127.0.0.1:8080` or `udp://127.0.0.1:53`.
+    /// The address, such as `http://127.0.0.1:8080` or `udp://127.0.0.1:53`.
     pub url: String,
     /// Where it leads, in words.
     pub target: String,
 }
 
 impl Link {
+    /// Returns whether a browser can open the link.
     pub fn is_for_browser(&self) -> bool {
         self.url.starts_with("http://") || self.url.starts_with("https://")
     }
@@ -56,23 +66,27 @@ impl Link {
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Registry {
+    /// The registry's port on loopback.
     pub port: u16,
+    /// The image that the registry runs.
     pub image: String,
+    /// Whether its container runs.
     pub is_running: bool,
 }
 
-/// A cluster as a managed service tells of it: in pools, not nodes.
+/// A cluster as a managed service describes it, which is in pools and not in nodes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ManagedStatus {
+    /// The state of the cluster as a whole.
     pub state: ServiceState,
     /// What the service is doing while `state` is `Working`. The provider derives it from the service's own word.
     /// It is neither stored nor shown.
     #[serde(skip)]
     pub activity: Activity,
-    /// The spec that it would match now.
+    /// The spec that the cluster would match now.
     pub spec: Spec,
-    /// Whoever set them.
+    /// All of the cluster's labels, whoever set them.
     pub labels: Labels,
     /// The releases that it can be upgraded to. Only an inspection fills this in.
     pub upgrades: Vec<Release>,
@@ -83,167 +97,23 @@ pub struct ManagedStatus {
     pub native: serde_json::Value,
 }
 
+/// The state of a managed cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ServiceState {
+    /// The cluster runs, and the service is doing nothing to it.
     Ready,
+    /// The cluster is stopped.
     Stopped,
-    /// With the service's own word for it.
+    /// The service is changing the cluster. This holds the service's own word for that, to be shown.
     Working(String),
+    /// The service's last change failed. This holds the service's own word for that.
     Failed(String),
-    /// It cannot be seen, but may well exist. With the reason.
+    /// The cluster cannot be seen, but may well exist. This holds the reason.
     Hidden(String),
+    /// The cluster does not exist.
     #[default]
     Gone,
-}
-
-/// A cluster of the account that this home does not manage.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct UnmanagedCluster {
-    /// The service's id for it.
-    pub handle: String,
-    pub name: String,
-    /// The name that it would have in Skerry.
-    pub suggested_name: String,
-    pub labels: Labels,
-    pub spec: Spec,
-    pub billing: String,
-    /// Whether a Skerry with another home manages it.
-    pub is_claimed: bool,
-    /// Why it cannot be adopted.
-    pub obstacle: Option<String>,
-    /// What to know before adopting it.
-    pub warnings: Vec<String>,
-    /// Its id, if it is this home's but may have lost its record.
-    pub own_id: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
-pub struct Node {
-    pub name: String,
-    /// Absent on the control plane.
-    pub pool: Option<String>,
-    pub state: NodeState,
-    pub address: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "kebab-case")]
-pub enum NodeState {
-    Ready,
-    NotReady,
-    /// It lacks nothing but the pod network that the user is to install.
-    NoNetwork,
-    Stopped,
-    /// Its machine is gone, though its data may remain.
-    #[default]
-    Missing,
-}
-
-impl NodeState {
-    /// Whether it is as far as Skerry can take it.
-    pub fn is_healthy(self) -> bool {
-        matches!(self, Self::Ready | Self::NoNetwork)
-    }
-
-    pub fn is_up(self) -> bool {
-        self.is_healthy() || self == Self::NotReady
-    }
-}
-
-impl Observed {
-    pub fn all_nodes_are(&self, state: NodeState) -> bool {
-        self.nodes.iter().all(|node| node.state == state)
-    }
-}
-
-/// A close look at one cluster: all that a plan rests on.
-#[derive(Clone, Debug, Default)]
-pub struct Inspection {
-    pub name: String,
-    /// What it runs, or is on its way to.
-    pub release: Release,
-    pub image: Option<String>,
-    /// Without it, labels, taints and allocatable sizes are taken from the last spec.
-    pub api_answers: bool,
-    pub nodes: Vec<InspectedNode>,
-    pub surroundings: HostIntegration,
-    /// What only the provider can tell of why the spec needs a new cluster.
-    pub reason_to_replace: Option<String>,
-    /// Why it would not survive a stop.
-    pub reason_not_to_stop: Option<String>,
-    /// How many nodes its pods' range has room for at a time, if that is limited.
-    pub most_nodes: Option<u32>,
-    pub managed: Option<ManagedStatus>,
-}
-
-/// What serves a cluster beside its nodes, and what they hold.
-#[derive(Clone, Debug, Default)]
-pub struct HostIntegration {
-    /// In the words of `Spec::published`.
-    pub published: Vec<String>,
-    /// Whether the spec's registry runs, on the cluster's network.
-    pub has_registry: bool,
-    /// Those of the spec's images that some node lacks, or has in another version.
-    pub absent_images: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct InspectedNode {
-    pub name: String,
-    pub pool: Option<String>,
-    pub state: NodeState,
-    /// Work on it that was cut short, in words.
-    pub unfinished: Option<String>,
-    /// Whether it still runs the image from before an upgrade.
-    pub is_outdated: bool,
-    /// Whether its mounts, or the files that it was made with, differ from the spec's.
-    pub needs_rebuild: bool,
-    /// Whether it is down and cannot start as it is, so that data outside its volume cannot be saved.
-    pub has_lost_mount: bool,
-    /// What its machine enforces, and what the scheduler is told.
-    pub limit: NodeSize,
-    pub allocatable: NodeSize,
-    /// Those of its labels and taints that Skerry set, or that the spec names.
-    pub marks: NodeMetadata,
-    /// The sum of its pods' requests.
-    pub requested: NodeSize,
-    pub memory_in_use: ByteSize,
-    /// The persistent volumes whose data it holds. Absent if that cannot be known.
-    pub volumes: Option<Vec<String>>,
-    /// Pods that no controller would start again elsewhere.
-    pub lone_pods: Vec<String>,
-    /// A sentence for each pod that a disruption budget does not let go now.
-    pub held_pods: Vec<String>,
-}
-
-impl Inspection {
-    pub fn control_plane(&self) -> Option<&InspectedNode> {
-        self.nodes.iter().find(|node| node.pool.is_none())
-    }
-
-    pub fn pool_nodes<'a>(&'a self, pool: &str) -> impl Iterator<Item = &'a InspectedNode> {
-        self.nodes.iter().filter(move |node| node.pool.as_deref() == Some(pool))
-    }
-
-    pub fn is_stopped(&self) -> bool {
-        let is = |state| self.nodes.iter().filter(move |node| node.state == state).count();
-        is(NodeState::Stopped) > 0 && is(NodeState::Stopped) + is(NodeState::Missing) == self.nodes.len()
-    }
-}
-
-/// What a running node uses now, and may use.
-#[derive(Clone, Debug, PartialEq, Serialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct NodeUsage {
-    pub name: String,
-    pub millicores: u32,
-    pub millicores_limit: u32,
-    /// Without the file cache.
-    pub memory_bytes: u64,
-    pub memory_bytes_limit: u64,
-    pub pods: Option<u32>,
 }
 
 /// The kind of work that a managed service is doing on a cluster, as far as Skerry acts on it.
@@ -258,12 +128,95 @@ pub enum Activity {
     Other,
 }
 
-impl HostIntegration {
-    /// Returns what the cluster has open on the host now.
-    pub fn published_entries(&self) -> Vec<crate::spec::docker::published::PublishedEntry> {
-        self.published
-            .iter()
-            .map(|text| crate::spec::docker::published::PublishedEntry::from_stored(text))
-            .collect()
+/// A cluster of the account that this home does not manage.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct UnmanagedCluster {
+    /// The service's id for the cluster.
+    pub handle: String,
+    /// The name that it has at the service.
+    pub name: String,
+    /// The name that it would have in Skerry.
+    pub suggested_name: String,
+    /// The labels that it has at the service.
+    pub labels: Labels,
+    /// The spec that it would match now.
+    pub spec: Spec,
+    /// What is paid for, such as `2 nodes, 4 cores`.
+    pub billing: String,
+    /// Whether a Skerry with another home manages it.
+    pub is_claimed: bool,
+    /// Why it cannot be adopted, if it cannot.
+    pub obstacle: Option<String>,
+    /// What the user should know before adopting it.
+    pub warnings: Vec<String>,
+    /// Its id, if it is this home's but may have lost its record.
+    pub own_id: Option<String>,
+}
+
+/// One node, as a survey finds it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+pub struct Node {
+    /// The name of the node.
+    pub name: String,
+    /// The name of its pool. The control plane has none.
+    pub pool: Option<String>,
+    /// How far the node is up.
+    pub state: NodeState,
+    /// Its IP address, if it has one.
+    pub address: Option<String>,
+}
+
+/// How far a node is up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "kebab-case")]
+pub enum NodeState {
+    /// Kubernetes reports it as ready.
+    Ready,
+    /// Its machine runs, but Kubernetes does not report it as ready.
+    NotReady,
+    /// It lacks nothing but the pod network that the user is to install.
+    NoNetwork,
+    /// Its machine is stopped.
+    Stopped,
+    /// Its machine is gone, though its data may remain.
+    #[default]
+    Missing,
+}
+
+impl NodeState {
+    /// Returns whether the node is as far as Skerry can take it.
+    pub fn is_healthy(self) -> bool {
+        matches!(self, Self::Ready | Self::NoNetwork)
     }
+
+    /// Returns whether the node's machine runs.
+    pub fn is_up(self) -> bool {
+        self.is_healthy() || self == Self::NotReady
+    }
+}
+
+impl Observed {
+    /// Returns whether every node is in this state.
+    pub fn all_nodes_are(&self, state: NodeState) -> bool {
+        self.nodes.iter().all(|node| node.state == state)
+    }
+}
+
+/// What a running node uses now, and may use.
+#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeUsage {
+    /// The name of the node.
+    pub name: String,
+    /// The processor time that it uses, in thousandths of a core.
+    pub millicores: u32,
+    /// The processor time that it may use, in thousandths of a core.
+    pub millicores_limit: u32,
+    /// The memory that it uses, without the file cache.
+    pub memory_bytes: u64,
+    /// The memory that it may use.
+    pub memory_bytes_limit: u64,
+    /// The number of its pods, if that is known.
+    pub pods: Option<u32>,
 }

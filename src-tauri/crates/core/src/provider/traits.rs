@@ -1,29 +1,31 @@
-//! The seam between the engine and the places where clusters run.
+//! The traits that a provider implements.
 
 use std::path::PathBuf;
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
+use super::capabilities::{Capabilities, ProviderIdentity};
 use super::change::Change;
+use super::diagnosis::{Demand, Diagnosis};
+use super::inspection::Inspection;
+use super::observed::{NodeUsage, Observed, Survey, UnmanagedCluster};
+use super::progress::{Progress, Step};
 use crate::error::{Code, Error, Problem, Result};
-use crate::provider::capabilities::{Capabilities, ProviderIdentity};
-use crate::provider::diagnosis::{Demand, Diagnosis};
-use crate::provider::observed::{Inspection, NodeUsage, Observed, Survey, UnmanagedCluster};
-use crate::provider::progress::{Progress, Step};
 use crate::spec::model::{Cluster, Spec};
 use crate::spec::values::release::Release;
 
-/// What stands in for a secret.
+/// The text that is shown in place of a secret.
 pub const MASK: &str = "[masked]";
 
 /// One cluster, and what it should become.
 #[derive(Clone, Debug)]
 pub struct Target {
-    /// Never reused, unlike the name.
+    /// The cluster's id, which unlike its name is never reused.
     pub id: String,
+    /// What the cluster should become.
     pub cluster: Cluster,
-    /// A private folder for the provider's secrets. It goes with the cluster.
+    /// A private folder for the provider's secrets, which is removed with the cluster.
     pub folder: PathBuf,
 }
 
@@ -32,48 +34,59 @@ pub struct Target {
 pub struct PreflightResult {
     /// The release that the spec comes down to, if that is known before a download.
     pub release: Option<Release>,
+    /// What rules the spec out.
     pub problems: Vec<Problem>,
+    /// What is allowed, but may not go well.
     pub warnings: Vec<String>,
-    /// The spec with what it leaves to the service filled in.
+    /// The spec with everything filled in that it leaves to the service.
     pub completed: Option<Spec>,
-    /// Changes with the content of the files and images that the spec names.
+    /// A text that changes with the content of the files and images that the spec names. It goes into the plan's
+    /// id.
     pub basis: String,
 }
 
-/// Not `Debug`, since it holds a key.
+/// The credentials of a cluster. This is not `Debug`, since it holds a key.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Kubeconfig {
-    /// With one context, which has full rights.
+    /// The text of a kubeconfig with one context, which has full rights.
     pub text: String,
-    /// In seconds since 1970.
+    /// When the credentials expire, in seconds since 1970.
     pub expires: Option<i64>,
 }
 
 /// How a container beside the cluster's nodes reaches its API server.
 #[derive(Clone, Debug)]
 pub struct InternalEndpoint {
+    /// The Docker network that the container has to join.
     pub network: String,
+    /// The URL of the API server on that network.
     pub server: String,
 }
 
+/// A place where clusters run, such as a container engine or an account at a managed service.
 #[async_trait]
 pub trait Provider: Send + Sync {
-    /// The provider's name for people, such as `Docker`.
+    /// Returns the provider's name for people, such as `Docker`.
     fn title(&self) -> &'static str;
 
-    /// Present if a service runs the clusters, bills for them, and goes on working without Skerry.
+    /// Returns the provider's managed side, if a service runs the clusters, bills for them, and goes on working
+    /// without Skerry.
     fn managed(&self) -> Option<&dyn Managed> {
         None
     }
 
+    /// Returns which container engine or account answers.
     async fn place(&self) -> Result<ProviderIdentity>;
 
-    /// They may depend on the spec's release or location, and on what the `existing` cluster was made from.
+    /// Returns what the provider can do. That may depend on the spec's release or location, and on what the
+    /// `existing` cluster was made from.
     async fn capabilities(&self, spec: &Spec, existing: Option<&Inspection>) -> Result<Capabilities>;
 
+    /// Checks whether the provider is fit for what is about to be asked of it.
     async fn diagnose(&self, demand: Demand) -> Diagnosis;
 
-    /// `existing` is the cluster that the spec is to change, if there is one.
+    /// Checks what only the provider can tell about the target's spec, given the cluster that the spec is to change
+    /// if there is one. By default it finds nothing.
     async fn preflight(&self, _target: &Target, _existing: Option<&Inspection>) -> Result<PreflightResult> {
         Ok(PreflightResult::default())
     }
@@ -87,14 +100,10 @@ pub trait Provider: Send + Sync {
     /// Finds this home's clusters. Those in `known` are also asked how they are.
     async fn survey(&self, known: &[Target]) -> Result<Survey>;
 
-    /// What a survey would say of one cluster, but quicker.
+    /// Returns what a survey would say of one cluster. A provider overrides this if it has a quicker way.
     async fn observe(&self, target: &Target) -> Result<Option<Observed>> {
-        Ok(self
-            .survey(std::slice::from_ref(target))
-            .await?
-            .clusters
-            .into_iter()
-            .find(|it| it.id == target.id))
+        let survey = self.survey(std::slice::from_ref(target)).await?;
+        Ok(survey.clusters.into_iter().find(|cluster| cluster.id == target.id))
     }
 
     /// Writes into the spec what this process's environment adds to it, for another process to build from.
@@ -103,12 +112,13 @@ pub trait Provider: Send + Sync {
     /// Looks closely at a cluster that was last given the spec `recorded`, to plan its way to the target's.
     async fn inspect(&self, target: &Target, recorded: &Spec) -> Result<Inspection>;
 
+    /// Returns what each running node uses now.
     async fn usage(&self, target: &Target) -> Result<Vec<NodeUsage>>;
 
     /// Yields whenever a survey might give another answer. Ends when the connection is lost.
     async fn changes(&self) -> Result<BoxStream<'static, ()>>;
 
-    /// The steps that `perform` will report, so that they can be shown before they begin.
+    /// Returns the steps that `perform` will report, so that they can be shown before they begin.
     fn planned_steps(&self, _target: &Target, _changes: &[Change]) -> Vec<Step> {
         Vec::new()
     }
@@ -130,12 +140,14 @@ pub trait Provider: Send + Sync {
     /// Hands the logs that could explain a failure to `progress`, and returns the most telling lines.
     async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String>;
 
-    /// What would help with a bug report, as files by their paths. Secrets that the provider knows of are masked.
+    /// Returns what would help with a bug report, as the path and content of each file. Secrets that the provider
+    /// knows of are masked.
     async fn report(&self, _: &Target) -> Result<Vec<(String, String)>> {
         Ok(Vec::new())
     }
 
-    /// Those of the images and archives that some node lacks. Fails if one of them cannot be loaded.
+    /// Returns those of the images, and those of the archives, that some node lacks. It fails if one of them cannot
+    /// be loaded.
     async fn missing_images(
         &self,
         _: &Target,
@@ -146,9 +158,11 @@ pub trait Provider: Send + Sync {
         Err(Error::new(Code::EngineUnsupported, message).remedy("Push them to a registry."))
     }
 
+    /// Returns the name of the cluster's context in a kubeconfig.
     fn context_name(&self, cluster: &str) -> String;
 
-    /// Absent if the cluster has no network that a container could join.
+    /// Returns how a container reaches the API server, or `None` if the cluster has no network that a container
+    /// could join.
     fn internal_endpoint(&self, _target: &Target) -> Option<InternalEndpoint> {
         None
     }
@@ -159,10 +173,11 @@ pub trait Provider: Send + Sync {
         self.internal_endpoint(target)
     }
 
+    /// Returns the cluster's credentials.
     async fn kubeconfig(&self, target: &Target) -> Result<Kubeconfig>;
 
-    /// Has `kubeconfig` give new credentials from now on, where the provider issues them itself.
-    /// The caller holds the cluster's lock.
+    /// Makes `kubeconfig` return new credentials from now on, where the provider issues them itself. The caller
+    /// holds the cluster's lock.
     async fn renew_credentials(&self, _: &Target) -> Result<()> {
         Ok(())
     }
@@ -171,17 +186,18 @@ pub trait Provider: Send + Sync {
 /// What only a managed service does.
 #[async_trait]
 pub trait Managed: Send + Sync {
+    /// Returns whether the service can stop a cluster and start it again.
     fn can_stop(&self) -> bool;
 
-    /// What is paid for, such as `2 nodes, 4 cores`.
+    /// Returns what is paid for, such as `2 nodes, 4 cores`.
     fn billing(&self, spec: &Spec, is_stopped: bool) -> String;
 
-    /// A warning of what may outlive a cluster's deletion, and still be billed.
+    /// Returns a warning of what may outlive a cluster's deletion, and still be billed.
     fn remains(&self) -> Option<&'static str> {
         None
     }
 
-    /// The account's clusters, but for those in `known`.
+    /// Returns the account's clusters, but for those in `known`.
     async fn unmanaged_clusters(&self, _known: &[Target]) -> Result<Vec<UnmanagedCluster>> {
         Ok(Vec::new())
     }
@@ -195,8 +211,9 @@ pub trait Managed: Send + Sync {
     /// Replaces credentials that expire.
     async fn renew(&self, target: &Target) -> Result<()>;
 
+    /// Returns whether the provider can describe its clusters for Terraform.
     fn has_terraform(&self) -> bool;
 
-    /// The cluster as it is now, as a Terraform configuration that imports it.
+    /// Returns the cluster as it is now, as a Terraform configuration that imports it.
     async fn terraform(&self, target: &Target) -> Result<String>;
 }

@@ -1,4 +1,4 @@
-//! What the user wants, once read. This is also the form in which specs are stored.
+//! The typed model of what the user wants. This is also the form in which specs are stored.
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -6,164 +6,133 @@ use specta::Type;
 use crate::spec::addon::Addon;
 use crate::spec::docker::{DockerOptions, NodeOptions};
 use crate::spec::values::choice::choice;
-use crate::spec::values::labels::{Labels, NodeMetadata, Taint};
+use crate::spec::values::labels::{Labels, Taint};
 use crate::spec::values::quantity::NodeSize;
 use crate::spec::values::quantity::{ByteSize, Cores, Seconds};
 use crate::spec::values::release::Release;
 
+/// The connection of a spec that states none.
 pub const DEFAULT_CONNECTION: &str = "docker";
 
+/// A cluster as the user wants it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Cluster {
+    /// The name, which never changes.
     pub name: String,
+    /// The labels of the cluster itself, and not of its nodes.
     pub labels: Labels,
+    /// Everything else about it.
     pub spec: Spec,
 }
 
+/// What a cluster consists of, and where it runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Spec {
+    /// The name of the connection that it runs on, if the spec states one.
     pub connection: Option<String>,
+    /// The release of Kubernetes. Without it, the newest that can run is chosen at creation.
     pub release: Option<Release>,
-    /// How long it lives once it is ready. Absent: it is kept.
+    /// How long the cluster lives once it is ready. Without it, the cluster is kept.
     pub ttl: Option<Seconds>,
+    /// How long operations on the cluster may take.
     pub timeouts: Timeouts,
+    /// The groups of identical workers.
     pub node_pools: Vec<NodePool>,
+    /// The options that only Docker takes.
     pub docker: DockerOptions,
+    /// The options that only gridscale takes.
     #[serde(default)]
     pub gridscale: GridscaleOptions,
+    /// The options that only AKS takes.
     #[serde(default)]
     pub aks: AksOptions,
+    /// What is installed into the cluster once it runs.
     #[serde(default)]
     pub addons: Vec<Addon>,
 }
 
+/// How long operations may take. The provider has a default for each.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Timeouts {
+    /// How long the whole creation may take.
     pub create: Option<Seconds>,
+    /// How long each step of a change may take on a managed service.
     pub update: Option<Seconds>,
+    /// How long the deletion may take on a managed service.
     pub delete: Option<Seconds>,
     /// How long a disruption budget may hold up the removal of a node.
     pub drain: Option<Seconds>,
 }
 
+/// The options of a cluster on gridscale.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct GridscaleOptions {
+    /// The range of the pods' addresses, which never changes.
     pub cluster_cidr: Option<String>,
-    /// Whether an upgrade adds a spare node. Absent: on for a new cluster, and as it is on one that exists.
+    /// Whether an upgrade adds a spare node. Without it, that is on for a new cluster, and stays as it is on one
+    /// that exists.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub surge_node: Option<bool>,
 }
 
+/// The options of a cluster on AKS.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct AksOptions {
+    /// The Azure region, which never changes.
     pub location: Option<String>,
+    /// The resource group, which is made if it does not exist, and never changes.
     pub resource_group: Option<String>,
 }
 
+/// A named group of identical workers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct NodePool {
+    /// The name, which is unique within the cluster.
     pub name: String,
+    /// The number of nodes.
     pub count: u32,
-    /// With `max_count`, leaves the count to an autoscaler.
+    /// The fewest nodes. Together with `max_count`, it leaves the count to an autoscaler.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_count: Option<u32>,
+    /// The most nodes that an autoscaler may give the pool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_count: Option<u32>,
-    /// Absent: whatever the host has, or what the service chooses.
+    /// The cores of each node. Without it, a node gets all of the host's, or what the service chooses.
     pub cores: Option<Cores>,
+    /// The memory of each node. Without it, a node gets all of the host's, or what the service chooses.
     pub memory: Option<ByteSize>,
+    /// The size of each node's disk, on a managed service.
     pub storage: Option<ByteSize>,
+    /// The service's name for the kind of disk.
     pub storage_type: Option<String>,
+    /// The service's name for the kind of machine.
     pub machine_type: Option<String>,
+    /// The labels of each node.
     pub labels: Labels,
+    /// The taints of each node, sorted.
     pub taints: Vec<Taint>,
+    /// The options that only AKS takes.
     #[serde(default)]
     pub aks: AksPoolOptions,
+    /// The options that only Docker takes.
     #[serde(default)]
     pub docker: NodeOptions,
 }
 
+/// The options of a pool on AKS.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct AksPoolOptions {
+    /// The name of the pool's mode, which the method `mode` returns as an enum.
     pub mode: Option<String>,
+    /// The fewest nodes that AKS's autoscaler may give the pool.
     pub min_count: Option<u32>,
+    /// The most nodes that AKS's autoscaler may give the pool.
     pub max_count: Option<u32>,
-}
-
-impl NodePool {
-    pub fn is_autoscaled(&self) -> bool {
-        self.max_count.or(self.aks.max_count).is_some()
-    }
-
-    /// The fewest and the most nodes that its autoscaler may give it.
-    pub fn count_range(&self) -> Option<(u32, u32)> {
-        self.min_count.zip(self.max_count).or(self.aks.min_count.zip(self.aks.max_count))
-    }
-
-    /// Whether the cluster's own pods need it.
-    pub fn is_system(&self) -> bool {
-        self.aks.mode.as_deref() == Some("system")
-    }
-
-    /// The size of its nodes, where those that state none get all of `host`.
-    pub fn size_on(&self, host: NodeSize) -> NodeSize {
-        NodeSize { cores: self.cores.unwrap_or(host.cores), memory: self.memory.unwrap_or(host.memory) }
-    }
-}
-
-impl Spec {
-    pub fn connection(&self) -> &str {
-        self.connection.as_deref().unwrap_or(DEFAULT_CONNECTION)
-    }
-
-    pub fn pool(&self, name: &str) -> Option<&NodePool> {
-        self.node_pools.iter().find(|pool| pool.name == name)
-    }
-
-    pub fn worker_count(&self) -> u32 {
-        self.node_pools.iter().fold(0, |sum, pool| sum.saturating_add(pool.count))
-    }
-
-    /// The workers and a control plane.
-    pub fn node_count(&self) -> u32 {
-        self.worker_count().saturating_add(1)
-    }
-
-    /// The memory of all nodes that state a size.
-    pub fn promised_memory(&self) -> ByteSize {
-        let of_pool = |pool: &NodePool| pool.memory.unwrap_or_default().0.saturating_mul(pool.count.into());
-        ByteSize(self.node_pools.iter().map(of_pool).fold(0, u64::saturating_add))
-    }
-
-    /// The labels and taints for the nodes of a pool, or for the control plane.
-    pub fn node_metadata(&self, pool: Option<&str>) -> NodeMetadata {
-        match pool.map(|name| self.pool(name)) {
-            Some(Some(pool)) => {
-                NodeMetadata { labels: pool.labels.clone(), taints: pool.taints.iter().cloned().collect() }
-            }
-            None => {
-                let is_reserved = !self.control_plane_takes_workloads() && !self.docker.patches_taints();
-                let mut marks = if is_reserved {
-                    NodeMetadata::of_reserved_control_plane()
-                } else {
-                    NodeMetadata::default()
-                };
-                marks.labels.extend(self.docker.control_plane.labels.clone());
-                marks
-            }
-            Some(None) => NodeMetadata::default(),
-        }
-    }
-
-    /// Ordinary pods need somewhere to run, so the control plane takes them when no worker does.
-    pub fn control_plane_takes_workloads(&self) -> bool {
-        !self.node_pools.iter().any(|pool| pool.count > 0 && !pool.taints.iter().any(Taint::repels))
-    }
 }
 
 choice! {
@@ -180,5 +149,61 @@ impl AksPoolOptions {
     /// Returns the pool's mode, or `None` if the spec states none or one that AKS does not have.
     pub fn mode(&self) -> Option<PoolMode> {
         self.mode.as_deref().and_then(PoolMode::from_name)
+    }
+}
+
+impl NodePool {
+    /// Returns whether an autoscaler sets the number of nodes.
+    pub fn is_autoscaled(&self) -> bool {
+        self.max_count.or(self.aks.max_count).is_some()
+    }
+
+    /// Returns the fewest and the most nodes that the autoscaler may give the pool.
+    pub fn count_range(&self) -> Option<(u32, u32)> {
+        self.min_count.zip(self.max_count).or(self.aks.min_count.zip(self.aks.max_count))
+    }
+
+    /// Returns whether the cluster's own pods need this pool.
+    pub fn is_system(&self) -> bool {
+        self.aks.mode() == Some(PoolMode::System)
+    }
+
+    /// Returns the size of the pool's nodes, which get all of `host` in whatever the pool does not state.
+    pub fn size_on(&self, host: NodeSize) -> NodeSize {
+        NodeSize { cores: self.cores.unwrap_or(host.cores), memory: self.memory.unwrap_or(host.memory) }
+    }
+}
+
+impl Spec {
+    /// Returns the name of the connection that the cluster runs on.
+    pub fn connection(&self) -> &str {
+        self.connection.as_deref().unwrap_or(DEFAULT_CONNECTION)
+    }
+
+    /// Returns the pool with this name.
+    pub fn pool(&self, name: &str) -> Option<&NodePool> {
+        self.node_pools.iter().find(|pool| pool.name == name)
+    }
+
+    /// Returns the number of nodes in all pools.
+    pub fn worker_count(&self) -> u32 {
+        self.node_pools.iter().fold(0, |sum, pool| sum.saturating_add(pool.count))
+    }
+
+    /// Returns the number of workers plus one for the control plane.
+    pub fn node_count(&self) -> u32 {
+        self.worker_count().saturating_add(1)
+    }
+
+    /// Returns the total memory of the nodes that state a size.
+    pub fn promised_memory(&self) -> ByteSize {
+        let of_pool = |pool: &NodePool| pool.memory.unwrap_or_default().0.saturating_mul(pool.count.into());
+        ByteSize(self.node_pools.iter().map(of_pool).fold(0, u64::saturating_add))
+    }
+
+    /// Returns whether ordinary pods may run on the control plane. They need somewhere to run, so they may when no
+    /// worker takes them.
+    pub fn control_plane_takes_workloads(&self) -> bool {
+        !self.node_pools.iter().any(|pool| pool.count > 0 && !pool.taints.iter().any(Taint::repels))
     }
 }

@@ -2,16 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// From each name to those that it depends on. Names that are not among the keys are passed over.
+use super::model::Addon;
+
+/// Maps each name to those that it depends on. A dependency that is not among the keys is passed over.
 pub type Graph<'a> = BTreeMap<&'a str, &'a [String]>;
 
-pub fn of(addons: &[super::Addon]) -> Graph<'_> {
+/// Returns the dependencies between the add-ons.
+pub fn of(addons: &[Addon]) -> Graph<'_> {
     addons.iter().map(|addon| (addon.name.as_str(), addon.depends_on.as_slice())).collect()
 }
 
-/// Each layer depends only on earlier ones. What lies in a cycle, or behind one, is left out.
+/// Sorts the names into layers, each of which depends only on earlier ones. What lies in a cycle, or behind one, is
+/// left out.
 pub fn layers<'a>(graph: &Graph<'a>) -> Vec<Vec<&'a str>> {
-    let (mut left, mut layers) = (graph.clone(), Vec::new());
+    let mut left = graph.clone();
+    let mut layers = Vec::new();
     loop {
         let is_free = |needs: &[String]| needs.iter().all(|need| !left.contains_key(need.as_str()));
         let layer: Vec<_> = left.iter().filter(|(_, needs)| is_free(needs)).map(|(name, _)| *name).collect();
@@ -23,10 +28,11 @@ pub fn layers<'a>(graph: &Graph<'a>) -> Vec<Vec<&'a str>> {
     }
 }
 
-/// All that `name` depends on, directly or not.
+/// Returns all that `name` depends on, directly or not.
 pub fn needs<'a>(graph: &Graph<'a>, name: &str) -> BTreeSet<&'a str> {
     let direct = |name: &str| graph.get(name).copied().unwrap_or_default().iter().map(String::as_str);
-    let (mut found, mut open) = (BTreeSet::new(), direct(name).collect::<Vec<_>>());
+    let mut found = BTreeSet::new();
+    let mut open: Vec<_> = direct(name).collect();
     while let Some(next) = open.pop() {
         if found.insert(next) {
             open.extend(direct(next));
@@ -35,7 +41,7 @@ pub fn needs<'a>(graph: &Graph<'a>, name: &str) -> BTreeSet<&'a str> {
     found
 }
 
-/// One cycle, with its first name again at the end.
+/// Returns one cycle, with its first name again at the end.
 pub fn cycle<'a>(graph: &Graph<'a>) -> Option<Vec<&'a str>> {
     let ordered = layers(graph).concat();
     let is_stuck = |name: &&str| graph.contains_key(name) && !ordered.contains(name);

@@ -5,17 +5,22 @@ use std::{fmt, str::FromStr};
 use crate::error::ValueError;
 use crate::text::{quoted, serde_as_text};
 
+/// What is generated for one key of a Secret.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Generator {
+    /// It is a random password.
     Password,
+    /// It is an RSA key pair.
     Rsa,
+    /// It is an SSH key pair.
     Ssh,
-    /// A self-signed certificate for these hosts, or else for the names of a Service called like the Secret.
+    /// It is a self-signed certificate for these hosts, or else for the names of a Service that is called like the
+    /// Secret.
     Tls(Vec<String>),
 }
 
 impl Generator {
-    /// What it adds to its key, for each value that it makes.
+    /// Returns the ending that is added to the key for each value that the generator makes.
     pub fn endings(&self) -> &'static [&'static str] {
         match self {
             Self::Password => &[""],
@@ -31,14 +36,15 @@ impl FromStr for Generator {
     fn from_str(text: &str) -> Result<Self, ValueError> {
         let text = text.to_lowercase();
         let mut words = text.split([' ', ',']).filter(|word| !word.is_empty());
-        let (kind, hosts) = (words.next(), words.map(String::from).collect::<Vec<_>>());
+        let kind = words.next();
+        let hosts: Vec<_> = words.map(String::from).collect();
         let are_hosts =
             hosts.iter().all(|host| host.chars().all(|c| c.is_ascii_alphanumeric() || ".-*:".contains(c)));
-        match (kind, hosts.is_empty()) {
-            (Some("password"), true) => Ok(Self::Password),
-            (Some("rsa"), true) => Ok(Self::Rsa),
-            (Some("ssh"), true) => Ok(Self::Ssh),
-            (Some("tls"), _) if are_hosts => Ok(Self::Tls(hosts)),
+        match kind {
+            Some("password") if hosts.is_empty() => Ok(Self::Password),
+            Some("rsa") if hosts.is_empty() => Ok(Self::Rsa),
+            Some("ssh") if hosts.is_empty() => Ok(Self::Ssh),
+            Some("tls") if are_hosts => Ok(Self::Tls(hosts)),
             // It is not quoted, since someone may have written the password itself.
             _ => Err(ValueError::new(
                 "Skerry cannot generate that.",
@@ -66,7 +72,8 @@ serde_as_text!(Generator);
 pub struct SecretTemplate(String);
 
 impl SecretTemplate {
-    /// `value` is given the add-on, if one is named, and the key.
+    /// Replaces each reference by what `value` returns for it. That is given the add-on, if one is named, and the
+    /// key.
     pub fn fill(&self, mut value: impl FnMut(Option<&str>, &str) -> String) -> String {
         let mut parts = self.0.split("${");
         let mut text = parts.next().unwrap_or_default().to_owned();

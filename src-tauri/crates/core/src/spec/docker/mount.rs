@@ -7,52 +7,71 @@ use crate::error::ValueError;
 use crate::spec::values::choice::choice;
 use crate::text::{quoted, serde_as_text};
 
-/// A node cannot boot without its own.
+/// Nothing can be mounted at these paths, since a node cannot boot without its own.
 const RESERVED_TARGETS: [&str; 10] =
     ["", "/var", "/run", "/tmp", "/etc", "/usr", "/kind", "/sys", "/proc", "/etc/kubernetes"];
 
+/// A file or folder of the host, and where a node sees it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Mount {
+    /// The whole path on the host.
     pub source: String,
+    /// The whole path in the node.
     pub target: String,
+    /// Whether the node may only read it.
     pub is_read_only: bool,
-    /// `rslave` or `rshared`.
+    /// The name of the propagation, which the method `propagation` returns as an enum.
     pub propagation: Option<&'static str>,
-    /// For SELinux.
+    /// Whether SELinux relabels it for the node.
     pub is_relabelled: bool,
 }
 
-/// The source, and the rest from its colon on. A source may hold colons, as on Windows.
+choice! {
+    /// Which way later mounts below a mount are passed on.
+    pub enum Propagation {
+        /// The node sees what the host mounts later.
+        HostToNode = "rslave",
+        /// The node and the host each see what the other mounts later.
+        Bidirectional = "rshared",
+    }
+}
+
+/// Splits a mount into its source, and the rest from the colon on. A source may hold colons, as on Windows.
 pub fn split(text: &str) -> Option<(&str, &str)> {
     text.rfind(":/").map(|colon| text.split_at(colon))
 }
 
-/// Where the path in the node ends and the options begin. No option starts with a digit, so a colon before one
-/// is part of the path, as in `certs.d/registry.test:5000`.
+/// Splits the path in the node from the options after it. No option starts with a digit, so a colon before one is
+/// part of the path, as in `certs.d/registry.test:5000`.
 pub fn split_options(text: &str) -> (&str, &str) {
     let mut colons = text.match_indices(':').map(|(colon, _)| (&text[..colon], &text[colon + 1..]));
     colons.find(|(_, rest)| !rest.starts_with(|c: char| c.is_ascii_digit())).unwrap_or((text, ""))
 }
 
-/// A path such as `/var/run/docker.sock` on Windows, where it can only mean one in the engine's VM.
+/// Returns whether the path can only mean one in the container engine's VM, as `/var/run/docker.sock` does on
+/// Windows.
 pub fn is_engines_path(path: &str) -> bool {
     path.starts_with('/') && Path::new(path).is_relative()
 }
 
+/// Refuses a relative path. Those of a spec file have been made whole before they get here.
 pub fn require_absolute(path: &str) -> Result<(), ValueError> {
-    Path::new(path).is_absolute().then_some(()).ok_or_else(|| {
-        let message =
-            format!("{} is a relative path, and there is no spec file for it to start from.", quoted(path));
-        ValueError::new(message, "Write the whole path.")
-    })
+    if Path::new(path).is_absolute() {
+        return Ok(());
+    }
+    let message =
+        format!("{} is a relative path, and there is no spec file for it to start from.", quoted(path));
+    Err(ValueError::new(message, "Write the whole path."))
 }
 
-/// Joins the two, and tidies `.` and `..` away as a shell's `cd` does.
+/// Joins a path to a folder, and tidies `.` and `..` away as a shell's `cd` does.
 pub fn resolve(folder: &Path, path: &str) -> String {
     let mut whole = PathBuf::new();
     for component in folder.join(path).components() {
         match component {
-            Component::ParentDir => drop(whole.pop()),
+            Component::ParentDir => {
+                whole.pop();
+            }
             other => whole.push(other),
         }
     }
@@ -60,6 +79,12 @@ pub fn resolve(folder: &Path, path: &str) -> String {
 }
 
 impl Mount {
+    /// Returns how later mounts are passed on, or `None` if they are not.
+    pub fn propagation(&self) -> Option<Propagation> {
+        self.propagation.and_then(Propagation::from_name)
+    }
+
+    /// Returns whether a path in the node is the mount's target or lies below it.
     pub fn covers(&self, path: &str) -> bool {
         path.strip_prefix(&self.target).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
@@ -92,8 +117,9 @@ impl FromStr for Mount {
             match option.to_lowercase().as_str() {
                 "ro" | "readonly" => mount.is_read_only = true,
                 "rw" => {}
-                "rslave" => mount.propagation = Some("rslave"),
-                "rshared" => mount.propagation = Some("rshared"),
+                name if let Some(propagation) = Propagation::from_name(name) => {
+                    mount.propagation = Some(propagation.as_str())
+                }
                 _ if option == "Z" => mount.is_relabelled = true,
                 _ => {
                     let message = format!("A mount has no option {}.", quoted(option));
@@ -113,34 +139,12 @@ impl fmt::Display for Mount {
         let options =
             [self.is_read_only.then_some("ro"), self.propagation, self.is_relabelled.then_some("Z")];
         let options = options.into_iter().flatten().collect::<Vec<_>>().join(",");
-        write!(
-            formatter,
-            "{}:{}{}{options}",
-            self.source,
-            self.target,
-            if options.is_empty() { "" } else { ":" }
-        )
+        let colon = if options.is_empty() { "" } else { ":" };
+        write!(formatter, "{}:{}{colon}{options}", self.source, self.target)
     }
 }
 
 serde_as_text!(Mount);
-
-choice! {
-    /// Which way later mounts below a mount are passed on.
-    pub enum Propagation {
-        /// The node sees what the host mounts later.
-        HostToNode = "rslave",
-        /// The node and the host each see what the other mounts later.
-        Bidirectional = "rshared",
-    }
-}
-
-impl Mount {
-    /// Returns how later mounts are passed on, or `None` if they are not.
-    pub fn propagation(&self) -> Option<Propagation> {
-        self.propagation.and_then(Propagation::from_name)
-    }
-}
 
 #[cfg(all(test, unix))]
 mod tests {

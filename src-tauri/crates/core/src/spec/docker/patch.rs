@@ -4,77 +4,94 @@ use std::{fmt, str::FromStr};
 
 use serde_json::Value;
 
-use crate::error::{Problem, ValueError};
-use crate::spec::draft::cluster::Reader;
-use crate::spec::draft::docker::MAX_ENTRIES;
+use super::MAX_ENTRIES;
+use crate::error::ValueError;
 use crate::spec::values::choice::choice;
 use crate::spec::yaml;
 use crate::text::{quoted, serde_as_text};
 
+/// A patch to one document of kubeadm's configuration.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Patch {
+    /// The patch as the user wrote it, which is also how it is stored.
     text: String,
-    /// Of the document that it is meant for.
+    /// The kind of document that it is meant for, which the method `kind` returns as an enum.
     pub kind: String,
-    /// Absent: any.
+    /// The API version that it is meant for. Without one, it is meant for any.
     pub api_version: Option<String>,
+    /// What it does to the document.
     pub edit: Edit,
 }
 
+/// The two forms of patch.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
-    /// RFC 7386, without the header.
+    /// A merge patch (RFC 7386), without the `kind` and `apiVersion` that it was written with.
     Merge(Value),
-    /// RFC 6902.
+    /// A list of JSON Patch operations (RFC 6902).
     Operations(Value),
 }
 
+choice! {
+    /// The documents of kubeadm's configuration that a patch can apply to.
+    pub enum PatchKind {
+        /// It holds the settings of the whole cluster, such as the API server's flags.
+        ClusterConfiguration = "ClusterConfiguration",
+        /// It holds the settings of the control-plane node.
+        InitConfiguration = "InitConfiguration",
+        /// It holds the settings of a worker that joins.
+        JoinConfiguration = "JoinConfiguration",
+        /// It holds the kubelet's settings.
+        KubeletConfiguration = "KubeletConfiguration",
+        /// It holds kube-proxy's settings.
+        KubeProxyConfiguration = "KubeProxyConfiguration",
+    }
+}
+
 impl Patch {
+    /// Returns the document that the patch is meant for, or `None` if kubeadm has no document of that kind.
+    pub fn kind(&self) -> Option<PatchKind> {
+        PatchKind::from_name(&self.kind)
+    }
+
+    /// Returns whether the patch sets the value at a JSON pointer, or something within it.
     pub fn touches(&self, pointer: &str) -> bool {
         match &self.edit {
             Edit::Merge(body) => body.pointer(pointer).is_some(),
             Edit::Operations(operations) => {
-                let mut paths =
-                    operations.as_array().into_iter().flatten().filter_map(|it| it["path"].as_str());
+                let mut paths = operations
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|operation| operation["path"].as_str());
                 paths.any(|path| path.starts_with(pointer))
             }
         }
     }
 }
 
-impl Reader {
-    /// As in kind, each document of an entry is a patch of its own.
-    pub(crate) fn kubeadm_patches(&mut self, field: &str, texts: &[String]) -> Vec<Patch> {
-        let patches = self.each(field, texts, parse_entry).concat();
-        if patches.len() > MAX_ENTRIES {
-            let message = format!("{field} has more than {MAX_ENTRIES} documents.");
-            self.problems.push(Problem::new(field, message, "Remove some."));
-            return Vec::new();
-        }
-        patches
-    }
-}
-
-fn parse_entry(text: &str) -> Result<Vec<Patch>, ValueError> {
+/// Reads one entry of a list of patches. As in kind, each of its documents is a patch of its own.
+pub(crate) fn parse_entry(text: &str) -> Result<Vec<Patch>, ValueError> {
     let is_blank = |document: &&str| yaml::data(document).is_ok_and(|data| data.is_null());
-    let documents: Vec<_> = documents(text).filter(|it| !is_blank(it)).take(MAX_ENTRIES + 1).collect();
+    let documents: Vec<_> =
+        documents(text).filter(|document| !is_blank(document)).take(MAX_ENTRIES + 1).collect();
     if documents.len() < 2 {
         return text.parse().map(|patch| vec![patch]);
     }
     let parse = |(index, document): (usize, &str)| {
         // Without its marker, a document that is indented would lose the start of its first line.
         let bare = document.strip_prefix("---\n").filter(|rest| !rest.starts_with(char::is_whitespace));
-        bare.unwrap_or(document).trim().parse().map_err(|fault: ValueError| {
+        bare.unwrap_or(document).trim().parse().map_err(|error: ValueError| {
             ValueError::new(
-                format!("Its document {} is at fault. {}", index + 1, fault.message),
-                fault.remedy,
+                format!("Its document {} is at fault. {}", index + 1, error.message),
+                error.remedy,
             )
         })
     };
     documents.into_iter().enumerate().map(parse).collect()
 }
 
-/// Cuts before each marker. YAML allows no value to hold one at the start of a line.
+/// Cuts a text before each `---`. YAML allows no value to hold that marker at the start of a line.
 fn documents(text: &str) -> impl Iterator<Item = &str> {
     let markers = text
         .match_indices("\n---")
@@ -126,55 +143,12 @@ impl fmt::Display for Patch {
 
 serde_as_text!(Patch);
 
-choice! {
-    /// The documents of kubeadm's configuration that a patch can apply to.
-    pub enum PatchKind {
-        /// It holds the settings of the whole cluster, such as the API server's flags.
-        ClusterConfiguration = "ClusterConfiguration",
-        /// It holds the settings of the control-plane node.
-        InitConfiguration = "InitConfiguration",
-        /// It holds the settings of a worker that joins.
-        JoinConfiguration = "JoinConfiguration",
-        /// It holds the kubelet's settings.
-        KubeletConfiguration = "KubeletConfiguration",
-        /// It holds kube-proxy's settings.
-        KubeProxyConfiguration = "KubeProxyConfiguration",
-    }
-}
-
-impl Patch {
-    /// Returns the document that the patch is meant for, or `None` if kubeadm has no document of that kind.
-    pub fn kind(&self) -> Option<PatchKind> {
-        PatchKind::from_name(&self.kind)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spec::file::SpecSource;
 
     fn texts(entry: &str) -> Vec<String> {
         parse_entry(entry).unwrap().iter().map(ToString::to_string).collect()
-    }
-
-    #[test]
-    fn kind_configs_and_specs_alike_get_a_patch_for_each_document() {
-        let entry = r#"["kind: JoinConfiguration\n---\nkind: KubeletConfiguration\nmaxPods: 42"]"#;
-        for file in [
-            format!(
-                "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nkubeadmConfigPatches: {entry}\nnodes: [{{kubeadmConfigPatches: {entry}}}]"
-            ),
-            format!(
-                "kind: Cluster\napiVersion: skerry.dev/v1\nmetadata: {{name: a}}\n\
-                 spec: {{docker: {{kubeadmPatches: {entry}, controlPlane: {{kubeadmPatches: {entry}}}}}}}"
-            ),
-        ] {
-            let (cluster, problems) = SpecSource::parse(&file).unwrap().read();
-            assert_eq!(problems, []);
-            let kinds: Vec<_> = cluster.spec.kubeadm_patches(None).map(|patch| patch.kind.as_str()).collect();
-            assert_eq!(kinds, ["JoinConfiguration", "KubeletConfiguration"].repeat(2));
-        }
     }
 
     #[test]
@@ -187,8 +161,8 @@ mod tests {
     }
 
     #[test]
-    fn a_fault_names_its_document() {
-        let fault = parse_entry("kind: A\n---\nmaxPods: 1").unwrap_err();
-        assert_eq!(fault.message, "Its document 2 is at fault. The patch does not say what it is for.");
+    fn an_error_names_its_document() {
+        let error = parse_entry("kind: A\n---\nmaxPods: 1").unwrap_err();
+        assert_eq!(error.message, "Its document 2 is at fault. The patch does not say what it is for.");
     }
 }

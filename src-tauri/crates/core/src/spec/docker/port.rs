@@ -7,115 +7,8 @@ use crate::error::ValueError;
 use crate::spec::values::choice::choice;
 use crate::text::{quoted, serde_as_text};
 
+/// The address on which ports are opened unless the spec states another.
 pub const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
-const PROTOCOLS: [&str; 3] = ["tcp", "udp", "sctp"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Port {
-    pub address: IpAddr,
-    /// Absent: Skerry picks a free one.
-    pub host: Option<u16>,
-    pub node: u16,
-    pub protocol: &'static str,
-}
-
-/// The nodes that a port may lead to.
-#[derive(Clone, Debug, PartialEq)]
-pub enum NodeTarget {
-    AnyNode,
-    ControlPlane,
-    Pool(String),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct PortMapping {
-    pub port: Port,
-    pub reach: NodeTarget,
-    /// Where it stands in the spec.
-    pub field: String,
-}
-
-impl Port {
-    pub fn tcp_on_loopback(number: u16) -> Self {
-        Self { address: LOOPBACK, host: Some(number), node: number, protocol: "tcp" }
-    }
-
-    pub fn clashes_with(&self, other: &Self) -> bool {
-        let (one, two) = (self.address, other.address);
-        self.host.is_some()
-            && (self.host, self.protocol) == (other.host, other.protocol)
-            && (one == two
-                || (one.is_ipv4() == two.is_ipv4() && (one.is_unspecified() || two.is_unspecified())))
-    }
-}
-
-pub fn parse_address(text: &str) -> Result<IpAddr, ValueError> {
-    match text.trim().trim_matches(['[', ']']) {
-        name if name.eq_ignore_ascii_case("localhost") => Ok(LOOPBACK),
-        bare => bare.parse().map_err(|_| {
-            let remedy = "Write one of this computer's, such as 127.0.0.1, or 0.0.0.0 for all.";
-            ValueError::new(format!("{} is not an IP address.", quoted(text)), remedy)
-        }),
-    }
-}
-
-pub fn parse_number(text: &str) -> Result<u16, ValueError> {
-    text.trim().parse().ok().filter(|number| *number > 0).ok_or_else(|| {
-        let remedy = match text.contains('-') {
-            true => "List each port of a range by itself.",
-            false => "Write a number from 1 to 65535.",
-        };
-        ValueError::new(format!("{} is not a port number.", quoted(text)), remedy)
-    })
-}
-
-impl FromStr for Port {
-    type Err = ValueError;
-
-    /// Reads `[[ADDRESS:]HOST:]NODE[/PROTOCOL]`, as Docker does.
-    fn from_str(text: &str) -> Result<Self, ValueError> {
-        let (ends, protocol) = text.split_once('/').unwrap_or((text, "tcp"));
-        let Some(protocol) = PROTOCOLS.into_iter().find(|known| known.eq_ignore_ascii_case(protocol.trim()))
-        else {
-            return Err(ValueError::new(
-                format!("{} is not a protocol.", quoted(protocol)),
-                "Use tcp, udp or sctp.",
-            ));
-        };
-        let mut parts = ends.rsplitn(3, ':').map(str::trim);
-        let node = parse_number(parts.next().unwrap_or_default())?;
-        let host = parts.next().filter(|host| !["", "0"].contains(host)).map(|host| {
-            parse_number(host).map_err(|fault| match parse_address(host) {
-                Ok(_) => {
-                    ValueError::new(fault.message, format!("Write both ports, like {host}:{node}:{node}."))
-                }
-                Err(_) => fault,
-            })
-        });
-        Ok(Self {
-            host: host.transpose()?,
-            address: parts.next().map_or(Ok(LOOPBACK), parse_address)?,
-            node,
-            protocol,
-        })
-    }
-}
-
-impl fmt::Display for Port {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match (self.address, self.host) {
-            (LOOPBACK, None) => {}
-            (LOOPBACK, Some(host)) => write!(formatter, "{host}:")?,
-            (address, host) => write!(formatter, "{}:", SocketAddr::new(address, host.unwrap_or(0)))?,
-        }
-        match self.protocol {
-            "tcp" => write!(formatter, "{}", self.node),
-            other => write!(formatter, "{}/{other}", self.node),
-        }
-    }
-}
-
-serde_as_text!(Port);
 
 choice! {
     /// The transport protocol of a port.
@@ -129,12 +22,133 @@ choice! {
     }
 }
 
+/// A port of the host, and the port of a node that it leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Port {
+    /// The address of the host on which the port is opened.
+    pub address: IpAddr,
+    /// The port of the host. Without it, Skerry picks a free one.
+    pub host: Option<u16>,
+    /// The port of the node.
+    pub node: u16,
+    /// The name of the protocol, which the method `protocol` returns as an enum.
+    pub protocol: &'static str,
+}
+
+/// The nodes that a port may lead to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum NodeTarget {
+    /// The port may lead to any node of the cluster.
+    AnyNode,
+    /// The port leads to the control plane.
+    ControlPlane,
+    /// The port leads to a node of the pool with this name.
+    Pool(String),
+}
+
+/// A port of a spec, with the nodes that it leads to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PortMapping {
+    /// Both ends of the connection.
+    pub port: Port,
+    /// The nodes that it may lead to.
+    pub reach: NodeTarget,
+    /// The path of its entry in the spec, such as `spec.docker.ports[0]`.
+    pub field: String,
+}
+
 impl Port {
     /// Returns the port's transport protocol.
     pub fn protocol(&self) -> Protocol {
         Protocol::from_name(self.protocol).unwrap_or(Protocol::Tcp)
     }
+
+    /// Returns a TCP port on loopback that has the same number at both ends.
+    pub fn tcp_on_loopback(number: u16) -> Self {
+        Self { address: LOOPBACK, host: Some(number), node: number, protocol: Protocol::Tcp.as_str() }
+    }
+
+    /// Returns whether the host cannot open both ports.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        let is_same_family = self.address.is_ipv4() == other.address.is_ipv4();
+        let is_on_all_addresses = self.address.is_unspecified() || other.address.is_unspecified();
+        let addresses_overlap = self.address == other.address || (is_same_family && is_on_all_addresses);
+        self.host.is_some()
+            && self.host == other.host
+            && self.protocol() == other.protocol()
+            && addresses_overlap
+    }
 }
+
+/// Reads an IP address of the host. `localhost` stands for loopback.
+pub fn parse_address(text: &str) -> Result<IpAddr, ValueError> {
+    match text.trim().trim_matches(['[', ']']) {
+        name if name.eq_ignore_ascii_case("localhost") => Ok(LOOPBACK),
+        bare => bare.parse().map_err(|_| {
+            let remedy = "Write one of this computer's, such as 127.0.0.1, or 0.0.0.0 for all.";
+            ValueError::new(format!("{} is not an IP address.", quoted(text)), remedy)
+        }),
+    }
+}
+
+/// Reads a port number from 1 to 65535.
+pub fn parse_number(text: &str) -> Result<u16, ValueError> {
+    text.trim().parse().ok().filter(|number| *number > 0).ok_or_else(|| {
+        let remedy = if text.contains('-') {
+            "List each port of a range by itself."
+        } else {
+            "Write a number from 1 to 65535."
+        };
+        ValueError::new(format!("{} is not a port number.", quoted(text)), remedy)
+    })
+}
+
+impl FromStr for Port {
+    type Err = ValueError;
+
+    /// Reads `[[ADDRESS:]HOST:]NODE[/PROTOCOL]`, as Docker does.
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        let (ends, protocol) = text.split_once('/').unwrap_or((text, Protocol::Tcp.as_str()));
+        let Some(protocol) = Protocol::from_name_ignoring_case(protocol.trim()) else {
+            return Err(ValueError::new(
+                format!("{} is not a protocol.", quoted(protocol)),
+                "Use tcp, udp or sctp.",
+            ));
+        };
+        let mut parts = ends.rsplitn(3, ':').map(str::trim);
+        let node = parse_number(parts.next().unwrap_or_default())?;
+        let host = parts.next().filter(|host| !["", "0"].contains(host)).map(|host| {
+            parse_number(host).map_err(|error| match parse_address(host) {
+                Ok(_) => {
+                    ValueError::new(error.message, format!("Write both ports, like {host}:{node}:{node}."))
+                }
+                Err(_) => error,
+            })
+        });
+        Ok(Self {
+            host: host.transpose()?,
+            address: parts.next().map_or(Ok(LOOPBACK), parse_address)?,
+            node,
+            protocol: protocol.as_str(),
+        })
+    }
+}
+
+impl fmt::Display for Port {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match (self.address, self.host) {
+            (LOOPBACK, None) => {}
+            (LOOPBACK, Some(host)) => write!(formatter, "{host}:")?,
+            (address, host) => write!(formatter, "{}:", SocketAddr::new(address, host.unwrap_or(0)))?,
+        }
+        match self.protocol() {
+            Protocol::Tcp => write!(formatter, "{}", self.node),
+            other => write!(formatter, "{}/{other}", self.node),
+        }
+    }
+}
+
+serde_as_text!(Port);
 
 #[cfg(test)]
 mod tests {
@@ -154,7 +168,7 @@ mod tests {
     }
 
     #[test]
-    fn slips_are_named() {
+    fn mistakes_are_named() {
         let remedy = |text: &str| text.parse::<Port>().unwrap_err().remedy;
         assert_eq!(remedy("8000-8010:80"), "List each port of a range by itself.");
         assert_eq!(remedy("127.0.0.1:80"), "Write both ports, like 127.0.0.1:80:80.");

@@ -8,14 +8,18 @@ use ipnet::Ipv4Net;
 use crate::error::ValueError;
 use crate::text::{quoted, serde_as_text};
 
+/// An IPv4 range from /8 to /24.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Subnet(pub Ipv4Net);
 
 impl Subnet {
+    /// The default range of pods, which is kind's too.
     pub const PODS: Self = Self(Ipv4Net::new_assert(Ipv4Addr::new(10, 244, 0, 0), 16));
+    /// The default range of Services, which is kind's too.
     pub const SERVICES: Self = Self(Ipv4Net::new_assert(Ipv4Addr::new(10, 96, 0, 0), 16));
 }
 
+/// Returns whether two ranges have an address in common.
 pub fn overlap(one: Ipv4Net, other: Ipv4Net) -> bool {
     one.contains(&other) || other.contains(&one)
 }

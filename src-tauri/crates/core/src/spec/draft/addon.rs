@@ -1,59 +1,61 @@
-//! An add-on as typed, and the rules by which it is read.
+//! An add-on as it was typed, and the rules by which it is read.
 
-use std::collections::{BTreeMap, HashSet};
-use std::str::FromStr;
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::error::{Problem, ValueError};
-use crate::spec::addon::{Addon, AddonKind, Chart, Content, Secret, Values, graph, is_local_chart, is_url};
+use super::reader::{any_text, optional_text, pair_texts};
+use crate::error::ValueError;
+use crate::spec::addon::{
+    Addon, AddonKind, Chart, Content, MAX_ADDONS, Secret, Values, graph, is_local_chart, is_url,
+};
 use crate::spec::docker::mount::require_absolute;
-use crate::spec::draft::cluster::{Reader, stated, written};
-use crate::spec::draft::docker::{pairs, parse_switch};
+use crate::spec::fields::addon_field;
+use crate::spec::rules::Checker;
 use crate::spec::values::names::check_addon_name;
+use crate::spec::values::parse_switch;
 use crate::spec::yaml;
-use crate::text::{listed, nearest, quoted};
+use crate::text::{listed, nearest, quoted, stated, written};
 
-pub const KINDS: [&str; 4] = ["manifests", "kustomize", "helm", "secret"];
-pub const MAX_ADDONS: usize = 100;
-
-/// Only the fields of its `kind` are read.
+/// An add-on as it was typed. Only the fields of its `kind` are read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct AddonDraft {
+    /// The name of the add-on.
     pub name: String,
+    /// The name of its kind, which the method `kind` returns as an enum.
     pub kind: String,
+    /// The names of the add-ons that must be healthy first.
     pub depends_on: Vec<String>,
+    /// Whether it is installed only once, as `true` or `false`.
     pub once: String,
+    /// How long it may take until it is healthy.
     pub timeout: String,
+    /// The namespace of the objects that state none.
     pub namespace: String,
+    /// The files, folders and URLs of the manifests.
     pub manifests: Vec<String>,
+    /// The folder or URL for `kustomize build`.
     pub kustomize: String,
+    /// The Helm chart.
     pub chart: String,
+    /// The URL of the chart's repository.
     pub repo: String,
+    /// The version of the chart.
     pub version: String,
+    /// The name of the Helm release.
     pub release: String,
+    /// The paths and URLs of files with the chart's values.
     pub values_files: Vec<String>,
-    /// As YAML.
+    /// The chart's values, as YAML.
     pub values: String,
+    /// The name of the Secret.
     pub secret_name: String,
+    /// The Secret's generated keys, each as `KEY=GENERATOR`.
     pub generate: Vec<String>,
+    /// The Secret's composed keys, each as `KEY=TEMPLATE`.
     pub compose: Vec<String>,
-}
-
-impl AddonDraft {
-    /// Returns the kind of add-on. A draft that names none, or an unknown one, holds manifests.
-    pub fn kind(&self) -> AddonKind {
-        AddonKind::from_name(&self.kind).unwrap_or(AddonKind::Manifests)
-    }
-
-    pub(crate) fn paths(&mut self) -> impl Iterator<Item = &mut String> {
-        let chart = is_local_chart(self.chart.trim(), stated(&self.repo)).then_some(&mut self.chart);
-        let all =
-            self.manifests.iter_mut().chain(&mut self.values_files).chain([&mut self.kustomize]).chain(chart);
-        all.filter(|path| !is_url(path))
-    }
 }
 
 impl From<&Addon> for AddonDraft {
@@ -81,21 +83,118 @@ impl From<&Addon> for AddonDraft {
             },
             Content::Secret(Secret { name, generate, compose }) => Self {
                 secret_name: written(&name),
-                generate: pairs(&generate),
-                compose: pairs(&compose),
+                generate: pair_texts(&generate),
+                compose: pair_texts(&compose),
                 ..common
             },
         }
     }
 }
 
-fn parse_name(what: &'static str) -> impl Fn(&str) -> Result<String, ValueError> {
+/// Reads all add-ons. If any has a problem, none is returned, since reading their files would only repeat it.
+pub(super) fn read_addons(drafts: &[AddonDraft], checker: &mut Checker) -> Vec<Addon> {
+    if drafts.len() > MAX_ADDONS {
+        checker.refuse(
+            "spec.addons",
+            format!("A cluster can have {MAX_ADDONS} add-ons."),
+            "Join some of them.",
+        );
+        return Vec::new();
+    }
+    let earlier_problems = checker.problems.len();
+    let addons: Vec<_> =
+        drafts.iter().enumerate().map(|(index, draft)| draft.read(&addon_field(index), checker)).collect();
+    check_relations(&addons, checker);
+    if checker.problems.len() > earlier_problems { Vec::new() } else { addons }
+}
+
+impl AddonDraft {
+    /// Returns the kind of add-on. A draft that names none, or an unknown one, holds manifests.
+    pub fn kind(&self) -> AddonKind {
+        AddonKind::from_name(&self.kind).unwrap_or(AddonKind::Manifests)
+    }
+
+    fn read(&self, path: &str, checker: &mut Checker) -> Addon {
+        let field = |key: &str| format!("{path}.{key}");
+        let name = self.name.trim();
+        checker.keep(&field("name"), check_addon_name("add-on", name));
+        let content = self.read_content(&field(self.kind().as_str()), checker);
+        if self.is_empty() {
+            checker.refuse(
+                path,
+                format!("The add-on {} has nothing to install.", quoted(&self.name)),
+                "Give it manifests, kustomize, helm with a chart, or secret with what to generate.",
+            );
+        }
+        Addon {
+            name: name.into(),
+            depends_on: checker.list(&field("dependsOn"), &self.depends_on, any_text),
+            once: checker.optional(&field("once"), &self.once, parse_switch).unwrap_or(false),
+            timeout: checker.optional(&field("timeout"), &self.timeout, str::parse),
+            namespace: checker.optional(&field("namespace"), &self.namespace, name_of("namespace")),
+            content,
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        let are_blank = |texts: &[String]| texts.iter().all(|text| stated(text).is_none());
+        match self.kind() {
+            AddonKind::Manifests => are_blank(&self.manifests),
+            AddonKind::Kustomize => stated(&self.kustomize).is_none(),
+            AddonKind::Helm => stated(&self.chart).is_none(),
+            AddonKind::Secret => are_blank(&self.generate) && are_blank(&self.compose),
+        }
+    }
+
+    fn read_content(&self, path: &str, checker: &mut Checker) -> Content {
+        match self.kind() {
+            AddonKind::Manifests => Content::Manifests(checker.list(path, &self.manifests, parse_location)),
+            AddonKind::Kustomize => Content::Kustomize(
+                checker.optional(path, &self.kustomize, parse_location).unwrap_or_default(),
+            ),
+            AddonKind::Helm => Content::Helm(self.read_chart(path, checker)),
+            AddonKind::Secret => Content::Secret(self.read_secret(path, checker)),
+        }
+    }
+
+    fn read_chart(&self, path: &str, checker: &mut Checker) -> Chart {
+        let field = |key: &str| format!("{path}.{key}");
+        let parse_chart = |text: &str| parse_chart(text, stated(&self.repo));
+        Chart {
+            chart: checker.optional(&field("chart"), &self.chart, parse_chart).unwrap_or_default(),
+            repo: checker.optional(&field("repo"), &self.repo, parse_url),
+            version: optional_text(&self.version),
+            release: checker.optional(&field("release"), &self.release, name_of("release")),
+            values_files: checker.list(&field("valuesFiles"), &self.values_files, parse_location),
+            values: checker.keep(&field("values"), parse_values(&self.values)).unwrap_or_default(),
+        }
+    }
+
+    fn read_secret(&self, path: &str, checker: &mut Checker) -> Secret {
+        let field = |key: &str| format!("{path}.{key}");
+        let secret = Secret {
+            name: checker.optional(&field("name"), &self.secret_name, name_of("Secret")),
+            generate: checker.map(&field("generate"), &self.generate, parse_key, str::parse),
+            compose: checker.map(&field("compose"), &self.compose, parse_key, str::parse),
+        };
+        let mut seen = HashSet::new();
+        for key in secret.generated_keys().chain(secret.compose.keys().cloned()) {
+            if !seen.insert(key.clone()) {
+                checker.refuse_duplicate(path, "key", &key);
+            }
+        }
+        secret
+    }
+}
+
+/// Returns a parser for the name of `what`, such as a namespace.
+fn name_of(what: &'static str) -> impl Fn(&str) -> Result<String, ValueError> {
     move |text| check_addon_name(what, text).map(|()| text.into())
 }
 
 fn parse_url(text: &str) -> Result<String, ValueError> {
     match text.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split('/').next()?))) {
-        // It is not quoted, since it holds a password.
+        // The URL is not quoted, since it holds a password.
         Some((scheme, host)) if host.contains('@') && scheme != "ssh" => Err(ValueError::new(
             "This URL holds a login, and specs are kept in history.",
             "Log in with the tool itself, or download the file first.",
@@ -108,12 +207,28 @@ fn parse_url(text: &str) -> Result<String, ValueError> {
     }
 }
 
-fn parse_place(text: &str) -> Result<String, ValueError> {
+/// Reads a URL or a whole path.
+fn parse_location(text: &str) -> Result<String, ValueError> {
     if is_url(text) {
         return parse_url(text);
     }
-    let remedy = "Write the whole path, or start it with ~/.".into();
-    require_absolute(text).map(|()| text.into()).map_err(|fault| ValueError { remedy, ..fault })
+    match require_absolute(text) {
+        Ok(()) => Ok(text.into()),
+        Err(error) => Err(ValueError::new(error.message, "Write the whole path, or start it with ~/.")),
+    }
+}
+
+fn parse_chart(text: &str, repo: Option<&str>) -> Result<String, ValueError> {
+    if !is_url(text) && !is_local_chart(text, repo) {
+        return Ok(text.into());
+    }
+    parse_location(text).map_err(|mut error| {
+        let is_bare_name = !text.contains(['/', '\\', '.']);
+        if is_bare_name {
+            error.remedy += " For a chart in a repository, give its repo too.";
+        }
+        error
+    })
 }
 
 fn parse_values(text: &str) -> Result<Values, ValueError> {
@@ -139,165 +254,74 @@ fn parse_key(text: &str) -> Result<String, ValueError> {
     is_valid.then(|| text.into()).ok_or_else(refusal)
 }
 
-impl Reader {
-    pub(crate) fn addons(&mut self, drafts: &[AddonDraft]) -> Vec<Addon> {
-        if drafts.len() > MAX_ADDONS {
-            let message = format!("A cluster can have {MAX_ADDONS} add-ons.");
-            self.problems.push(Problem::new("spec.addons", message, "Join some of them."));
-            return Vec::new();
-        }
-        let known = self.problems.len();
-        let addons: Vec<_> =
-            drafts.iter().enumerate().map(|(index, draft)| self.addon(&addon_field(index), draft)).collect();
-        self.check_graph(&addons);
-        // Reading their files would only repeat what has been said.
-        if self.problems.len() > known { Vec::new() } else { addons }
+/// Checks what concerns several add-ons: their names, releases, dependencies and references.
+fn check_relations(addons: &[Addon], checker: &mut Checker) {
+    let graph = graph::of(addons);
+    for (index, addon) in addons.iter().enumerate() {
+        let path = addon_field(index);
+        check_uniqueness(&path, addon, &addons[..index], checker);
+        check_dependencies(&path, addon, &graph, checker);
+        check_references(&path, addon, addons, checker);
     }
-
-    fn value<T>(
-        &mut self,
-        field: String,
-        text: &str,
-        parse: impl Fn(&str) -> Result<T, ValueError>,
-    ) -> Option<T> {
-        self.keep(&field, parse(stated(text)?))
-    }
-
-    fn addon(&mut self, path: &str, draft: &AddonDraft) -> Addon {
-        let at = |key: &str| format!("{path}.{key}");
-        self.keep(&at("name"), check_addon_name("add-on", draft.name.trim()));
-        let (content, is_empty) = match draft.kind.as_str() {
-            "kustomize" => {
-                let folder = self.value(at("kustomize"), &draft.kustomize, parse_place);
-                (Content::Kustomize(folder.unwrap_or_default()), stated(&draft.kustomize).is_none())
-            }
-            "helm" => (Content::Helm(self.chart(&at("helm"), draft)), stated(&draft.chart).is_none()),
-            "secret" => (
-                Content::Secret(self.secret(&at("secret"), draft)),
-                [&draft.generate, &draft.compose].iter().all(|it| it.concat().trim().is_empty()),
-            ),
-            _ => (
-                Content::Manifests(self.each(&at("manifests"), &draft.manifests, parse_place)),
-                draft.manifests.concat().trim().is_empty(),
-            ),
-        };
-        if is_empty {
-            let message = format!("The add-on {} has nothing to install.", quoted(&draft.name));
-            self.problems.push(Problem::new(
-                path,
-                message,
-                "Give it manifests, kustomize, helm with a chart, or secret with what to generate.",
-            ));
-        }
-        Addon {
-            name: draft.name.trim().into(),
-            depends_on: self.each(&at("dependsOn"), &draft.depends_on, |name| Ok(name.to_owned())),
-            once: self.value(at("once"), &draft.once, parse_switch).unwrap_or(false),
-            timeout: self.optional(&at("timeout"), &draft.timeout),
-            namespace: self.value(at("namespace"), &draft.namespace, parse_name("namespace")),
-            content,
-        }
-    }
-
-    fn chart(&mut self, path: &str, draft: &AddonDraft) -> Chart {
-        let at = |key: &str| format!("{path}.{key}");
-        let parse_chart = |text: &str| match is_url(text) || is_local_chart(text, stated(&draft.repo)) {
-            true if !text.contains(['/', '\\', '.']) => parse_place(text).map_err(|fault| ValueError {
-                remedy: format!("{} For a chart in a repository, give its repo too.", fault.remedy),
-                ..fault
-            }),
-            true => parse_place(text),
-            false => Ok(text.into()),
-        };
-        Chart {
-            chart: self.value(at("chart"), &draft.chart, parse_chart).unwrap_or_default(),
-            repo: self.value(at("repo"), &draft.repo, parse_url),
-            version: stated(&draft.version).map(String::from),
-            release: self.value(at("release"), &draft.release, parse_name("release")),
-            values_files: self.each(&at("valuesFiles"), &draft.values_files, parse_place),
-            values: self.keep(&at("values"), parse_values(&draft.values)).unwrap_or_default(),
-        }
-    }
-
-    fn secret(&mut self, path: &str, draft: &AddonDraft) -> Secret {
-        let secret = Secret {
-            name: self.value(format!("{path}.name"), &draft.secret_name, parse_name("Secret")),
-            generate: self.keyed(&format!("{path}.generate"), &draft.generate),
-            compose: self.keyed(&format!("{path}.compose"), &draft.compose),
-        };
-        let mut seen = HashSet::new();
-        for key in secret
-            .generated_keys()
-            .chain(secret.compose.keys().cloned())
-            .filter(|key| !seen.insert(key.clone()))
-        {
-            self.twice(path, "key", &key);
-        }
-        secret
-    }
-
-    fn keyed<T: FromStr<Err = ValueError>>(&mut self, field: &str, texts: &[String]) -> BTreeMap<String, T> {
-        self.map_at(field, texts, parse_key, str::parse)
-    }
-
-    fn check_graph(&mut self, addons: &[Addon]) {
-        let graph = graph::of(addons);
-        for (index, addon) in addons.iter().enumerate() {
-            let earlier = &addons[..index];
-            if earlier.iter().any(|other| other.name == addon.name) {
-                self.twice(&format!("{}.name", addon_field(index)), "add-on", &addon.name);
-            } else if let Some(release) = addon.release()
-                && earlier
-                    .iter()
-                    .any(|other| (other.release(), other.namespace()) == (Some(release), addon.namespace()))
-            {
-                self.twice(&format!("{}.helm", addon_field(index)), "release", release);
-            }
-            for (place, name) in
-                addon.depends_on.iter().enumerate().filter(|(_, name)| !graph.contains_key(name.as_str()))
-            {
-                let remedy = match nearest(name, graph.keys().copied()) {
-                    Some(meant) => format!("Did you mean {meant}?"),
-                    None => format!("The add-ons are {}.", listed(graph.keys())),
-                };
-                let message = format!("There is no add-on {} to depend on.", quoted(name));
-                self.problems.push(Problem::new(
-                    format!("{}.dependsOn[{place}]", addon_field(index)),
-                    message,
-                    remedy,
-                ));
-            }
-            self.check_references(index, addons);
-        }
-        if let Some(cycle) = graph::cycle(&graph) {
-            let index = addons.iter().position(|addon| addon.name == cycle[0]).unwrap_or(0);
-            let message = format!("The add-ons form a cycle: {}.", cycle.join(" → "));
-            self.problems.push(Problem::new(
-                format!("{}.dependsOn", addon_field(index)),
-                message,
-                "Remove one of these dependencies.",
-            ));
-        }
-    }
-
-    fn check_references(&mut self, index: usize, addons: &[Addon]) {
-        let own = &addons[index];
-        let Content::Secret(secret) = &own.content else { return };
-        for template in secret.compose.values() {
-            template.fill(|other, key| {
-                let name = other.unwrap_or(&own.name);
-                let holder = addons.iter().find(|addon| addon.name == name && (name == own.name || own.depends_on.contains(&addon.name)));
-                if !matches!(holder, Some(Addon { content: Content::Secret(it), .. }) if it.generated_keys().any(|made| made == key)) {
-                    let message = format!("{} generates no key {} for this add-on to use.", quoted(name), quoted(key));
-                    let remedy = "Name a key under generate, of this add-on or of one in its dependsOn.";
-                    self.problems.push(Problem::new(format!("{}.secret.compose", addon_field(index)), message, remedy));
-                }
-                String::new()
-            });
-        }
+    if let Some(cycle) = graph::cycle(&graph) {
+        let index = addons.iter().position(|addon| addon.name == cycle[0]).unwrap_or(0);
+        let message = format!("The add-ons form a cycle: {}.", cycle.join(" → "));
+        checker.refuse(
+            &format!("{}.dependsOn", addon_field(index)),
+            message,
+            "Remove one of these dependencies.",
+        );
     }
 }
 
-pub fn addon_field(index: usize) -> String {
-    format!("spec.addons[{index}]")
+fn check_uniqueness(path: &str, addon: &Addon, earlier: &[Addon], checker: &mut Checker) {
+    if earlier.iter().any(|other| other.name == addon.name) {
+        checker.refuse_duplicate(&format!("{path}.name"), "add-on", &addon.name);
+    } else if let Some(release) = addon.release()
+        && earlier
+            .iter()
+            .any(|other| other.release() == Some(release) && other.namespace() == addon.namespace())
+    {
+        checker.refuse_duplicate(&format!("{path}.helm"), "release", release);
+    }
+}
+
+fn check_dependencies(path: &str, addon: &Addon, graph: &graph::Graph, checker: &mut Checker) {
+    for (index, name) in addon.depends_on.iter().enumerate() {
+        if graph.contains_key(name.as_str()) {
+            continue;
+        }
+        let remedy = match nearest(name, graph.keys().copied()) {
+            Some(meant) => format!("Did you mean {meant}?"),
+            None => format!("The add-ons are {}.", listed(graph.keys())),
+        };
+        let message = format!("There is no add-on {} to depend on.", quoted(name));
+        checker.refuse(&format!("{path}.dependsOn[{index}]"), message, remedy);
+    }
+}
+
+/// Checks that each composed value refers only to keys that this add-on, or one that it depends on, generates.
+fn check_references(path: &str, addon: &Addon, addons: &[Addon], checker: &mut Checker) {
+    let Content::Secret(secret) = &addon.content else { return };
+    for template in secret.compose.values() {
+        template.fill(|other, key| {
+            let name = other.unwrap_or(&addon.name);
+            let is_visible =
+                name == addon.name || addon.depends_on.iter().any(|dependency| dependency == name);
+            let holder = addons.iter().find(|holder| holder.name == name);
+            if !is_visible || !holder.is_some_and(|holder| generates(holder, key)) {
+                checker.refuse(
+                    &format!("{path}.secret.compose"),
+                    format!("{} generates no key {} for this add-on to use.", quoted(name), quoted(key)),
+                    "Name a key under generate, of this add-on or of one in its dependsOn.",
+                );
+            }
+            String::new()
+        });
+    }
+}
+
+fn generates(addon: &Addon, key: &str) -> bool {
+    let Content::Secret(secret) = &addon.content else { return false };
+    secret.generated_keys().any(|generated| generated == key)
 }

@@ -1,106 +1,172 @@
-//! A spec as typed. Forms and flags fill in a draft, so all are read by the same rules.
-
-use std::str::FromStr;
+//! The drafts of a cluster and of its node pools.
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::error::{Problem, ValueError};
-use crate::spec::draft::addon::AddonDraft;
-use crate::spec::draft::docker::{DockerDraft, NodeDraft, parse_switch};
+use super::addon::{AddonDraft, read_addons};
+use super::docker::{DockerDraft, NodeDraft};
+use super::reader::optional_text;
+use crate::error::Problem;
+use crate::spec::fields::pool_field;
 use crate::spec::model::{AksOptions, AksPoolOptions, Cluster, GridscaleOptions, NodePool, Spec, Timeouts};
-use crate::spec::ready_pool::ReadyPoolDraft;
-use crate::spec::values::labels::{Labels, Taint, is_reserved, label_texts, parse_label};
-use crate::spec::values::names::{check_cluster_name, check_pool_name};
-use crate::text::quoted;
+use crate::spec::rules::Checker;
+use crate::spec::values::names::check_cluster_name;
+use crate::spec::values::{Taint, label_texts, parse_count, parse_switch};
+use crate::text::{stated, written};
 
-/// An empty text stands for a field that was left out.
+/// A cluster or a ready pool as it was typed. An empty text stands for a field that was left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Draft {
+    /// The name of the cluster or the ready pool.
     pub name: String,
+    /// The cluster's labels, each as `key=value`.
     pub labels: Vec<String>,
+    /// The name of the connection.
     pub connection: String,
+    /// The release of Kubernetes, such as `1.34`.
     pub release: String,
+    /// The cluster's lifetime, such as `2h`.
     pub ttl: String,
+    /// The node image, which a file states as `docker.image`.
     pub image: String,
+    /// The value of `timeouts.create`.
     pub create_timeout: String,
+    /// The value of `timeouts.update`.
     pub update_timeout: String,
+    /// The value of `timeouts.delete`.
     pub delete_timeout: String,
+    /// The value of `timeouts.drain`.
     pub drain_timeout: String,
+    /// The value of `gridscale.clusterCidr`.
     pub cluster_cidr: String,
+    /// The value of `gridscale.surgeNode`.
     pub surge_node: String,
+    /// The value of `aks.location`.
     pub location: String,
+    /// The value of `aks.resourceGroup`.
     pub resource_group: String,
+    /// The options under `docker`, but for the image.
     pub docker: DockerDraft,
+    /// The groups of identical workers.
     pub node_pools: Vec<PoolDraft>,
+    /// What is installed into the cluster.
     pub addons: Vec<AddonDraft>,
-    /// Present if this is a ready pool, whose members get the rest.
+    /// The sizes, if this is a ready pool. The other fields then describe its members.
     pub stock: Option<ReadyPoolDraft>,
 }
 
+/// A node pool as it was typed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct PoolDraft {
+    /// The name of the pool.
     pub name: String,
+    /// The number of nodes. Empty means one.
     pub count: String,
-    /// The pool's own `minCount` and `maxCount`. Those under `aks` are `min_count` and `max_count`.
+    /// The value of the pool's own `minCount`.
     pub min_nodes: String,
+    /// The value of the pool's own `maxCount`.
     pub max_nodes: String,
+    /// The cores of each node, such as `2` or `500m`.
     pub cores: String,
+    /// The memory of each node, such as `2Gi`.
     pub memory: String,
+    /// The size of each node's disk, such as `30Gi`.
     pub storage: String,
+    /// The service's name for the kind of disk.
     pub storage_type: String,
+    /// The service's name for the kind of machine.
     pub machine_type: String,
+    /// The value of `aks.mode`.
     pub mode: String,
+    /// The value of `aks.minCount`.
     pub min_count: String,
+    /// The value of `aks.maxCount`.
     pub max_count: String,
+    /// The nodes' labels, each as `key=value`.
     pub labels: Vec<String>,
+    /// The nodes' taints, each as `key=value:Effect`.
     pub taints: Vec<String>,
+    /// The options under the pool's `docker`.
     pub docker: NodeDraft,
 }
 
-pub fn pool_field(index: usize, field: &str) -> String {
-    format!("spec.nodePools[{index}].{field}")
+/// The sizes of a ready pool as they were typed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadyPoolDraft {
+    /// How many members are kept unclaimed. Empty means one.
+    pub size: String,
+    /// The most members, claimed ones included.
+    pub max_size: String,
 }
 
 impl Draft {
-    /// Reads every field. Faulty ones are left out of the cluster, so that the rest can still be checked.
+    /// Reads every field. Invalid ones are left out of the cluster, so that the rest can still be checked.
     pub fn read(&self) -> (Cluster, Vec<Problem>) {
-        let mut reader = Reader::default();
+        let mut checker = Checker::default();
         let name = self.name.trim();
-        reader.keep("metadata.name", check_cluster_name(name));
-        let labels = reader.labels("metadata.labels", &self.labels);
+        checker.keep("metadata.name", check_cluster_name(name));
+        let labels = checker.labels("metadata.labels", &self.labels);
         let spec = Spec {
-            connection: stated(&self.connection).map(String::from),
-            release: reader.optional("spec.release", &self.release),
-            ttl: reader.optional("spec.ttl", &self.ttl),
+            connection: optional_text(&self.connection),
+            release: checker.optional("spec.release", &self.release, str::parse),
+            ttl: checker.optional("spec.ttl", &self.ttl, str::parse),
             timeouts: Timeouts {
-                create: reader.optional("spec.timeouts.create", &self.create_timeout),
-                update: reader.optional("spec.timeouts.update", &self.update_timeout),
-                delete: reader.optional("spec.timeouts.delete", &self.delete_timeout),
-                drain: reader.optional("spec.timeouts.drain", &self.drain_timeout),
+                create: checker.optional("spec.timeouts.create", &self.create_timeout, str::parse),
+                update: checker.optional("spec.timeouts.update", &self.update_timeout, str::parse),
+                delete: checker.optional("spec.timeouts.delete", &self.delete_timeout, str::parse),
+                drain: checker.optional("spec.timeouts.drain", &self.drain_timeout, str::parse),
             },
-            docker: reader.docker(&self.image, &self.docker),
+            docker: self.docker.read(&self.image, &mut checker),
             gridscale: GridscaleOptions {
-                cluster_cidr: stated(&self.cluster_cidr).map(String::from),
-                surge_node: stated(&self.surge_node)
-                    .and_then(|text| reader.keep("spec.gridscale.surgeNode", parse_switch(text))),
+                cluster_cidr: optional_text(&self.cluster_cidr),
+                surge_node: checker.optional("spec.gridscale.surgeNode", &self.surge_node, parse_switch),
             },
             aks: AksOptions {
-                location: stated(&self.location).map(String::from),
-                resource_group: stated(&self.resource_group).map(String::from),
+                location: optional_text(&self.location),
+                resource_group: optional_text(&self.resource_group),
             },
             node_pools: self
                 .node_pools
                 .iter()
                 .enumerate()
-                .map(|(index, pool)| reader.pool(index, pool))
+                .map(|(index, pool)| pool.read(index, &mut checker))
                 .collect(),
-            addons: reader.addons(&self.addons),
+            addons: read_addons(&self.addons, &mut checker),
         };
-        reader.problems.extend(spec.docker_conflicts());
-        (Cluster { name: name.into(), labels, spec }, reader.problems)
+        checker.conflicts(&spec);
+        (Cluster { name: name.into(), labels, spec }, checker.problems)
+    }
+}
+
+impl PoolDraft {
+    fn read(&self, index: usize, checker: &mut Checker) -> NodePool {
+        let field = |key| pool_field(index, key);
+        let name = self.name.trim();
+        checker.pool_name(index, name);
+        let count = stated(&self.count).map_or(Ok(1), parse_count);
+        NodePool {
+            name: name.into(),
+            count: checker.keep(&field("count"), count).unwrap_or(0),
+            min_count: checker.optional(&field("minCount"), &self.min_nodes, parse_count),
+            max_count: checker.optional(&field("maxCount"), &self.max_nodes, parse_count),
+            cores: checker.optional(&field("cores"), &self.cores, str::parse),
+            memory: checker.optional(&field("memory"), &self.memory, str::parse),
+            storage: checker.optional(&field("storage"), &self.storage, str::parse),
+            storage_type: optional_text(&self.storage_type),
+            machine_type: optional_text(&self.machine_type),
+            aks: AksPoolOptions {
+                // An unknown mode is kept, and refused with the other values that a provider does not offer.
+                mode: stated(&self.mode).map(str::to_lowercase),
+                min_count: checker.optional(&field("aks.minCount"), &self.min_count, parse_count),
+                max_count: checker.optional(&field("aks.maxCount"), &self.max_count, parse_count),
+            },
+            labels: checker.labels(&field("labels"), &self.labels),
+            taints: checker.taints(&field("taints"), &self.taints),
+            docker: self.docker.read(&field("docker"), checker),
+        }
     }
 }
 
@@ -151,128 +217,6 @@ impl From<&Cluster> for Draft {
     }
 }
 
-pub(crate) fn stated(text: &str) -> Option<&str> {
-    Some(text.trim()).filter(|text| !text.is_empty())
-}
-
-/// A form's list may hold blanks, as after a trailing comma.
-pub(crate) fn entries(texts: &[String]) -> impl Iterator<Item = (usize, &str)> {
-    texts.iter().enumerate().filter_map(|(index, text)| Some((index, stated(text)?)))
-}
-
-pub(crate) fn written(value: &Option<impl ToString>) -> String {
-    value.as_ref().map(ToString::to_string).unwrap_or_default()
-}
-
-fn parse_count(text: &str) -> Result<u32, ValueError> {
-    match stated(text) {
-        None => Ok(1),
-        Some(text) => text.parse().map_err(|_| {
-            ValueError::new(
-                format!("{} is not a number of nodes.", quoted(text)),
-                "Write a whole number, 0 or more.",
-            )
-        }),
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Reader {
-    pub problems: Vec<Problem>,
-    pool_names: std::collections::HashSet<String>,
-}
-
-impl Reader {
-    pub fn keep<T>(&mut self, field: &str, value: Result<T, ValueError>) -> Option<T> {
-        value.map_err(|fault| self.problems.push(fault.at(field))).ok()
-    }
-
-    pub fn optional<T: FromStr<Err = ValueError>>(&mut self, field: &str, text: &str) -> Option<T> {
-        self.keep(field, stated(text)?.parse())
-    }
-
-    fn bound(&mut self, field: &str, text: &str) -> Option<u32> {
-        self.keep(field, parse_count(stated(text)?))
-    }
-
-    pub fn twice(&mut self, field: &str, what: &str, name: &str) {
-        let message = format!("The {what} {} appears twice.", quoted(name));
-        self.problems.push(Problem::new(field, message, "Remove or rename one of them."));
-    }
-
-    fn refuse_reserved(&mut self, field: &str, key: &str) {
-        if is_reserved(key) {
-            let message = format!("{key} is set by Skerry or Kubernetes.");
-            self.problems.push(Problem::new(field, message, "Use a key of your own."));
-        }
-    }
-
-    pub fn labels(&mut self, field: &str, texts: &[String]) -> Labels {
-        let mut labels = Labels::new();
-        for (index, text) in entries(texts) {
-            let field = format!("{field}[{index}]");
-            let Some((key, value)) = self.keep(&field, parse_label(text)) else { continue };
-            self.refuse_reserved(&field, &key);
-            if labels.insert(key.clone(), value).is_some() {
-                self.twice(&field, "label", &key);
-            }
-        }
-        labels
-    }
-
-    fn taints(&mut self, field: &str, texts: &[String]) -> Vec<Taint> {
-        let mut seen = std::collections::HashSet::new();
-        let mut taints = Vec::new();
-        for (index, text) in entries(texts) {
-            let field = format!("{field}[{index}]");
-            let Some(taint) = self.keep(&field, text.parse::<Taint>()) else { continue };
-            self.refuse_reserved(&field, &taint.key);
-            if !seen.insert((taint.key.clone(), taint.effect.clone())) {
-                self.twice(&field, "taint", &taint.key);
-            }
-            taints.push(taint);
-        }
-        // Their order means nothing, so it must not count as a change.
-        taints.sort();
-        taints
-    }
-
-    fn pool(&mut self, index: usize, draft: &PoolDraft) -> NodePool {
-        let field = |name| pool_field(index, name);
-        let name = draft.name.trim();
-        self.keep(&field("name"), check_pool_name(name));
-        if !name.is_empty() && !self.pool_names.insert(name.into()) {
-            self.twice(&field("name"), "pool", name);
-        }
-        NodePool {
-            name: name.into(),
-            count: self.keep(&field("count"), parse_count(&draft.count)).unwrap_or(0),
-            min_count: self.bound(&field("minCount"), &draft.min_nodes),
-            max_count: self.bound(&field("maxCount"), &draft.max_nodes),
-            cores: self.optional(&field("cores"), &draft.cores),
-            memory: self.optional(&field("memory"), &draft.memory),
-            storage: self.optional(&field("storage"), &draft.storage),
-            storage_type: stated(&draft.storage_type).map(String::from),
-            machine_type: stated(&draft.machine_type).map(String::from),
-            aks: AksPoolOptions {
-                mode: stated(&draft.mode).map(str::to_lowercase),
-                min_count: self.bound(&field("aks.minCount"), &draft.min_count),
-                max_count: self.bound(&field("aks.maxCount"), &draft.max_count),
-            },
-            labels: self.labels(&field("labels"), &draft.labels),
-            taints: self.taints(&field("taints"), &draft.taints),
-            docker: self.node_options(&field("docker"), &draft.docker),
-        }
-    }
-}
-
-impl Cluster {
-    /// Checks a cluster that did not come from a draft, by the rules that a draft is read by.
-    /// Returns it in its canonical form, with every problem.
-    pub fn checked(self) -> (Self, Vec<Problem>) {
-        Draft::from(&self).read()
-    }
-}
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -317,5 +261,21 @@ mod tests {
         assert_eq!(problems, []);
         assert_eq!(cluster.spec.node_pools[0].count, 1);
         assert_eq!(Draft::from(&cluster).read(), (cluster, vec![]));
+    }
+
+    #[test]
+    fn a_cluster_from_elsewhere_is_checked_as_its_draft_would_be() {
+        let mut pool = NodePool { name: "Web_1".into(), count: 300, ..NodePool::default() };
+        pool.labels.extend([("a b".into(), "c".into()), ("skerry.dev/pool".into(), "x".into())]);
+        pool.taints =
+            ["b:NoExecute", "a:NoSchedule", "b=c:NoExecute"].map(|text| text.parse().unwrap()).into();
+        pool.memory = Some(crate::spec::values::ByteSize(1_000_000_000));
+        pool.machine_type = Some(String::new());
+        pool.aks.mode = Some("System".into());
+        let spec = Spec { node_pools: vec![pool.clone(), pool], ..Spec::default() };
+        let cluster = Cluster { name: "a".into(), spec, ..Cluster::default() };
+        let expected = Draft::from(&cluster).read();
+        assert_eq!(expected.1.len(), 10);
+        assert_eq!(cluster.checked(), expected);
     }
 }

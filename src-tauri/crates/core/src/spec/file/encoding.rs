@@ -6,7 +6,8 @@ use crate::error::ValueError;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Encoding {
     units: Units,
-    has_mark: bool,
+    /// Whether the file starts with a byte order mark.
+    has_bom: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,16 +20,16 @@ enum Units {
     Utf32Be,
 }
 
-const MARK: char = '\u{feff}';
+const BOM: char = '\u{feff}';
 
 /// Reads UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Line ends become `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String, ValueError> {
     let (text, _) = Encoding::read(bytes)?;
-    Ok(text.trim_start_matches(MARK).replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.trim_start_matches(BOM).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 impl Encoding {
-    /// Keeps the line ends, so that `write` gives back the same bytes.
+    /// Returns a file's text and its encoding. The line ends are kept, so that `write` gives back the same bytes.
     pub fn read(bytes: &[u8]) -> Result<(String, Self), ValueError> {
         // Without a mark, the zero bytes of a first ASCII character give the encoding away.
         let (units, text) = match bytes {
@@ -44,14 +45,15 @@ impl Encoding {
         };
         let text = text
             .ok_or_else(|| ValueError::new("The file is not text, or is cut short.", "Save it as UTF-8."))?;
-        Ok(match text.strip_prefix(MARK) {
-            Some(rest) => (rest.into(), Self { units, has_mark: true }),
-            None => (text, Self { units, has_mark: false }),
+        Ok(match text.strip_prefix(BOM) {
+            Some(rest) => (rest.into(), Self { units, has_bom: true }),
+            None => (text, Self { units, has_bom: false }),
         })
     }
 
+    /// Encodes a text in this encoding.
     pub fn write(self, text: &str) -> Vec<u8> {
-        let text: String = self.has_mark.then_some(MARK).into_iter().chain(text.chars()).collect();
+        let text: String = self.has_bom.then_some(BOM).into_iter().chain(text.chars()).collect();
         match self.units {
             Units::Utf8 => text.into(),
             Units::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -61,6 +63,7 @@ impl Encoding {
         }
     }
 
+    /// Returns whether this is UTF-8, with or without a byte order mark.
     pub fn is_utf8(self) -> bool {
         self.units == Units::Utf8
     }

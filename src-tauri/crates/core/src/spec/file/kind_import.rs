@@ -1,21 +1,26 @@
-//! Fills a draft from a config for kind. What cannot carry over is a problem, never left out.
+//! Fills a draft from a config for kind. What cannot carry over is reported as a problem, and never left out silently.
 
-use super::SpecSource;
-use super::reader::{Field, Reader, Section};
+use super::source::SpecSource;
 use crate::error::Problem;
-use crate::spec::docker::mount::split_options;
-use crate::spec::draft::cluster::{Draft, PoolDraft};
-use crate::spec::draft::docker::{NodeDraft, parse_switch};
+use crate::spec::docker::Cni;
+use crate::spec::docker::mount::{Propagation, split_options};
+use crate::spec::docker::port::Protocol;
+use crate::spec::draft::{Draft, NodeDraft, PoolDraft};
+use crate::spec::values::parse_switch;
 use crate::spec::yaml::Node;
-use crate::text::{listed, nearest, quoted};
+use crate::spec::yaml::walker::{Cursor, Mapping, Walker};
+use crate::text::{listed, nearest, printable, quoted};
 
+/// The `apiVersion` of a config for kind starts with this.
 pub const GROUP: &str = "kind.x-k8s.io/";
 const API_VERSION: &str = "kind.x-k8s.io/v1alpha4";
-/// Its default cluster and its one network.
+/// kind gives this name to its default cluster, and to its one network.
 const DEFAULT_NAME: &str = "kind";
 
 const MERGE_PATCHES: &str = "kubeadmConfigPatches";
 const JSON_PATCHES: &str = "kubeadmConfigPatchesJSON6902";
+
+// These are the keys of each section of a config for kind.
 const ROOT: &[&str] = &[
     "apiVersion",
     "kind",
@@ -46,15 +51,17 @@ const PORT: &[&str] = &["containerPort", "hostPort", "listenAddress", "protocol"
 
 #[derive(Default)]
 struct Importer {
-    reader: Reader,
+    walker: Walker,
     draft: Draft,
+    /// The ports that kind would open to the whole network, and Skerry opens on loopback only.
     narrowed_ports: Vec<String>,
 }
 
-pub fn document(root: &Node) -> SpecSource {
+/// Reads a config for kind as the draft of the same cluster.
+pub fn import(root: &Node) -> SpecSource {
     let mut importer = Importer::default();
     importer.cluster(root);
-    let Importer { reader, draft, narrowed_ports } = importer;
+    let Importer { walker, draft, narrowed_ports } = importer;
     let narrowing = (!narrowed_ports.is_empty()).then(|| {
         format!(
             "kind opens these ports to the whole network, and Skerry to this computer only: {}. \
@@ -63,13 +70,13 @@ pub fn document(root: &Node) -> SpecSource {
         )
     });
     let notes = narrowing.into_iter().collect();
-    SpecSource { draft, problems: reader.problems, notes, is_imported: true, lines: reader.lines }
+    SpecSource { draft, problems: walker.problems, notes, is_imported: true, lines: walker.lines }
 }
 
 impl Importer {
     fn cluster(&mut self, root: &Node) {
-        self.reader.lines.insert(String::new(), root.line);
-        let root = self.section(Field::root(root), ROOT);
+        self.walker.lines.insert(String::new(), root.line);
+        let root = self.section(Cursor::root(root), ROOT);
         for (key, expected) in [("apiVersion", API_VERSION), ("kind", "Cluster")] {
             if self.text(&root, key) != expected {
                 self.refuse(
@@ -83,10 +90,10 @@ impl Importer {
         self.draft.name = if name.is_empty() { DEFAULT_NAME.into() } else { name };
         self.draft.docker.network = DEFAULT_NAME.into();
         self.networking(root.field("networking"));
-        self.place(&root.field("featureGates"), "spec.docker.featureGates");
-        self.draft.docker.feature_gates = self.reader.pairs(root.field("featureGates"));
-        self.place(&root.field("runtimeConfig"), "spec.docker.runtimeConfig");
-        self.draft.docker.runtime_config = self.reader.pairs(root.field("runtimeConfig"));
+        self.note_line(&root.field("featureGates"), "spec.docker.featureGates");
+        self.draft.docker.feature_gates = self.walker.pairs(root.field("featureGates"));
+        self.note_line(&root.field("runtimeConfig"), "spec.docker.runtimeConfig");
+        self.draft.docker.runtime_config = self.walker.pairs(root.field("runtimeConfig"));
         self.draft.docker.kubeadm_patches = self.patches(&root, "spec.docker");
         let containerd = ["containerdConfigPatches", "containerdConfigPatchesJSON6902"];
         self.draft.docker.containerd_patches =
@@ -94,7 +101,7 @@ impl Importer {
         self.nodes(root.field("nodes"));
     }
 
-    fn networking(&mut self, field: Field) {
+    fn networking(&mut self, field: Cursor) {
         let section = self.section(field, NETWORKING);
         let family = self.text(&section, "ipFamily");
         if !["", "ipv4"].contains(&family.to_lowercase().as_str()) {
@@ -109,19 +116,20 @@ impl Importer {
         self.draft.docker.service_subnet = self.carry(&section, "serviceSubnet", "spec.docker.serviceSubnet");
         self.draft.docker.kube_proxy = self.carry(&section, "kubeProxyMode", "spec.docker.kubeProxy");
         if self.switch(&section, "disableDefaultCNI") {
-            self.draft.docker.cni = "none".into();
+            self.draft.docker.cni = Cni::None.to_string();
         }
         let search = section.field("dnsSearch");
-        self.place(&search, "spec.docker.dnsSearch");
+        self.note_line(&search, "spec.docker.dnsSearch");
         let is_stated = search.is_stated();
-        let domains = self.reader.texts(search);
+        let domains = self.walker.texts(search);
         self.draft.docker.dns_search =
             if is_stated && domains.is_empty() { vec![".".into()] } else { domains };
     }
 
-    fn nodes(&mut self, field: Field) {
-        let (mut control_planes, mut workers) = (0, 0);
-        let nodes = self.reader.list(field.clone());
+    fn nodes(&mut self, field: Cursor) {
+        let mut control_planes = 0;
+        let mut workers = 0;
+        let nodes = self.walker.list(field.clone());
         for (index, entry) in nodes.iter().enumerate() {
             let node = self.section(entry.clone(), NODE);
             let image = self.carry(&node, "image", "spec.docker.image");
@@ -159,14 +167,15 @@ impl Importer {
         }
     }
 
-    /// A run of like workers is one pool, called as kind calls the first of them. That gives all their names in kind.
-    fn worker(&mut self, node: &Section, number: usize) {
+    /// Adds the `number`th worker. A run of like workers is one pool, which is called as kind calls the first of
+    /// them, so that all get the names that they have in kind.
+    fn worker(&mut self, node: &Mapping, number: usize) {
         let path = format!("spec.nodePools[{}]", self.draft.node_pools.len());
-        self.place(&node.field("labels"), &format!("{path}.labels"));
+        self.note_line(&node.field("labels"), &format!("{path}.labels"));
         let mut docker = self.node(node, &format!("{path}.docker"));
         let labels = std::mem::take(&mut docker.labels);
         match self.draft.node_pools.last_mut() {
-            Some(pool) if (&pool.labels, &pool.docker) == (&labels, &docker) && docker.ports.is_empty() => {
+            Some(pool) if pool.labels == labels && pool.docker == docker && docker.ports.is_empty() => {
                 pool.count = (pool.count.parse().unwrap_or(0) + 1_u32).to_string();
             }
             _ => {
@@ -182,12 +191,12 @@ impl Importer {
         }
     }
 
-    fn node(&mut self, node: &Section, path: &str) -> NodeDraft {
-        self.place(&node.field("labels"), &format!("{path}.labels"));
-        let mut each = |key: &str, ours: &str, read: fn(&mut Self, Field) -> String| -> Vec<String> {
-            let entries = self.reader.list(node.field(key)).into_iter().enumerate();
-            let read = |(index, entry): (usize, Field)| {
-                self.place(&entry, &format!("{path}.{ours}[{index}]"));
+    fn node(&mut self, node: &Mapping, path: &str) -> NodeDraft {
+        self.note_line(&node.field("labels"), &format!("{path}.labels"));
+        let mut each = |key: &str, ours: &str, read: fn(&mut Self, Cursor) -> String| -> Vec<String> {
+            let entries = self.walker.list(node.field(key)).into_iter().enumerate();
+            let read = |(index, entry): (usize, Cursor)| {
+                self.note_line(&entry, &format!("{path}.{ours}[{index}]"));
                 read(self, entry)
             };
             entries.map(read).collect()
@@ -195,15 +204,17 @@ impl Importer {
         NodeDraft {
             ports: each("extraPortMappings", "ports", Self::port),
             mounts: each("extraMounts", "mounts", Self::mount),
-            labels: self.reader.pairs(node.field("labels")),
+            labels: self.walker.pairs(node.field("labels")),
             kubeadm_patches: self.patches(node, path),
         }
     }
 
-    fn port(&mut self, field: Field) -> String {
+    fn port(&mut self, field: Cursor) -> String {
         let port = self.section(field, PORT);
-        let [node, host, address, protocol] =
-            ["containerPort", "hostPort", "listenAddress", "protocol"].map(|key| self.text(&port, key));
+        let node = self.text(&port, "containerPort");
+        let host = self.text(&port, "hostPort");
+        let address = self.text(&port, "listenAddress");
+        let protocol = self.text(&port, "protocol");
         let node = if node.is_empty() { "0".into() } else { node };
         let mut text = match (address.as_str(), unless_picked(host)) {
             ("" | "127.0.0.1", host) if host.is_empty() => node,
@@ -211,19 +222,21 @@ impl Importer {
             (address, host) if address.contains(':') => format!("[{address}]:{host}:{node}"),
             (address, host) => format!("{address}:{host}:{node}"),
         };
-        if !protocol.is_empty() && !protocol.eq_ignore_ascii_case("tcp") {
+        if !protocol.is_empty() && !protocol.eq_ignore_ascii_case(Protocol::Tcp.as_str()) {
             text += &format!("/{}", protocol.to_lowercase());
         }
-        self.narrowed_ports.extend(address.is_empty().then(|| crate::text::printable(&text)));
+        if address.is_empty() {
+            self.narrowed_ports.push(printable(&text));
+        }
         text
     }
 
-    fn mount(&mut self, field: Field) -> String {
+    fn mount(&mut self, field: Cursor) -> String {
         let mount = self.section(field, MOUNT);
         let propagation = match self.text(&mount, "propagation").as_str() {
             "" | "None" => None,
-            "HostToContainer" => Some("rslave"),
-            "Bidirectional" => Some("rshared"),
+            "HostToContainer" => Some(Propagation::HostToNode.as_str()),
+            "Bidirectional" => Some(Propagation::Bidirectional.as_str()),
             other => {
                 let remedy = "Write None, HostToContainer or Bidirectional.";
                 self.refuse(
@@ -256,21 +269,22 @@ impl Importer {
         text.trim_end_matches(':').into()
     }
 
-    fn patches(&mut self, section: &Section, path: &str) -> Vec<String> {
+    fn patches(&mut self, section: &Mapping, path: &str) -> Vec<String> {
         self.documents(section, [MERGE_PATCHES, JSON_PATCHES], &format!("{path}.kubeadmPatches"))
     }
 
-    fn documents(&mut self, section: &Section, keys: [&str; 2], path: &str) -> Vec<String> {
-        let entries = keys.map(|key| self.reader.list(section.field(key))).concat();
-        let read = |(index, entry): (usize, Field)| {
-            self.place(&entry, &format!("{path}[{index}]"));
-            self.reader.document(entry)
+    /// Reads kind's two lists of patches as the spec's one list at `path`.
+    fn documents(&mut self, section: &Mapping, keys: [&str; 2], path: &str) -> Vec<String> {
+        let entries = keys.map(|key| self.walker.list(section.field(key))).concat();
+        let read = |(index, entry): (usize, Cursor)| {
+            self.note_line(&entry, &format!("{path}[{index}]"));
+            self.walker.document(entry)
         };
         entries.into_iter().enumerate().map(read).collect()
     }
 
-    fn section<'a>(&mut self, field: Field<'a>, known: &[&str]) -> Section<'a> {
-        self.reader.section(field, known, |key, line| {
+    fn section<'a>(&mut self, field: Cursor<'a>, known: &[&str]) -> Mapping<'a> {
+        self.walker.mapping(field, known, |key, line| {
             let remedy = match nearest(key, known.iter().copied()) {
                 Some(meant) => format!("Did you mean {meant}?"),
                 None => format!("The fields here are {}.", known.join(", ")),
@@ -279,35 +293,39 @@ impl Importer {
         })
     }
 
-    fn text(&mut self, section: &Section, key: &str) -> String {
-        self.reader.text(section.field(key)).trim().into()
+    fn text(&mut self, section: &Mapping, key: &str) -> String {
+        self.walker.text(section.field(key)).trim().into()
     }
 
-    fn switch(&mut self, section: &Section, key: &str) -> bool {
+    fn switch(&mut self, section: &Mapping, key: &str) -> bool {
         let text = self.text(section, key);
-        let refuse =
-            |fault: crate::error::ValueError| self.refuse(&section.field(key), fault.message, &fault.remedy);
-        !text.is_empty() && parse_switch(&text).map_err(refuse).unwrap_or(false)
+        if text.is_empty() {
+            return false;
+        }
+        parse_switch(&text).unwrap_or_else(|error| {
+            self.refuse(&section.field(key), error.message, &error.remedy);
+            false
+        })
     }
 
     /// Reads a value that becomes the spec's field `path`.
-    fn carry(&mut self, section: &Section, key: &str, path: &str) -> String {
-        self.place(&section.field(key), path);
+    fn carry(&mut self, section: &Mapping, key: &str, path: &str) -> String {
+        self.note_line(&section.field(key), path);
         self.text(section, key)
     }
 
-    /// Lets a fault that is found later, in the spec's field `path`, point at this line.
-    fn place(&mut self, field: &Field, path: &str) {
-        self.reader.lines.extend(field.node.map(|node| (path.into(), node.line)));
+    /// Lets a problem that is found later, in the spec's field `path`, point at this field's line.
+    fn note_line(&mut self, field: &Cursor, path: &str) {
+        self.walker.lines.extend(field.node.map(|node| (path.into(), node.line)));
     }
 
-    fn refuse(&mut self, field: &Field, message: String, remedy: &str) {
+    fn refuse(&mut self, field: &Cursor, message: String, remedy: &str) {
         let problem = Problem::new(&field.path, message, remedy);
-        self.reader.problems.push(Problem { line: field.node.map(|node| node.line), ..problem });
+        self.walker.problems.push(Problem { line: field.node.map(|node| node.line), ..problem });
     }
 }
 
-/// With 0 kind picks a port, and with -1 Docker does.
+/// Leaves out a port number that asks for a free port: with 0 kind picks one, and with -1 Docker does.
 fn unless_picked(port: String) -> String {
     if ["0", "-1"].contains(&port.as_str()) { String::new() } else { port }
 }

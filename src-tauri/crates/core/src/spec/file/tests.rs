@@ -1,4 +1,6 @@
 use super::*;
+use crate::error::Error;
+use crate::spec::model::Cluster;
 use crate::spec::values::quantity::{ByteSize, GIB};
 use crate::spec::values::release::Release;
 
@@ -16,7 +18,7 @@ pub fn complaints(text: &str) -> Vec<String> {
     error
         .problems
         .iter()
-        .map(|it| format!("{}: {} {}", it.line.unwrap_or(0), it.message, it.remedy))
+        .map(|problem| format!("{}: {} {}", problem.line.unwrap_or(0), problem.message, problem.remedy))
         .collect()
 }
 
@@ -133,17 +135,6 @@ spec:
 }
 
 #[test]
-fn the_schema_has_exactly_the_fields_that_are_read() {
-    let schema: serde_json::Value = serde_json::from_str(SCHEMA).unwrap();
-    for (section, fields) in read::sections() {
-        let definition = if section.is_empty() { &schema } else { &schema["definitions"][section] };
-        let described: std::collections::BTreeSet<_> =
-            definition["properties"].as_object().unwrap().keys().map(String::as_str).collect();
-        assert_eq!(described, fields.iter().copied().collect());
-    }
-}
-
-#[test]
 fn a_ready_pool_reads_back_and_its_problems_are_located() {
     let text = "apiVersion: skerry.dev/v1\nkind: ReadyPool\nmetadata:\n  name: ci\nspec:\n  size: 2\n  cluster:\n    ttl: soon\n";
     let source = SpecSource::parse(text).unwrap();
@@ -197,4 +188,45 @@ fn cycles_and_unknown_names_are_refused() {
         "The add-ons form a cycle: base → crds → base.",
     ];
     assert_eq!(messages, expected);
+}
+
+#[test]
+fn kind_configs_and_specs_alike_get_a_patch_for_each_document() {
+    let entry = r#"["kind: JoinConfiguration\n---\nkind: KubeletConfiguration\nmaxPods: 42"]"#;
+    for file in [
+        format!(
+            "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nkubeadmConfigPatches: {entry}\nnodes: [{{kubeadmConfigPatches: {entry}}}]"
+        ),
+        format!(
+            "kind: Cluster\napiVersion: skerry.dev/v1\nmetadata: {{name: a}}\n\
+                 spec: {{docker: {{kubeadmPatches: {entry}, controlPlane: {{kubeadmPatches: {entry}}}}}}}"
+        ),
+    ] {
+        let (cluster, problems) = SpecSource::parse(&file).unwrap().read();
+        assert_eq!(problems, []);
+        let kinds: Vec<_> = cluster.spec.kubeadm_patches(None).map(|patch| patch.kind.as_str()).collect();
+        assert_eq!(kinds, ["JoinConfiguration", "KubeletConfiguration"].repeat(2));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_form_may_start_a_path_at_the_home_and_is_told_so() {
+    use std::path::Path;
+
+    use crate::spec::draft::AddonDraft;
+
+    let read = |chart: &str| {
+        let addon = AddonDraft {
+            name: "a".into(),
+            kind: "helm".into(),
+            chart: chart.into(),
+            ..AddonDraft::default()
+        };
+        let draft = Draft { name: "a".into(), addons: vec![addon], ..Draft::default() };
+        SpecSource::from(draft).read_with_home(Some(Path::new("/home/me")))
+    };
+    assert_eq!(AddonDraft::from(&read("~/charts/web").0.spec.addons[0]).chart, "/home/me/charts/web");
+    assert_eq!(read("./web").1[0].remedy, "Write the whole path, or start it with ~/.");
+    assert!(read("web").1[0].remedy.ends_with("give its repo too."));
 }

@@ -12,6 +12,7 @@ macro_rules! choice {
             $($(#[$variant_attribute])* $variant,)+
         }
 
+        #[allow(dead_code, reason = "A private choice may not need all of these.")]
         impl $type {
             /// Every choice, in the order in which messages list them.
             pub const ALL: &[Self] = &[$(Self::$variant),+];

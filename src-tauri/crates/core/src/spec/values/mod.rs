@@ -5,6 +5,7 @@ pub(crate) mod labels;
 pub mod names;
 pub(crate) mod quantity;
 pub(crate) mod release;
+pub(crate) mod switch;
 
 pub use self::labels::{
     CONTROL_PLANE_ROLE, Labels, NodeMetadata, POOL_LABEL, Taint, TaintEffect, is_reserved, label_texts,
@@ -12,4 +13,4 @@ pub use self::labels::{
 };
 pub use self::quantity::{ByteSize, Cores, GIB, MIB, NodeSize, Seconds, parse_count};
 pub use self::release::Release;
-pub use crate::spec::draft::docker::parse_switch;
+pub use self::switch::parse_switch;

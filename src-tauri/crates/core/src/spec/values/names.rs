@@ -3,10 +3,14 @@
 use crate::error::ValueError;
 use crate::text::quoted;
 
-// A node is called CLUSTER-POOL-NN, and a host name holds 63 characters.
+/// The longest name of a cluster. A node is called `CLUSTER-POOL-NN`, and a host name holds 63 characters.
 pub const MAX_CLUSTER_NAME_LENGTH: usize = 40;
+/// The longest name of a pool, which is what the cluster's name leaves of a host name.
 pub const MAX_POOL_NAME_LENGTH: usize = 19;
+/// The longest name of an add-on. Helm takes no longer name for a release.
+pub(crate) const MAX_ADDON_NAME_LENGTH: usize = 53;
 
+/// Returns whether the text is up to 63 lower-case letters, digits and inner hyphens.
 pub fn is_dns_label(text: &str) -> bool {
     (1..=63).contains(&text.len())
         && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
@@ -14,10 +18,12 @@ pub fn is_dns_label(text: &str) -> bool {
         && !text.ends_with('-')
 }
 
+/// Checks the name of a cluster.
 pub fn check_cluster_name(name: &str) -> Result<(), ValueError> {
     check("cluster", name, MAX_CLUSTER_NAME_LENGTH)
 }
 
+/// Checks the name of a node pool.
 pub fn check_pool_name(name: &str) -> Result<(), ValueError> {
     if name == "control-plane" {
         return Err(ValueError::new(
@@ -28,53 +34,53 @@ pub fn check_pool_name(name: &str) -> Result<(), ValueError> {
     check("pool", name, MAX_POOL_NAME_LENGTH)
 }
 
-/// Whether a spec can name a pool that a managed cluster has already. The name also becomes a label's value.
+/// Returns whether a spec can name a pool that a managed cluster has already. The name also becomes a label's
+/// value.
 pub fn is_adoptable_pool_name(name: &str) -> bool {
     is_dns_label(&name.to_ascii_lowercase().replace(['_', '.'], "-"))
 }
 
-/// Its members' names are five longer.
+/// Checks the name of a ready pool, whose members' names are five characters longer.
 pub fn check_ready_pool_name(name: &str) -> Result<(), ValueError> {
     check("ready pool", name, MAX_CLUSTER_NAME_LENGTH - 5)
 }
 
+/// Checks the name of a connection.
 pub fn check_connection_name(name: &str) -> Result<(), ValueError> {
     check("connection", name, MAX_CLUSTER_NAME_LENGTH)
 }
 
-/// Also for what an add-on names. Helm takes no longer name for a release.
+/// Checks the name of an add-on, or of `what` it names, such as a namespace.
 pub fn check_addon_name(what: &str, name: &str) -> Result<(), ValueError> {
-    check(what, name, 53)
+    check(what, name, MAX_ADDON_NAME_LENGTH)
 }
 
-fn check(what: &str, name: &str, longest: usize) -> Result<(), ValueError> {
-    if is_dns_label(name) && name.len() <= longest {
+fn check(what: &str, name: &str, max_length: usize) -> Result<(), ValueError> {
+    if is_dns_label(name) && name.len() <= max_length {
         return Ok(());
     }
     let message = match name.chars().count() {
         0 => format!("The {what} has no name."),
-        length if length > longest => format!("The {what} name {} has {length} characters.", quoted(name)),
+        length if length > max_length => format!("The {what} name {} has {length} characters.", quoted(name)),
         _ => format!("{} is not a valid {what} name.", quoted(name)),
     };
-    let example = match slug(name, longest) {
-        fixed if fixed.is_empty() => String::new(),
-        fixed => format!(", such as {fixed}"),
-    };
+    let suggestion = slug(name, max_length);
+    let example = if suggestion.is_empty() { String::new() } else { format!(", such as {suggestion}") };
     Err(ValueError::new(
         message,
-        format!("Use up to {longest} lower-case letters, digits and inner hyphens{example}."),
+        format!("Use up to {max_length} lower-case letters, digits and inner hyphens{example}."),
     ))
 }
 
-/// The nearest valid name, or nothing.
-pub fn slug(text: &str, longest: usize) -> String {
-    let lowered = text.chars().take(4 * longest).collect::<String>().to_lowercase();
+/// Returns the valid name that is nearest to the text. It is empty if the text has no letter or digit.
+pub fn slug(text: &str, max_length: usize) -> String {
+    let lowered = text.chars().take(4 * max_length).collect::<String>().to_lowercase();
     let words: Vec<_> =
         lowered.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").chars().take(longest).collect::<String>().trim_end_matches('-').into()
+    words.join("-").chars().take(max_length).collect::<String>().trim_end_matches('-').into()
 }
 
-/// The `index`th of the names offered for a cluster that has none.
+/// Returns the `index`th of the names that are offered for a cluster that has none.
 pub fn generated(index: usize) -> String {
     const MOODS: [&str; 16] = [
         "amber", "bold", "brisk", "calm", "clear", "early", "fair", "grey", "keen", "misty", "north",

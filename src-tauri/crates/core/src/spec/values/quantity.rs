@@ -3,11 +3,14 @@
 use std::{fmt, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use specta::Type;
 
 use crate::error::ValueError;
 use crate::text::{quoted, serde_as_text, typed_as};
 
+/// The number of bytes in a mebibyte.
 pub const MIB: u64 = 1 << 20;
+/// The number of bytes in a gibibyte.
 pub const GIB: u64 = 1 << 30;
 
 /// Splits a leading unsigned decimal number from what follows it.
@@ -16,12 +19,12 @@ fn leading_number(text: &str) -> Option<(f64, &str)> {
     Some((text[..end].parse().ok()?, text[end..].trim_start()))
 }
 
-/// Bytes. Every unit is binary, since memory is sold so: `2 GB` is `2Gi`.
+/// A size of memory or of a disk, in bytes. Every unit is binary, since memory is sold so: `2 GB` is `2Gi`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ByteSize(pub u64);
 
 impl ByteSize {
-    /// Rounded for reading, such as `1.5 GiB`.
+    /// Returns the size rounded for reading, such as `1.5 GiB`.
     pub fn rounded(self) -> String {
         match self.0 {
             bytes if bytes >= GIB => format!("{} GiB", (bytes as f64 / GIB as f64 * 10.0).round() / 10.0),
@@ -57,17 +60,17 @@ impl FromStr for ByteSize {
 }
 
 impl fmt::Display for ByteSize {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
-            bytes if bytes > 0 && bytes.is_multiple_of(GIB) => write!(out, "{}Gi", bytes / GIB),
-            bytes => write!(out, "{}Mi", bytes / MIB),
+            bytes if bytes > 0 && bytes.is_multiple_of(GIB) => write!(formatter, "{}Gi", bytes / GIB),
+            bytes => write!(formatter, "{}Mi", bytes / MIB),
         }
     }
 }
 
 serde_as_text!(ByteSize);
 
-/// Processor cores, in thousandths. Serialised as a number of cores.
+/// A number of processor cores, held in thousandths. It is serialised as a number of cores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "f64", into = "f64")]
 pub struct Cores(pub u32);
@@ -100,8 +103,8 @@ impl FromStr for Cores {
 }
 
 impl fmt::Display for Cores {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f64::from(*self).fmt(out)
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f64::from(*self).fmt(formatter)
     }
 }
 
@@ -111,6 +114,7 @@ typed_as!(Cores, u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Seconds(pub u32);
 
+/// The seconds in each unit of time, with the names that it is read by. The first name is the one that is written.
 const TIME_UNITS: [(u32, &[&str]); 4] = [
     (86_400, &["d", "day", "days"]),
     (3_600, &["h", "hr", "hrs", "hour", "hours"]),
@@ -119,8 +123,8 @@ const TIME_UNITS: [(u32, &[&str]); 4] = [
 ];
 
 impl From<Seconds> for Duration {
-    fn from(span: Seconds) -> Self {
-        Self::from_secs(span.0.into())
+    fn from(seconds: Seconds) -> Self {
+        Self::from_secs(seconds.0.into())
     }
 }
 
@@ -135,7 +139,8 @@ impl FromStr for Seconds {
             )
         };
         let lowered = text.trim().to_lowercase();
-        let (mut rest, mut seconds) = (lowered.as_str(), 0.0);
+        let mut rest = lowered.as_str();
+        let mut seconds = 0.0;
         while !rest.is_empty() {
             let (number, tail) = leading_number(rest).ok_or_else(unreadable)?;
             let (unit, tail) = tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
@@ -148,16 +153,19 @@ impl FromStr for Seconds {
             let remedy = format!("Give at most {} days.", u32::MAX / TIME_UNITS[0].0);
             return Err(ValueError::new(format!("{} is too long a time.", quoted(text)), remedy));
         }
-        (seconds >= 1.0).then(|| Self(seconds.round() as u32)).ok_or_else(unreadable)
+        if seconds < 1.0 {
+            return Err(unreadable());
+        }
+        Ok(Self(seconds.round() as u32))
     }
 }
 
 impl fmt::Display for Seconds {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rest = self.0;
         for (scale, names) in TIME_UNITS {
             if rest >= scale {
-                write!(out, "{}{}", rest / scale, names[0])?;
+                write!(formatter, "{}{}", rest / scale, names[0])?;
                 rest %= scale;
             }
         }
@@ -168,9 +176,11 @@ impl fmt::Display for Seconds {
 serde_as_text!(Seconds);
 
 /// The processor cores and memory of one node.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, specta::Type)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Type)]
 pub struct NodeSize {
+    /// The node's share of the processors.
     pub cores: Cores,
+    /// The node's memory.
     pub memory: ByteSize,
 }
 
@@ -211,7 +221,7 @@ mod tests {
     }
 
     #[test]
-    fn spans_add_their_parts() {
+    fn durations_add_their_parts() {
         for text in ["90m", "1h30m", "1.5h", "1 h 30 min", "5400s"] {
             assert_eq!(text.parse(), Ok(Seconds(5400)), "{text}");
         }

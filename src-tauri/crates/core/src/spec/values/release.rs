@@ -5,23 +5,27 @@ use std::{fmt, str::FromStr};
 use crate::error::ValueError;
 use crate::text::{quoted, serde_as_text};
 
-/// A minor line of Kubernetes.
+/// A minor line of Kubernetes, such as 1.34.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release {
+    /// The first number, which has always been 1.
     pub major: u32,
+    /// The second number.
     pub minor: u32,
 }
 
 impl Release {
+    /// Returns the release `1.minor`.
     pub const fn v1(minor: u32) -> Self {
         Self { major: 1, minor }
     }
 
+    /// Returns the release after this one.
     pub fn next(self) -> Self {
         Self { minor: self.minor.saturating_add(1), ..self }
     }
 
-    /// The release of an exact version such as `v1.34.3` or `v1.35.0-rc.1`.
+    /// Returns the release of an exact version such as `v1.34.3` or `v1.35.0-rc.1`.
     pub fn of_version(version: &str) -> Option<Self> {
         let (line, patch) = version.trim().split(['-', '+']).next()?.rsplit_once('.')?;
         patch.parse::<u32>().ok().and(line.parse().ok())

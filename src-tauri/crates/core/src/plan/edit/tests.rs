@@ -1,12 +1,12 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::drift::reason_to_ask;
-use super::edit::{PlanDraft, PlanInput, spec_after_failure};
-use super::{Change, Impact, Plan};
-use crate::provider::capabilities::NodeSize;
-use crate::provider::observed::{InspectedNode, Inspection, NodeState};
+use super::{PlanDraft, PlanInput, spec_after_failure};
+use crate::plan::drift::reason_to_ask;
+use crate::plan::{Change, Impact, Plan};
+use crate::provider::{InspectedNode, Inspection, NodeState};
 use crate::spec::model::{Cluster, NodePool, Spec};
+use crate::spec::values::NodeSize;
 use crate::spec::values::labels::NodeMetadata;
 use crate::spec::values::quantity::{ByteSize, Cores, GIB};
 use crate::spec::values::release::Release;
@@ -50,13 +50,13 @@ impl Model {
         self.found.nodes.iter_mut().find(|node| node.name == name).unwrap()
     }
 
-    fn outline(&self, wanted: &Cluster) -> PlanDraft {
+    fn plan(&self, wanted: &Cluster) -> PlanDraft {
         let release = wanted.spec.release.unwrap_or(self.found.release);
         PlanInput { recorded: &self.recorded, wanted, release, found: &self.found, host: HOST }.plan()
     }
 
     fn summaries(&self, wanted: &Cluster) -> Vec<(String, Impact)> {
-        self.outline(wanted).actions.into_iter().map(|action| (action.summary, action.impact)).collect()
+        self.plan(wanted).actions.into_iter().map(|action| (action.summary, action.impact)).collect()
     }
 
     fn perform(&mut self, wanted: &Cluster, change: &Change) {
@@ -73,7 +73,10 @@ impl Model {
             Change::RemoveNodes { nodes, .. } => self.found.nodes.retain(|node| !nodes.contains(&node.name)),
             Change::Resize { pool } => {
                 let size = spec.pool(pool).unwrap().size_on(HOST);
-                members.for_each(|node| (node.limit, node.allocatable) = (size, size));
+                for node in members {
+                    node.limit = size;
+                    node.allocatable = size;
+                }
             }
             Change::Mark { .. } | Change::MarkControlPlane => {
                 members.for_each(|node| node.marks = spec.node_metadata(change.pool()))
@@ -120,6 +123,21 @@ proptest! {
     #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
+    fn actions_have_the_same_key_exactly_if_they_have_the_same_summary(
+        first in any_cluster(),
+        second in any_cluster(),
+        third in any_cluster(),
+    ) {
+        let model = Model::new(&first);
+        for one in model.plan(&second).actions {
+            prop_assert!(!matches!(one.key(), crate::plan::ActionKey::Other { .. }), "{:?}", one);
+            for other in model.plan(&third).actions {
+                prop_assert_eq!(one.key() == other.key(), one.summary == other.summary);
+            }
+        }
+    }
+
+    #[test]
     fn applying_any_plan_leaves_an_empty_plan(
         first in any_cluster(),
         second in any_cluster(),
@@ -128,8 +146,8 @@ proptest! {
     ) {
         let mut model = Model::new(&first);
         prop_assert_eq!(model.summaries(&first), []);
-        for (place, mishap) in mishaps {
-            let node = place.get_mut(&mut model.found.nodes);
+        for (index, mishap) in mishaps {
+            let node = index.get_mut(&mut model.found.nodes);
             match mishap {
                 0 => node.state = NodeState::Stopped,
                 1 => node.state = NodeState::Missing,
@@ -140,7 +158,7 @@ proptest! {
         }
         // The first attempt is cut short; the second has to finish it.
         for limit in [cut_after, usize::MAX] {
-            for action in model.outline(&second).actions.iter().take(limit) {
+            for action in model.plan(&second).actions.iter().take(limit) {
                 model.perform(&second, &action.change);
             }
         }
@@ -153,7 +171,7 @@ proptest! {
 fn a_node_with_data_goes_last_and_its_removal_is_destructive() {
     let mut model = Model::new(&cluster(&[("web", 3)]));
     model.node("web-3").volumes = Some(vec!["default/db".into()]);
-    let shrunk = model.outline(&cluster(&[("web", 1)])).actions.remove(0);
+    let shrunk = model.plan(&cluster(&[("web", 1)])).actions.remove(0);
     assert_eq!(
         shrunk.change,
         Change::RemoveNodes { pool: "web".into(), nodes: vec!["web-2".into(), "web-1".into()] }
@@ -176,7 +194,7 @@ fn only_the_next_release_is_an_upgrade() {
     let changes = |edit: fn(&mut Spec)| -> Vec<_> {
         let mut wanted = cluster(&[]);
         edit(&mut wanted.spec);
-        model.outline(&wanted).actions.into_iter().map(|action| (action.change, action.impact)).collect()
+        model.plan(&wanted).actions.into_iter().map(|action| (action.change, action.impact)).collect()
     };
     assert_eq!(changes(|spec| spec.release = Some(Release::v1(33))), []);
     assert_eq!(changes(|spec| spec.release = Some(Release::v1(34))), [(Change::Upgrade, Impact::Disruptive)]);
@@ -195,19 +213,19 @@ fn shrinking_is_judged_by_what_the_pods_request_and_use() {
     model.node("web-1").requested.memory = ByteSize(2 * GIB);
     assert_eq!(model.summaries(&wanted), [("Resize web".into(), Impact::Disruptive)]);
     model.node("web-1").memory_in_use = ByteSize(2 * GIB);
-    assert_eq!(model.outline(&wanted).problems[0].field, "spec.nodePools[0].memory");
+    assert_eq!(model.plan(&wanted).problems[0].field, "spec.nodePools[0].memory");
 }
 
 #[test]
 fn new_nodes_need_pod_ranges_beside_those_that_they_replace() {
     let mut model = Model::new(&cluster(&[("old", 1)]));
     model.found.most_nodes = Some(2);
-    let problems = model.outline(&cluster(&[("new", 1)])).problems;
+    let problems = model.plan(&cluster(&[("new", 1)])).problems;
     assert!(problems[0].message.ends_with("makes 3 for a while, and the pods' range has room for 2."));
-    assert_eq!(model.outline(&cluster(&[("new", 0)])).problems, []);
+    assert_eq!(model.plan(&cluster(&[("new", 0)])).problems, []);
     model.found.most_nodes = Some(4);
-    assert_eq!(model.outline(&cluster(&[("new", 2)])).problems, []);
-    assert_eq!(model.outline(&cluster(&[("new", 3)])).problems.len(), 1);
+    assert_eq!(model.plan(&cluster(&[("new", 2)])).problems, []);
+    assert_eq!(model.plan(&cluster(&[("new", 3)])).problems.len(), 1);
 }
 
 #[test]

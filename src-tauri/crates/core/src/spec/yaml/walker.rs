@@ -2,34 +2,39 @@
 
 use std::collections::BTreeMap;
 
+use super::json::typed;
+use super::tree::{Entry, Node, Value};
 use crate::error::Problem;
-use crate::spec::yaml::{self, Entry, Node, Value};
 
-/// A value, if the file has it, and the path to it.
+/// The path to a value, and the value if the file has it.
 #[derive(Clone)]
-pub struct Field<'a> {
+pub struct Cursor<'a> {
     pub path: String,
     pub node: Option<&'a Node>,
 }
 
-impl<'a> Field<'a> {
+impl<'a> Cursor<'a> {
+    /// Points at a whole document.
     pub fn root(node: &'a Node) -> Self {
         Self { path: String::new(), node: Some(node) }
     }
 
+    /// Returns whether the file has the value, and it is not null.
     pub fn is_stated(&self) -> bool {
-        self.node.is_some_and(|node| !matches!(*node.value, Value::Null))
+        self.node.is_some_and(|node| !node.is_null())
     }
 }
 
-pub struct Section<'a> {
+/// A map whose keys have been checked.
+pub struct Mapping<'a> {
     path: String,
     entries: &'a [Entry],
 }
 
-impl<'a> Section<'a> {
-    pub fn field(&self, key: &str) -> Field<'a> {
-        Field {
+impl<'a> Mapping<'a> {
+    /// Points at the value of a key, whether or not the map has it.
+    pub fn field(&self, key: &str) -> Cursor<'a> {
+        Cursor {
             path: join(&self.path, key),
             node: self.entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node),
         }
@@ -40,15 +45,17 @@ fn join(path: &str, key: &str) -> String {
     if path.is_empty() { key.into() } else { format!("{path}.{key}") }
 }
 
+/// Reads values of an expected shape. One of another shape is a problem, and is read as empty.
 #[derive(Default)]
-pub struct Reader {
+pub struct Walker {
     pub problems: Vec<Problem>,
+    /// The line of each path that has been read.
     pub lines: BTreeMap<String, u32>,
 }
 
-impl Reader {
+impl Walker {
     /// Reports a value of the wrong shape, unless it is absent or empty.
-    fn misshapen<T: Default>(&mut self, field: &Field, shape: &str, remedy: &str) -> T {
+    fn wrong_shape<T: Default>(&mut self, field: &Cursor, shape: &str, remedy: &str) -> T {
         if let Some(node) = field.node.filter(|_| field.is_stated()) {
             let subject = if field.path.is_empty() { "The file" } else { &field.path };
             let problem = Problem::new(&field.path, format!("{subject} must be {shape}."), remedy);
@@ -57,10 +64,11 @@ impl Reader {
         T::default()
     }
 
-    pub fn text(&mut self, field: Field) -> String {
+    /// Reads a single value.
+    pub fn text(&mut self, field: Cursor) -> String {
         match field.node.map(|node| &*node.value) {
             Some(Value::Text(text)) => text.clone(),
-            _ => self.misshapen(
+            _ => self.wrong_shape(
                 &field,
                 "a single value",
                 "Write the value on one line, without brackets or colons before a space.",
@@ -68,19 +76,20 @@ impl Reader {
         }
     }
 
-    /// A text of several lines, or the YAML that it would hold, written in place.
-    pub fn document(&mut self, field: Field) -> String {
+    /// Reads a text of several lines, or the YAML that it would hold if that is written in place.
+    pub fn document(&mut self, field: Cursor) -> String {
         match field.node {
             Some(node) if matches!(*node.value, Value::Map(_) | Value::List(_)) => {
-                format!("{:#}", yaml::typed(node))
+                format!("{:#}", typed(node))
             }
             _ => self.text(field).trim_end().into(),
         }
     }
 
-    pub fn list<'a>(&mut self, field: Field<'a>) -> Vec<Field<'a>> {
+    /// Returns the entries of a list.
+    pub fn list<'a>(&mut self, field: Cursor<'a>) -> Vec<Cursor<'a>> {
         let Some(Value::List(items)) = field.node.map(|node| &*node.value) else {
-            return self.misshapen(
+            return self.wrong_shape(
                 &field,
                 "a list",
                 "Start each entry with a dash, or write them in [brackets].",
@@ -89,47 +98,49 @@ impl Reader {
         let item = |(index, node): (usize, &'a Node)| {
             let path = format!("{}[{index}]", field.path);
             self.lines.insert(path.clone(), node.line);
-            Field { path, node: Some(node) }
+            Cursor { path, node: Some(node) }
         };
         items.iter().enumerate().map(item).collect()
     }
 
-    pub fn texts(&mut self, field: Field) -> Vec<String> {
+    /// Reads a list of single values.
+    pub fn texts(&mut self, field: Cursor) -> Vec<String> {
         self.list(field).into_iter().map(|item| self.text(item)).collect()
     }
 
-    pub fn one_or_more(&mut self, field: Field) -> Vec<String> {
+    /// Reads a list of single values, or one value without a list around it.
+    pub fn one_or_more(&mut self, field: Cursor) -> Vec<String> {
         match field.node.map(|node| &*node.value) {
             Some(Value::Text(text)) => vec![text.clone()],
             _ => self.texts(field),
         }
     }
 
-    fn entries<'a>(&mut self, field: &Field<'a>) -> &'a [Entry] {
+    fn entries<'a>(&mut self, field: &Cursor<'a>) -> &'a [Entry] {
         match field.node.map(|node| &*node.value) {
             Some(Value::Map(entries)) => entries,
-            _ => self.misshapen(field, "a map", "Write `key: value` lines, with a space after each colon."),
+            _ => self.wrong_shape(field, "a map", "Write `key: value` lines, with a space after each colon."),
         }
     }
 
-    /// A map, as `key=value` texts.
-    pub fn pairs(&mut self, field: Field) -> Vec<String> {
+    /// Reads a map as `key=value` texts.
+    pub fn pairs(&mut self, field: Cursor) -> Vec<String> {
         let entries = self.entries(&field);
         let pair = |(index, entry): (usize, &Entry)| {
             let path = format!("{}[{index}]", field.path);
             self.lines.insert(path.clone(), entry.line);
-            format!("{}={}", entry.key, self.text(Field { path, node: Some(&entry.node) }))
+            format!("{}={}", entry.key, self.text(Cursor { path, node: Some(&entry.node) }))
         };
         entries.iter().enumerate().map(pair).collect()
     }
 
-    /// `unknown` explains a key, on its line, that is not among `known`.
-    pub fn section<'a>(
+    /// Opens a map with the keys `known`. `unknown` explains any other key, given its line.
+    pub fn mapping<'a>(
         &mut self,
-        field: Field<'a>,
+        field: Cursor<'a>,
         known: &[&str],
         unknown: impl Fn(&str, u32) -> Problem,
-    ) -> Section<'a> {
+    ) -> Mapping<'a> {
         let entries = self.entries(&field);
         for Entry { key, line, .. } in entries {
             let path = join(&field.path, &key.chars().take(80).collect::<String>());
@@ -139,6 +150,6 @@ impl Reader {
                 self.problems.push(Problem { field: path, ..unknown(key, *line) });
             }
         }
-        Section { path: field.path, entries }
+        Mapping { path: field.path, entries }
     }
 }

@@ -1,0 +1,158 @@
+//! The options under `docker`, for the cluster and for its nodes.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use ipnet::Ipv4Net;
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use super::mount::Mount;
+use super::patch::{Patch, PatchKind};
+use super::port::Port;
+use super::subnet::Subnet;
+use crate::spec::values::choice::choice;
+use crate::spec::values::labels::Labels;
+
+/// The port of the local registry in kind's own example, and so the one that scripts push to.
+pub const DEFAULT_REGISTRY_PORT: u16 = 5001;
+
+/// The options of a cluster on Docker.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DockerOptions {
+    /// The node image. Without it, the release decides.
+    pub image: Option<String>,
+    /// The images that are loaded into every node.
+    pub images: Vec<String>,
+    /// The ports of the host that may lead to any node.
+    pub ports: Vec<Port>,
+    /// Whether LoadBalancer Services get an address and a loopback link.
+    pub load_balancers: bool,
+    /// The files and folders of the host that every node sees.
+    pub mounts: Vec<Mount>,
+    /// The local registry's port on loopback, if the cluster uses one.
+    pub registry: Option<u16>,
+    /// The image that a new local registry runs.
+    pub registry_image: Option<String>,
+    /// The URL of a mirror for each registry's host that has one.
+    pub mirrors: BTreeMap<String, String>,
+    /// The paths of the CA certificates that the nodes trust.
+    pub certificates: Vec<String>,
+    /// The Docker network to share. Without it, the cluster gets one of its own.
+    pub network: Option<String>,
+    /// The address of the host on which the API server listens. Without it, that is loopback.
+    pub api_address: Option<IpAddr>,
+    /// The port of the host on which the API server listens. Without it, a free one is picked.
+    pub api_port: Option<u16>,
+    /// The range of the pods' addresses, if the spec states one.
+    pub pod_subnet: Option<Subnet>,
+    /// The range of the Services' addresses, if the spec states one.
+    pub service_subnet: Option<Subnet>,
+    /// The nodes' search domains. A dot stands for none, and an empty list for those of the host.
+    pub dns_search: Vec<String>,
+    /// The name of the pod network, which the method `cni` returns as an enum.
+    pub cni: Option<String>,
+    /// The name of kube-proxy's mode, which the method `kube_proxy` returns as an enum.
+    pub kube_proxy: Option<String>,
+    /// The name of the bootstrap mode, which the method `bootstrap` returns as an enum.
+    pub bootstrap: Option<String>,
+    /// The feature gates of all Kubernetes components.
+    pub feature_gates: BTreeMap<String, bool>,
+    /// The API server's `--runtime-config`, which turns API groups on and off.
+    pub runtime_config: BTreeMap<String, String>,
+    /// The patches to kubeadm's configuration on every node.
+    pub kubeadm_patches: Vec<Patch>,
+    /// The patches to containerd's configuration, as TOML to merge or as JSON 6902 operations.
+    pub containerd_patches: Vec<String>,
+    /// The options of the control plane alone.
+    pub control_plane: NodeOptions,
+}
+
+/// The options of the nodes in one pool, or of the control plane.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NodeOptions {
+    /// The labels of the control plane. A pool has its labels beside its size, so this is empty there.
+    pub labels: Labels,
+    /// The ports of the host that lead to these nodes.
+    pub ports: Vec<Port>,
+    /// The files and folders of the host that these nodes see.
+    pub mounts: Vec<Mount>,
+    /// The patches to kubeadm's configuration on these nodes.
+    pub kubeadm_patches: Vec<Patch>,
+}
+
+choice! {
+    /// The pod network of a cluster.
+    pub enum Cni {
+        /// Skerry installs the pod network.
+        Default = "default",
+        /// The user installs a pod network.
+        None = "none",
+    }
+}
+
+choice! {
+    /// How kube-proxy routes the traffic of Services.
+    pub enum KubeProxyMode {
+        /// It uses iptables, which is the default.
+        Iptables = "iptables",
+        /// It uses IPVS.
+        Ipvs = "ipvs",
+        /// It uses nftables.
+        Nftables = "nftables",
+        /// The cluster has no kube-proxy.
+        None = "none",
+    }
+}
+
+choice! {
+    /// How a new cluster is brought up.
+    pub enum BootstrapMode {
+        /// Skerry writes the nodes' files itself, which is quicker than kubeadm.
+        Fast = "fast",
+        /// The nodes run `kubeadm init` and `kubeadm join`, as they do in kind.
+        Kubeadm = "kubeadm",
+    }
+}
+
+impl DockerOptions {
+    /// Returns the pod network that the cluster gets.
+    pub fn cni(&self) -> Cni {
+        self.cni.as_deref().and_then(Cni::from_name).unwrap_or(Cni::Default)
+    }
+
+    /// Returns the mode of kube-proxy, which is iptables unless the spec states another.
+    pub fn kube_proxy(&self) -> KubeProxyMode {
+        self.kube_proxy.as_deref().and_then(KubeProxyMode::from_name).unwrap_or(KubeProxyMode::Iptables)
+    }
+
+    /// Returns the bootstrap mode that the spec asks for, or `None` if it leaves the choice to Skerry.
+    pub fn bootstrap(&self) -> Option<BootstrapMode> {
+        self.bootstrap.as_deref().and_then(BootstrapMode::from_name)
+    }
+
+    /// Returns the range of the pods' addresses.
+    pub fn pod_range(&self) -> Ipv4Net {
+        self.pod_subnet.unwrap_or(Subnet::PODS).0
+    }
+
+    /// Returns the range of the Services' addresses.
+    pub fn service_range(&self) -> Ipv4Net {
+        self.service_subnet.unwrap_or(Subnet::SERVICES).0
+    }
+
+    /// Returns whether Skerry installs the pod network.
+    pub fn has_default_cni(&self) -> bool {
+        self.cni() == Cni::Default
+    }
+
+    /// Returns whether a patch decides the control plane's taints, which Skerry then leaves alone.
+    pub fn patches_taints(&self) -> bool {
+        let mut patches = self.kubeadm_patches.iter().chain(&self.control_plane.kubeadm_patches);
+        patches.any(|patch| {
+            patch.kind() == Some(PatchKind::InitConfiguration) && patch.touches("/nodeRegistration/taints")
+        })
+    }
+}
