@@ -230,7 +230,8 @@ fn new_nodes_need_pod_ranges_beside_those_that_they_replace() {
 
 #[test]
 fn after_a_failure_the_spec_keeps_what_was_done_and_drops_what_was_not() {
-    let (old, new) = (cluster(&[("a", 2)]), cluster(&[("b", 1), ("c", 1)]));
+    let old = cluster(&[("a", 2)]);
+    let new = cluster(&[("b", 1), ("c", 1)]);
     let mut model = Model::new(&old);
     model.add(&new.spec, Some("b"), 1);
     let kept = spec_after_failure(&old.spec, &new.spec, &model.found);

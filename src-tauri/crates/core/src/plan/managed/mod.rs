@@ -133,9 +133,7 @@ impl Planner<'_> {
     fn prerequisites(&self, changes: &[Action]) -> Vec<Action> {
         let name = &self.input.wanted.name;
         match &self.status.state {
-            ServiceState::Working(work)
-                if self.status.activity == Activity::Stopping || work.to_lowercase().contains("stop") =>
-            {
+            ServiceState::Working(work) if self.status.activity == Activity::Stopping => {
                 vec![settling(work), starting(name)]
             }
             ServiceState::Working(work) => vec![settling(work)],
@@ -207,3 +205,30 @@ impl Planner<'_> {
 
 #[doc(hidden)]
 pub use self::plan as outline;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::provider::inspection::Inspection;
+    use crate::spec::values::NodeSize;
+
+    #[test]
+    fn a_cluster_that_is_stopping_is_started_again_whatever_its_service_calls_that() {
+        let keys = |activity| -> Vec<_> {
+            let cluster = Cluster::default();
+            let found = Inspection::default();
+            let input = PlanInput {
+                recorded: &cluster,
+                wanted: &cluster,
+                release: found.release,
+                found: &found,
+                host: NodeSize::default(),
+            };
+            let state = ServiceState::Working("Halting".into());
+            let status = ManagedStatus { state, activity, ..ManagedStatus::default() };
+            plan(&input, &status, &Capabilities::default()).actions.iter().map(Action::key).collect()
+        };
+        assert_eq!(keys(Activity::Stopping), [ActionKey::Settle, ActionKey::Start]);
+        assert_eq!(keys(Activity::Other), [ActionKey::Settle]);
+    }
+}

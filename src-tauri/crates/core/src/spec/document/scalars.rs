@@ -58,7 +58,7 @@ pub enum Setting {}
 /// Stands for a patch to containerd's configuration.
 pub enum ContainerdPatch {}
 
-/// Gives each type its schema. A type that is marked `bare` is written without quotes.
+/// Gives each type its schema. A type with `where bare = true` is written without quotes.
 macro_rules! scalar_types {
     ($($type:ty $(where bare = $is_bare:literal)? => $schema:tt;)+) => {
         $(impl ScalarType for $type {
