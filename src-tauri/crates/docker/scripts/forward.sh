@@ -6,7 +6,7 @@ set -uo pipefail
 trap 'exit 1' TERM
 
 server=$1 identity=/kind/skerry/forwarder
-# shellcheck source=src-tauri/crates/docker/scripts/api.sh
+# shellcheck source=src-tauri/crates/node/scripts/api.sh
 source /kind/skerry/api.sh
 work=$(mktemp -d)
 applied=none

@@ -1,0 +1,90 @@
+//! Adds what runs beside a cluster's nodes to what `skerry_node` finds out about it.
+
+use std::time::Duration;
+
+use skerry_core::provider::{HostIntegration, Inspection, NodeUsage, Target};
+use skerry_core::spec::Spec;
+use skerry_core::{Code, Error, Result};
+use skerry_node::context::ClusterContext;
+use skerry_node::inspect::report::CONSOLE_LINES;
+use skerry_node::operations::running_machines;
+use skerry_node::runtime::{MachineStatus, NodeRuntime};
+
+use crate::containers::console;
+use crate::containers::inventory::{ClusterResources, NodeResources};
+use crate::images::load;
+use crate::network::registry;
+use crate::ports::forwarder;
+use crate::runtime::DockerRuntime;
+
+const ANSWER_LIMIT: Duration = Duration::from_secs(15);
+
+/// Looks closely at a cluster that was last given the spec `recorded`.
+pub async fn inspect(runtime: &DockerRuntime, target: &Target, recorded: &Spec) -> Result<Inspection> {
+    let resources = runtime.resources().await?;
+    let context = ClusterContext::load(runtime.host(), target)?;
+    let mut inspection =
+        skerry_node::inspect::inspect(runtime, &context, &resources.statuses(), recorded).await;
+    inspection.surroundings = surroundings(runtime, &context, &resources).await?;
+    Ok(inspection)
+}
+
+async fn surroundings(
+    runtime: &DockerRuntime,
+    context: &ClusterContext,
+    resources: &ClusterResources,
+) -> Result<HostIntegration> {
+    let DockerRuntime { daemon, owner } = runtime;
+    let images = &context.spec.docker.images;
+    let asking = async {
+        if images.is_empty() {
+            return Ok(Vec::new());
+        }
+        load::absent(daemon, &running_machines(runtime, &resources.statuses()).await?, images).await
+    };
+    // Loading passes over what a node has, so where they cannot be asked all count as absent.
+    let answer = tokio::time::timeout(ANSWER_LIMIT, asking).await.ok().and_then(Result::ok);
+    Ok(HostIntegration {
+        published: forwarder::published(resources),
+        has_registry: registry::is_connected(daemon, owner, context).await?,
+        absent_images: answer
+            .filter(|_| resources.nodes.values().all(NodeResources::is_running))
+            .unwrap_or_else(|| images.clone()),
+    })
+}
+
+/// Returns what each running node uses.
+pub async fn usage(runtime: &DockerRuntime, target: &Target) -> Result<Vec<NodeUsage>> {
+    let statuses = runtime.machines().await?;
+    let context = ClusterContext::load(runtime.host(), target)?;
+    Ok(skerry_node::inspect::usage(runtime, &context, &statuses).await)
+}
+
+/// Returns the files of a bug report by their paths.
+pub async fn report(runtime: &DockerRuntime, target: &Target) -> Result<Vec<(String, String)>> {
+    let daemon = &runtime.daemon;
+    let context = ClusterContext::load(runtime.host(), target)?;
+    let resources = runtime.resources().await?;
+    let mut own_files = Vec::new();
+    if let Some(id) = resources.forwarder.as_ref().and_then(|forwarder| forwarder.id.as_ref()) {
+        let log = console::tail(&daemon.docker, id, CONSOLE_LINES).await.unwrap_or_default();
+        own_files.push(("ports.log".into(), log));
+    }
+    own_files.push(("engine.txt".into(), format!("{:#?}\n", daemon.info)));
+    skerry_node::inspect::report::collect(runtime, &context, &resources.statuses(), own_files).await
+}
+
+/// Returns those of the images, and those of the archives, that some node lacks.
+pub async fn missing_images(
+    runtime: &DockerRuntime,
+    images: &[String],
+    archives: &[String],
+) -> Result<(Vec<String>, Vec<String>)> {
+    let statuses = runtime.machines().await?;
+    if statuses.is_empty() || !statuses.iter().all(MachineStatus::is_running) {
+        let name = &runtime.owner.name;
+        return Err(Error::new(Code::Blocked, format!("Not every node of {name} is running."))
+            .remedy(format!("Run `skerry start {name}` first.")));
+    }
+    load::missing(&runtime.daemon, &running_machines(runtime, &statuses).await?, images, archives).await
+}

@@ -1,0 +1,81 @@
+//! How each cluster is, by the engine's account and by its own.
+
+use futures::future::join_all;
+use skerry_core::Result;
+use skerry_core::provider::{Node, NodeState, Observed, Survey, Target};
+use skerry_core::spec::docker::Cni;
+use skerry_files::ClusterFiles;
+use skerry_node::health::status::{HealthReport, node_state};
+use skerry_node::inspect::SURVEY_TIMEOUT;
+use skerry_node::state::ClusterState;
+
+use crate::client::daemon::Daemon;
+use crate::clusters::kind;
+use crate::containers::inventory::{ClusterResources, NodeResources};
+use crate::containers::{inventory, restart_policy};
+use crate::labels;
+use crate::ports::forwarder;
+
+pub async fn run(daemon: &Daemon, home: &str, known: &[Target]) -> Result<Survey> {
+    let clusters = ClusterResources::of_home(daemon, home).await?.into_iter().map(|(id, resources)| {
+        let target = known.iter().find(|target| target.id == id);
+        observe(daemon, id, resources, target)
+    });
+    let (own, of_kind) = tokio::join!(join_all(clusters), kind::survey(daemon));
+    Ok(Survey { place: daemon.info.place(), clusters: [own, of_kind?].concat() })
+}
+
+async fn observe(
+    daemon: &Daemon,
+    id: String,
+    resources: ClusterResources,
+    target: Option<&Target>,
+) -> Observed {
+    let control_plane = resources.control_plane();
+    let details = join_all(resources.nodes.values().map(|node| node.details(daemon)));
+    let asking = async {
+        let target = target.filter(|_| control_plane.is_some_and(NodeResources::is_running))?;
+        let client = ClusterState::load(&ClusterFiles::of(target)).ok()?.client().ok()?;
+        let asking =
+            async { tokio::join!(HealthReport::fetch(&client), forwarder::links(&resources, &client)) };
+        tokio::time::timeout(SURVEY_TIMEOUT, asking).await.ok()
+    };
+    let (details, answers) = tokio::join!(details, asking);
+    let boots: Vec<_> = details.iter().map(|details| inventory::boot_time(details.as_ref()?)).collect();
+    // `docker system prune` takes a stopped cluster's containers, and a start makes new ones on its volumes.
+    let is_stopped = control_plane.is_some() && boots.iter().all(Option::is_none);
+    if is_stopped {
+        restart_policy::keep_stopped(&daemon.docker, &details.iter().flatten().collect::<Vec<_>>()).await;
+    }
+    let (report, links) = answers.unwrap_or_default();
+    let cni = target.map_or(Cni::Default, |target| target.cluster.spec.docker.cni());
+    let from_label = |key| resources.nodes.values().find_map(|node| node.label(key).cloned());
+    let first_boot = boots.first().copied().flatten().unwrap_or_default();
+    Observed {
+        managed: None,
+        made_by: None,
+        links,
+        ports_are_open: !forwarder::published(&resources).is_empty(),
+        id,
+        version: from_label(labels::VERSION),
+        image: from_label(labels::IMAGE),
+        nodes: resources
+            .nodes
+            .values()
+            .zip(boots)
+            .map(|(parts, booted)| Node {
+                name: parts.identity.name.clone(),
+                pool: parts.identity.pool().map(String::from),
+                state: if is_stopped {
+                    NodeState::Stopped
+                } else {
+                    node_state(&parts.status(), booted, report.as_ref(), cni)
+                },
+                address: parts.address(),
+            })
+            .collect(),
+        api_answers: report.is_some(),
+        dns_ready: report.as_ref().is_some_and(|report| report.is_dns_running(first_boot)),
+        name: resources.name,
+    }
+}

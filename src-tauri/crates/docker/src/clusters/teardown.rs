@@ -1,0 +1,58 @@
+//! Removes all that the engine holds for a cluster, in whatever state it is.
+
+use std::time::Duration;
+
+use bollard::Docker;
+use futures::future::join_all;
+use skerry_core::Result;
+use skerry_core::provider::{Progress, Step};
+use skerry_node::runtime::Removal;
+
+use crate::client::daemon::Daemon;
+use crate::client::errors::DockerResult;
+use crate::containers::inventory::{ClusterResources, Owner};
+use crate::containers::scratch;
+use crate::images::cache;
+use crate::machines::lifecycle;
+use crate::network::bridge;
+use crate::ports::forwarder;
+
+pub const LIMIT: Duration = Duration::from_secs(300);
+
+pub fn step() -> Step {
+    Step::new("delete", "Remove nodes and network")
+}
+
+pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Result<()> {
+    let docker = &daemon.docker;
+    let removing = async {
+        // A request of a killed process may still be adding a container, so look until nothing is left.
+        loop {
+            let resources = ClusterResources::of(daemon, owner).await?;
+            if resources.is_empty() {
+                return tokio::try_join!(scratch::sweep(docker), cache::sweep(docker)).map(drop);
+            }
+            let statuses = resources.statuses();
+            let removals = join_all(statuses.iter().map(|status| lifecycle::remove_node(docker, status)));
+            let (removals, closed) = tokio::join!(removals, forwarder::remove(daemon, &resources));
+            closed?;
+            if removals.into_iter().collect::<Result<Vec<_>>>()?.contains(&Removal::VolumeInUse) {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+                continue;
+            }
+            for network in &resources.networks {
+                remove_network(docker, network).await?;
+            }
+        }
+    };
+    progress.step(step(), LIMIT, removing).await
+}
+
+/// Containers that the user attached are let go, not removed.
+async fn remove_network(docker: &Docker, id: &str) -> Result<()> {
+    let network = docker.inspect_network(id, None).await.if_present().to("inspect the cluster's network")?;
+    for container in network.and_then(|network| network.containers).unwrap_or_default().into_keys() {
+        bridge::detach(docker, id, &container).await?;
+    }
+    docker.remove_network(id).await.if_present().map(drop).to("remove the cluster's network")
+}

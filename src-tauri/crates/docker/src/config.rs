@@ -1,0 +1,75 @@
+//! The settings that the provider takes from the environment. No other module reads a variable.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+pub const NODE_IMAGE_VARIABLE: &str = "SKERRY_NODE_IMAGE";
+pub const SUBNETS_VARIABLE: &str = "SKERRY_SUBNETS";
+
+/// The provider's settings. The default is that of an empty environment.
+#[derive(Clone, Default)]
+pub struct Config {
+    pub endpoint: EndpointConfig,
+    pub proxy: ProxyConfig,
+    /// The node image for a spec that names none.
+    pub node_image: Option<String>,
+    /// The ranges from which clusters get their subnets, as the user wrote them.
+    pub subnets: Option<String>,
+    /// Whether the user has turned the cache of node images off.
+    pub is_image_cache_off: bool,
+    /// The value of `PATH`, by which an engine that is not running is told from one that is not installed.
+    pub search_path: OsString,
+}
+
+/// The settings by which the docker CLI finds its engine.
+#[derive(Clone, Default)]
+pub struct EndpointConfig {
+    pub docker_host: Option<String>,
+    pub docker_context: Option<String>,
+    /// The folder of the docker CLI's own settings, if it is not `~/.docker`.
+    pub docker_config: Option<String>,
+    pub runtime_dir: Option<String>,
+    pub user_home: PathBuf,
+}
+
+/// The user's proxy. Its addresses may hold a password, so it is not `Debug`.
+#[derive(Clone, Default)]
+pub struct ProxyConfig {
+    pub http: Option<String>,
+    pub https: Option<String>,
+    pub no_proxy: Option<String>,
+}
+
+impl Config {
+    /// Reads the settings from this process's environment.
+    pub fn from_environment() -> Self {
+        let mut config = Self::from_variables(&|name| std::env::var(name).ok());
+        config.endpoint.user_home = dirs::home_dir().unwrap_or_default();
+        config.search_path = std::env::var_os("PATH").unwrap_or_default();
+        config
+    }
+
+    /// Reads the settings that are text through `variable`. An empty variable counts as unset.
+    pub fn from_variables(variable: &dyn Fn(&str) -> Option<String>) -> Self {
+        let read = |name: &str| variable(name).filter(|value| !value.is_empty());
+        let read_either_case = |name: &str| read(name).or_else(|| read(&name.to_lowercase()));
+        Self {
+            endpoint: EndpointConfig {
+                docker_host: read("DOCKER_HOST"),
+                docker_context: read("DOCKER_CONTEXT"),
+                docker_config: read("DOCKER_CONFIG"),
+                runtime_dir: read("XDG_RUNTIME_DIR"),
+                user_home: PathBuf::new(),
+            },
+            proxy: ProxyConfig {
+                http: read_either_case("HTTP_PROXY"),
+                https: read_either_case("HTTPS_PROXY"),
+                no_proxy: read_either_case("NO_PROXY"),
+            },
+            node_image: read(NODE_IMAGE_VARIABLE).map(|image| image.trim().to_owned()),
+            subnets: read(SUBNETS_VARIABLE).filter(|text| !text.trim().is_empty()),
+            is_image_cache_off: read("SKERRY_IMAGE_CACHE").as_deref() == Some("off"),
+            search_path: OsString::new(),
+        }
+    }
+}

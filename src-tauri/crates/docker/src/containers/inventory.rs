@@ -1,0 +1,267 @@
+//! Whose resource is whose. Everything is found by its labels, never by its name.
+
+use std::collections::{BTreeMap, HashMap};
+use std::str::FromStr;
+
+use bollard::models::{ContainerInspectResponse, ContainerSummary, ContainerSummaryStateEnum};
+use bollard::query_parameters::{ListContainersOptions, ListNetworksOptions, ListVolumesOptions};
+use skerry_core::Result;
+use skerry_core::spec::Spec;
+use skerry_node::addresses::NodeSubnet;
+use skerry_node::runtime::{MachineState, MachineStatus};
+use skerry_node::topology::{NodeIdentity, Role};
+
+use crate::client::daemon::Daemon;
+use crate::client::errors::DockerResult;
+use crate::labels;
+
+type Labels = HashMap<String, String>;
+
+/// The cluster that a resource belongs to.
+#[derive(Clone, Debug)]
+pub struct Owner {
+    pub home: String,
+    pub id: String,
+    pub name: String,
+}
+
+impl Owner {
+    pub fn labels(&self) -> Labels {
+        let labels =
+            [(labels::HOME, &self.home), (labels::CLUSTER_ID, &self.id), (labels::CLUSTER, &self.name)];
+        labels.map(|(key, value)| (key.into(), value.clone())).into()
+    }
+
+    pub fn node_labels(&self, identity: &NodeIdentity) -> Labels {
+        let mut labels = self.labels();
+        labels.extend([
+            (labels::NODE.into(), identity.name.clone()),
+            (labels::SLOT.into(), identity.slot.to_string()),
+        ]);
+        labels.extend(identity.pool().map(|pool| (labels::POOL.into(), pool.into())));
+        labels
+    }
+
+    // With the id in their names, the remains of an earlier cluster are never mistaken for this one's.
+    pub fn own_network_name(&self) -> String {
+        format!("skerry-{}-{}", self.name, self.id)
+    }
+
+    /// Returns the name of the network that the nodes are on, which is a shared one if the spec names one.
+    pub fn network_name(&self, spec: &Spec) -> String {
+        spec.docker.network.clone().unwrap_or_else(|| self.own_network_name())
+    }
+
+    pub fn volume_name(&self, identity: &NodeIdentity) -> String {
+        format!("skerry-{}-{}", identity.name, self.id)
+    }
+}
+
+/// What the engine holds for one cluster.
+#[derive(Default)]
+pub struct ClusterResources {
+    pub name: String,
+    pub nodes: BTreeMap<u8, NodeResources>,
+    pub forwarder: Option<ContainerSummary>,
+    pub networks: Vec<String>,
+}
+
+pub struct NodeResources {
+    pub identity: NodeIdentity,
+    pub container: Option<ContainerSummary>,
+    pub volume: Option<String>,
+}
+
+impl NodeResources {
+    pub fn state(&self) -> Option<ContainerSummaryStateEnum> {
+        self.container.as_ref()?.state
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state() == Some(ContainerSummaryStateEnum::RUNNING)
+    }
+
+    /// Returns the node as `skerry_node` sees it.
+    pub fn status(&self) -> MachineStatus {
+        use ContainerSummaryStateEnum as State;
+        let container = self.container.as_ref();
+        let state = match container.map(|container| container.state) {
+            None => MachineState::Absent,
+            Some(None | Some(State::CREATED | State::DEAD | State::REMOVING)) => MachineState::Unusable,
+            Some(Some(State::RUNNING)) => MachineState::Running,
+            Some(Some(State::PAUSED)) => MachineState::Paused,
+            Some(Some(State::RESTARTING)) => MachineState::Restarting,
+            Some(Some(State::EXITED)) => MachineState::Stopped,
+            Some(Some(_)) => MachineState::Stopping,
+        };
+        let networks = container.and_then(|container| container.network_settings.as_ref()?.networks.as_ref());
+        MachineStatus {
+            node: self.identity.clone(),
+            state,
+            machine_id: self.container_id().map(String::from),
+            volume_id: self.volume.clone(),
+            image_id: container.and_then(|container| container.image_id.clone()),
+            network_ids: networks
+                .into_iter()
+                .flatten()
+                .filter_map(|(_, endpoint)| endpoint.network_id.clone())
+                .collect(),
+            config_hash: self.label(labels::CONFIG_HASH).cloned(),
+        }
+    }
+
+    /// Absent unless it is fixed, or the container runs.
+    pub fn address(&self) -> Option<String> {
+        let fixed = self.label(labels::SUBNET).and_then(|subnet| subnet.parse().ok());
+        fixed.map(|subnet| NodeSubnet(subnet).node(self.identity.slot).to_string()).or_else(|| {
+            let container = self.container.as_ref()?;
+            let network = container.host_config.as_ref()?.network_mode.as_ref()?;
+            let endpoint = container.network_settings.as_ref()?.networks.as_ref()?.get(network)?;
+            endpoint.ip_address.clone().filter(|address| !address.is_empty())
+        })
+    }
+
+    pub async fn boot_time(&self, daemon: &Daemon) -> Option<jiff::Timestamp> {
+        boot_time(&self.details(daemon).await?)
+    }
+
+    pub async fn details(&self, daemon: &Daemon) -> Option<ContainerInspectResponse> {
+        daemon.docker.inspect_container(self.container_id()?, None).await.ok()
+    }
+
+    pub fn container_id(&self) -> Option<&str> {
+        self.container.as_ref()?.id.as_deref()
+    }
+
+    pub fn label(&self, key: &str) -> Option<&String> {
+        self.container.as_ref()?.labels.as_ref()?.get(key)
+    }
+}
+
+impl ClusterResources {
+    pub async fn of(daemon: &Daemon, owner: &Owner) -> Result<Self> {
+        let selector =
+            [format!("{}={}", labels::HOME, owner.home), format!("{}={}", labels::CLUSTER_ID, owner.id)];
+        Ok(gather(daemon, &selector).await?.remove(&owner.id).unwrap_or_default())
+    }
+
+    /// By cluster id.
+    pub async fn of_home(daemon: &Daemon, home: &str) -> Result<BTreeMap<String, Self>> {
+        gather(daemon, &[format!("{}={home}", labels::HOME)]).await
+    }
+
+    /// Returns the nodes as `skerry_node` sees them, in the order of their slots.
+    pub fn statuses(&self) -> Vec<MachineStatus> {
+        self.nodes.values().map(NodeResources::status).collect()
+    }
+
+    /// Returns the node that runs the control plane, if anything is left of it.
+    pub fn control_plane(&self) -> Option<&NodeResources> {
+        self.nodes.values().find(|node| node.identity.is_control_plane())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.forwarder.is_none() && self.networks.is_empty()
+    }
+
+    fn node(&mut self, labels: &Labels) -> Option<&mut NodeResources> {
+        let slot = labels.get(labels::SLOT)?.parse().ok()?;
+        let identity = NodeIdentity {
+            name: labels.get(labels::NODE)?.clone(),
+            role: Role::from_pool(labels.get(labels::POOL).cloned()),
+            slot,
+        };
+        Some(self.nodes.entry(slot).or_insert(NodeResources { identity, container: None, volume: None }))
+    }
+}
+
+/// Absent unless the container runs.
+pub fn boot_time(container: &ContainerInspectResponse) -> Option<jiff::Timestamp> {
+    let state =
+        container.state.as_ref().filter(|state| state.running == Some(true) && state.paused != Some(true))?;
+    state.started_at.as_ref()?.parse().ok()
+}
+
+pub fn name_of(container: &ContainerSummary) -> &str {
+    container.names.iter().flatten().next().map_or("", |name| name.trim_start_matches('/'))
+}
+
+pub fn with_labels(selector: &[String]) -> Option<HashMap<String, Vec<String>>> {
+    Some(HashMap::from([("label".into(), selector.into())]))
+}
+
+pub async fn containers(daemon: &Daemon, selector: &[String]) -> Result<Vec<ContainerSummary>> {
+    let filters = with_labels(selector).filter(|_| !selector.is_empty());
+    let options = ListContainersOptions { all: true, filters, ..ListContainersOptions::default() };
+    daemon.docker.list_containers(Some(options)).await.to("list its containers")
+}
+
+async fn gather(daemon: &Daemon, selector: &[String]) -> Result<BTreeMap<String, ClusterResources>> {
+    let docker = &daemon.docker;
+    let (containers, volumes, networks) = tokio::join!(
+        containers(daemon, selector),
+        docker.list_volumes(Some(ListVolumesOptions { filters: with_labels(selector) })),
+        docker.list_networks(Some(ListNetworksOptions { filters: with_labels(selector) })),
+    );
+    fn holder<'a>(
+        clusters: &'a mut BTreeMap<String, ClusterResources>,
+        labels: &Labels,
+    ) -> Option<&'a mut ClusterResources> {
+        let name = labels.get(labels::CLUSTER)?.clone();
+        Some(
+            clusters
+                .entry(labels.get(labels::CLUSTER_ID)?.clone())
+                .or_insert(ClusterResources { name, ..ClusterResources::default() }),
+        )
+    }
+    let mut clusters = BTreeMap::new();
+    for container in containers? {
+        let labels = container.labels.clone().unwrap_or_default();
+        let Some(resources) = holder(&mut clusters, &labels) else { continue };
+        if labels.contains_key(labels::PUBLISHED) {
+            resources.forwarder = Some(container);
+        } else if let Some(node) = resources.node(&labels) {
+            node.container = Some(container);
+        }
+    }
+    for volume in volumes.to("list its volumes")?.volumes.unwrap_or_default() {
+        if let Some(node) =
+            holder(&mut clusters, &volume.labels).and_then(|resources| resources.node(&volume.labels))
+        {
+            node.volume = Some(volume.name);
+        }
+    }
+    for network in networks.to("list its networks")? {
+        if let Some(resources) = holder(&mut clusters, &network.labels.unwrap_or_default()) {
+            resources.networks.extend(network.id);
+        }
+    }
+    Ok(clusters)
+}
+
+/// The values of a label on the containers and volumes of all homes.
+pub async fn reserved<T: FromStr>(daemon: &Daemon, key: &str) -> Result<Vec<T>> {
+    let selector = [key.into()];
+    let volumes = daemon.docker.list_volumes(Some(ListVolumesOptions { filters: with_labels(&selector) }));
+    let (containers, volumes) = tokio::join!(containers(daemon, &selector), volumes);
+    let of_volumes =
+        volumes.to("list its volumes")?.volumes.into_iter().flatten().map(|volume| volume.labels);
+    let labels = containers?.into_iter().filter_map(|container| container.labels).chain(of_volumes);
+    Ok(labels.filter_map(|labels| labels.get(key)?.parse().ok()).collect())
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Census {
+    pub nodes: u64,
+    /// How many of them are control planes.
+    pub control_planes: u64,
+}
+
+/// Counts kind's nodes too, since all draw on the same kernel limits.
+pub async fn running_nodes(daemon: &Daemon) -> Result<Census> {
+    let mut nodes = containers(daemon, &[labels::KIND_CLUSTER.into()]).await?;
+    nodes.retain(|node| node.state == Some(ContainerSummaryStateEnum::RUNNING));
+    let roles = nodes.iter().filter_map(|node| node.labels.as_ref()?.get(labels::KIND_ROLE));
+    let control_planes = roles.filter(|role| *role == "control-plane").count() as u64;
+    Ok(Census { nodes: nodes.len() as u64, control_planes })
+}

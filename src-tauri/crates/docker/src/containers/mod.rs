@@ -1,0 +1,10 @@
+//! What all of Skerry's containers have in common, whether they are nodes or not.
+
+pub mod console;
+pub mod container;
+pub mod inventory;
+pub mod memo;
+pub mod removal;
+pub mod restart_policy;
+pub mod scratch;
+pub mod stats;

@@ -1,0 +1,74 @@
+//! The public node image for each release. Tags get pushed again, so each is pinned by digest.
+
+use skerry_core::spec::values::Release;
+
+use crate::client::info::EngineInfo;
+
+pub struct Pinned {
+    pub release: Release,
+    pub version: &'static str,
+    pub digest: &'static str,
+}
+
+const fn pinned(minor: u32, version: &'static str, digest: &'static str) -> Pinned {
+    Pinned { release: Release::v1(minor), version, digest }
+}
+
+/// Newest first.
+pub const PINNED: [Pinned; 5] = [
+    pinned(37, "v1.37.0", "sha256:a1ed56cfb0e7b93589bdf97c8cd566405a265939e3620fc4f5de89adff580ae5"),
+    pinned(36, "v1.36.4", "sha256:099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed"),
+    pinned(35, "v1.35.8", "sha256:07b2536e30b803ed61d1677a79df6115f798ce64c80f9e22f6ed45afd09323c0"),
+    pinned(34, "v1.34.11", "sha256:44e222ee2132dab25ff87301682f89eb82c7880ea3a1bf543bfe9708fd08d67d"),
+    pinned(33, "v1.33.12", "sha256:3f5c8443c620245e4d355cfe09e96a91ead32ceaa569d3f1ca9edf0cb2fe2ff4"),
+];
+
+/// The first release whose kubeadm reads the v1beta4 configuration that Skerry writes.
+const OLDEST: Release = Release::v1(31);
+const FIRST_WITHOUT_CGROUP_V1: Release = Release::v1(35);
+
+impl Pinned {
+    pub fn reference(&self) -> String {
+        format!("kindest/node:{}@{}", self.version, self.digest)
+    }
+}
+
+pub fn of_release(release: Release) -> Option<&'static Pinned> {
+    PINNED.iter().find(|pinned| pinned.release == release)
+}
+
+pub fn of_reference(reference: &str) -> Option<&'static Pinned> {
+    PINNED.iter().find(|pinned| reference.ends_with(pinned.digest))
+}
+
+pub fn newest_runnable(info: &EngineInfo) -> Option<&'static Pinned> {
+    PINNED.iter().find(|pinned| obstacle(pinned.release, info).is_none())
+}
+
+/// Why this engine cannot run the release.
+pub fn obstacle(release: Release, info: &EngineInfo) -> Option<String> {
+    if release < OLDEST {
+        Some(format!("Skerry needs {OLDEST} or later"))
+    } else if info.cgroup_v1 && release >= FIRST_WITHOUT_CGROUP_V1 {
+        Some("it needs cgroup v2, and Docker runs on cgroup v1".into())
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_release_follows_the_cgroup_version() {
+        let newest =
+            |cgroup_v1| newest_runnable(&EngineInfo { cgroup_v1, ..EngineInfo::default() }).unwrap().release;
+        assert_eq!((newest(false), newest(true)), (Release::v1(37), Release::v1(34)));
+    }
+
+    #[test]
+    fn each_pin_names_its_own_release() {
+        assert!(PINNED.iter().all(|pinned| Release::of_version(pinned.version) == Some(pinned.release)));
+    }
+}

@@ -1,0 +1,192 @@
+//! Creates, starts, resizes, stops and removes a node's container.
+
+use std::time::{Duration, Instant};
+
+use bollard::Docker;
+use bollard::models::{ContainerUpdateBody, NetworkConnectRequest};
+use bollard::query_parameters::{CreateContainerOptions, RemoveVolumeOptions, StopContainerOptions};
+use skerry_core::error::LogError;
+use skerry_core::spec::values::NodeSize;
+use skerry_core::{Code, Error, Result};
+use skerry_node::context::ClusterContext;
+use skerry_node::files::{FileSet, containerd};
+use skerry_node::runtime::{BootError, MachineDetails, MachineState, MachineStatus, Removal};
+use skerry_node::topology::NodeIdentity;
+
+use crate::client::daemon::Daemon;
+use crate::client::errors::{DockerResult, Failure, has_status, request_error};
+use crate::containers::inventory::Owner;
+use crate::containers::{container, inventory, removal, restart_policy, scratch, stats};
+use crate::images::cache;
+use crate::labels;
+use crate::machines::settings;
+use crate::network::{bridge, registry};
+
+/// Copying the image's `/var` into the volume is slow on a busy disk.
+const CREATE_LIMIT: Duration = Duration::from_secs(600);
+
+/// Creates the container with all its files, ready to start. An existing volume is kept.
+pub async fn create(
+    daemon: &Daemon,
+    owner: &Owner,
+    context: &ClusterContext,
+    node: &NodeIdentity,
+    mut files: FileSet,
+) -> Result<()> {
+    let docker = &daemon.docker;
+    let options =
+        CreateContainerOptions { name: Some(node.name.clone()), ..CreateContainerOptions::default() };
+    let patient = docker.clone().with_timeout(CREATE_LIMIT);
+    let started = Instant::now();
+    loop {
+        match patient
+            .create_container(Some(options.clone()), settings::container(daemon, owner, context, node))
+            .await
+        {
+            Err(error) if has_status(&error, 409) && started.elapsed() < CREATE_LIMIT => {
+                free_name(docker, owner, node).await?
+            }
+            other => break other.map(drop).to(&format!("create the node {}", node.name))?,
+        }
+    }
+    files.add(cache::SEED_PATH, cache::SEED_SCRIPT);
+    if let Some(port) = context.spec.docker.registry {
+        for (path, text) in containerd::registry_hosts(port, &registry::inner_address(port)) {
+            files.add(path, text);
+        }
+    }
+    let is_users_own =
+        context.spec.mounts(node.pool()).iter().any(|mount| mount.covers(containerd::CONFIG_PATH));
+    if containerd::needs_config(&context.spec.docker) && !is_users_own {
+        let original = container::read_file(docker, &node.name, containerd::CONFIG_PATH).await?;
+        let config = containerd::config(original.as_deref(), &context.spec.docker);
+        files.add(containerd::CONFIG_PATH, config.map_err(|problem| Error::invalid(vec![problem]))?);
+    }
+    container::upload(docker, &node.name, &files).await
+}
+
+/// The engine goes on with the request of a process that was killed. Until it is done, the name is
+/// taken by a container that cannot be seen.
+async fn free_name(docker: &Docker, owner: &Owner, node: &NodeIdentity) -> Result<()> {
+    let holder = docker
+        .inspect_container(&node.name, None)
+        .await
+        .if_present()
+        .to(&format!("inspect {}", node.name))?;
+    match holder.map(|holder| holder.config.and_then(|config| config.labels?.remove(labels::CLUSTER_ID))) {
+        None => tokio::time::sleep(Duration::from_millis(200)).await,
+        Some(Some(cluster)) if cluster == owner.id => remove(docker, &node.name).await?,
+        Some(_) => {
+            return Err(Error::new(
+                Code::Invalid,
+                format!("A container called {} already exists.", node.name),
+            )
+            .remedy("Choose another name, or remove that container."));
+        }
+    }
+    Ok(())
+}
+
+pub async fn start(docker: &Docker, name: &str) -> Result<(), BootError> {
+    docker.start_container(name, None).await.map_err(|cause| {
+        let error = request_error(&cause, &format!("start the node {name}"));
+        if Failure::PortTaken.is(&cause) { BootError::ApiPortTaken(error) } else { BootError::Other(error) }
+    })
+}
+
+/// Starts a container that has run before, on the network with the given id.
+pub async fn resume(
+    docker: &Docker,
+    owner: &Owner,
+    context: &ClusterContext,
+    status: &MachineStatus,
+    network_id: &str,
+) -> Result<(), BootError> {
+    let name = &status.node.name;
+    if status.state == MachineState::Paused {
+        unpause(docker, name).await?;
+    }
+    if !status.network_ids.iter().any(|id| id == network_id) {
+        let network = owner.network_name(&context.spec);
+        // The container still refers to the network that was removed, if to any.
+        bridge::detach(docker, &network, name).await.or_debug("detaching a node from its old network");
+        let request = NetworkConnectRequest {
+            container: name.clone(),
+            endpoint_config: Some(settings::endpoint(context, &status.node)),
+        };
+        docker.connect_network(&network, request).await.to(&format!("connect {name} to its network"))?;
+    }
+    start(docker, name).await?;
+    Ok(restart_policy::restore(docker, name).await?)
+}
+
+pub async fn unpause(docker: &Docker, name: &str) -> Result<()> {
+    docker.unpause_container(name).await.to(&format!("unpause {name}"))
+}
+
+/// Stops a container unless it is stopped, and keeps it from starting with the engine.
+pub async fn stop(docker: &Docker, status: &MachineStatus) -> Result<()> {
+    let name = &status.node.name;
+    restart_policy::disable(docker, name).await?;
+    if status.state == MachineState::Stopped {
+        return Ok(());
+    }
+    let options = StopContainerOptions { t: Some(10), ..StopContainerOptions::default() };
+    docker.stop_container(name, Some(options)).await.to(&format!("stop {name}"))
+}
+
+/// Returns the boot time and the limits of a node's container.
+pub async fn inspect(daemon: &Daemon, name: &str) -> Result<MachineDetails> {
+    let details = daemon.docker.inspect_container(name, None).await.to(&format!("inspect {name}"))?;
+    Ok(MachineDetails {
+        booted_at: inventory::boot_time(&details),
+        limits: stats::limit(&details, daemon.info.host_size()),
+        has_cpu_limit: details.host_config.as_ref().is_some_and(|config| config.nano_cpus.unwrap_or(0) > 0),
+    })
+}
+
+/// One request for each limit, because the engine half applies a combined one that it refuses.
+/// A limit cannot be removed, so "none" is the size of the host.
+pub async fn set_limits(docker: &Docker, name: &str, from: NodeSize, to: NodeSize) -> Result<()> {
+    let memory = Some(to.memory.0.cast_signed());
+    let updates = [
+        (from.cores != to.cores).then(|| ContainerUpdateBody {
+            nano_cpus: Some(stats::nano_cpus(to.cores)),
+            ..Default::default()
+        }),
+        (from.memory != to.memory).then(|| ContainerUpdateBody {
+            memory,
+            memory_swap: memory,
+            ..Default::default()
+        }),
+    ];
+    for update in updates.into_iter().flatten() {
+        docker.update_container(name, update).await.to(&format!("resize {name}"))?;
+    }
+    Ok(())
+}
+
+/// Removes a node's container, even one whose processes are frozen. Its named volumes stay.
+pub async fn remove(docker: &Docker, name: &str) -> Result<()> {
+    match removal::try_remove(docker, name).await? {
+        Err(error) if Failure::Unkillable.is(&error) => {
+            if scratch::thaw(docker, name).await.or_log("thawing a node that cannot be killed").is_none() {
+                return Err(request_error(&error, removal::JOB));
+            }
+            removal::force_remove(docker, name).await
+        }
+        outcome => outcome.to(removal::JOB),
+    }
+}
+
+/// Removes a node's container and its volume.
+pub async fn remove_node(docker: &Docker, status: &MachineStatus) -> Result<Removal> {
+    if let Some(id) = &status.machine_id {
+        remove(docker, id).await?;
+    }
+    let Some(volume) = &status.volume_id else { return Ok(Removal::Done) };
+    match docker.remove_volume(volume, None::<RemoveVolumeOptions>).await.if_present() {
+        Err(error) if has_status(&error, 409) => Ok(Removal::VolumeInUse),
+        other => other.map(|_| Removal::Done).to(&format!("remove the volume {volume}")),
+    }
+}

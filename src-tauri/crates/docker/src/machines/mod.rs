@@ -1,0 +1,5 @@
+//! The containers that are a cluster's nodes.
+
+pub mod connection;
+pub mod lifecycle;
+mod settings;

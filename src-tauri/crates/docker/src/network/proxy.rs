@@ -1,0 +1,85 @@
+//! Passes the user's proxy settings on to the nodes, which pull images through them.
+
+use skerry_node::context::ClusterContext;
+
+use crate::client::endpoint::is_loopback;
+use crate::config::ProxyConfig;
+use crate::network::registry;
+
+#[derive(Default)]
+pub struct Proxy {
+    /// `NAME=value` pairs for a node's environment.
+    pub variables: Vec<String>,
+    pub notice: Option<String>,
+}
+
+pub fn for_nodes(config: &ProxyConfig, context: &ClusterContext) -> Proxy {
+    let both_cases =
+        |name: &str, value: &str| [format!("{name}={value}"), format!("{}={value}", name.to_lowercase())];
+    let mut proxy = Proxy::default();
+    for (name, address) in [("HTTP_PROXY", &config.http), ("HTTPS_PROXY", &config.https)] {
+        match address {
+            Some(address) if is_on_loopback(address) => {
+                proxy.notice = Some(format!(
+                    "{name} is on loopback, which nodes cannot reach, so they go without it. \
+                     If they fail to pull images, set it to an address of this computer that containers can reach."
+                ));
+            }
+            Some(address) => proxy.variables.extend(both_cases(name, address)),
+            None => {}
+        }
+    }
+    if !proxy.variables.is_empty() {
+        let ranges = [context.state.subnet, context.networking.pods.0, context.networking.services.0]
+            .map(|range| range.to_string());
+        let names = [
+            &context.control_plane().name,
+            "localhost",
+            "127.0.0.1",
+            ".svc",
+            ".svc.cluster",
+            ".svc.cluster.local",
+        ];
+        let direct: Vec<_> = config
+            .no_proxy
+            .clone()
+            .into_iter()
+            .chain(ranges)
+            .chain(names.map(String::from))
+            .chain(context.spec.docker.registry.map(registry::name))
+            .collect();
+        proxy.variables.extend(both_cases("NO_PROXY", &direct.join(",")));
+    }
+    proxy
+}
+
+fn is_on_loopback(address: &str) -> bool {
+    let with_scheme = if address.contains("://") { address.into() } else { format!("http://{address}") };
+    url::Url::parse(&with_scheme).is_ok_and(|url| url.host_str().is_some_and(is_loopback))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(name: &str, value: &str) -> Proxy {
+        let context = ClusterContext::example(Default::default(), Default::default()).unwrap();
+        let config = crate::config::Config::from_variables(&|asked| (asked == name).then(|| value.into()));
+        for_nodes(&config.proxy, &context)
+    }
+
+    #[test]
+    fn the_cluster_itself_is_exempt_from_the_proxy() {
+        let variables = with("https_proxy", "http://proxy.invalid:3128").variables;
+        assert_eq!(variables[0], "HTTPS_PROXY=http://proxy.invalid:3128");
+        assert!(
+            variables[2].starts_with("NO_PROXY=10.213.4.0/24,10.244.0.0/16,10.96.0.0/16,demo-control-plane,")
+        );
+    }
+
+    #[test]
+    fn a_loopback_proxy_is_left_out_with_a_notice() {
+        let proxy = with("HTTP_PROXY", "localhost:3128");
+        assert!(proxy.variables.is_empty() && proxy.notice.is_some());
+    }
+}

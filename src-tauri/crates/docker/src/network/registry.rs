@@ -1,0 +1,159 @@
+//! The local registry. It belongs to its port, not to a cluster or a home, and stays until the user deletes it.
+
+use std::collections::HashMap;
+
+use bollard::Docker;
+use bollard::models::{
+    ContainerCreateBody, ContainerSummary, ContainerSummaryStateEnum as State, HostConfig, Mount, MountType,
+    NetworkConnectRequest, PortBinding, RestartPolicy, RestartPolicyNameEnum,
+};
+use bollard::query_parameters::{CreateContainerOptions, RemoveVolumeOptions};
+use kube::Client;
+use serde_json::json;
+use skerry_core::provider::{Progress, Registry};
+use skerry_core::{Code, Error, Result};
+use skerry_kubernetes::{self as kubernetes};
+use skerry_node::context::ClusterContext;
+
+use crate::client::daemon::Daemon;
+use crate::client::errors::{DockerResult, Failure, has_status};
+use crate::containers::inventory::Owner;
+use crate::containers::{inventory, removal};
+use crate::images::pull;
+use crate::labels;
+use crate::network::bridge;
+
+pub const DEFAULT_IMAGE: &str = "registry:3";
+const INNER_PORT: u16 = 5000;
+
+/// Of its container, and of its volume.
+pub fn name(port: u16) -> String {
+    format!("skerry-registry-{port}")
+}
+
+pub fn inner_address(port: u16) -> String {
+    format!("{}:{INNER_PORT}", name(port))
+}
+
+async fn all(daemon: &Daemon) -> Result<Vec<(u16, ContainerSummary)>> {
+    let containers = inventory::containers(daemon, &[labels::REGISTRY.into()]).await?.into_iter();
+    Ok(containers
+        .filter_map(|it| Some((it.labels.as_ref()?.get(labels::REGISTRY)?.parse().ok()?, it)))
+        .collect())
+}
+
+async fn find(daemon: &Daemon, port: u16) -> Result<Option<ContainerSummary>> {
+    Ok(all(daemon).await?.into_iter().find(|(its_port, _)| *its_port == port).map(|(_, container)| container))
+}
+
+fn networks(container: &ContainerSummary) -> impl Iterator<Item = &String> {
+    container.network_settings.iter().flat_map(|settings| settings.networks.iter().flat_map(HashMap::keys))
+}
+
+pub async fn list(daemon: &Daemon) -> Result<Vec<Registry>> {
+    let describe = |(port, container): (u16, ContainerSummary)| Registry {
+        port,
+        is_running: container.state == Some(State::RUNNING),
+        image: container.image.unwrap_or_default(),
+    };
+    Ok(all(daemon).await?.into_iter().map(describe).collect())
+}
+
+pub async fn is_connected(daemon: &Daemon, owner: &Owner, context: &ClusterContext) -> Result<bool> {
+    let Some(port) = context.spec.docker.registry else { return Ok(false) };
+    let running = find(daemon, port).await?.filter(|container| container.state == Some(State::RUNNING));
+    Ok(running
+        .is_some_and(|container| networks(&container).any(|name| *name == owner.network_name(&context.spec))))
+}
+
+/// Starts the spec's registry unless it runs, and lets the nodes reach it.
+pub async fn connect(
+    daemon: &Daemon,
+    owner: &Owner,
+    context: &ClusterContext,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let Some(port) = context.spec.docker.registry else { return Ok(()) };
+    let (docker, name) = (&daemon.docker, name(port));
+    match find(daemon, port).await? {
+        // A network that was removed while it was stopped would keep it from starting.
+        Some(found) if found.state != Some(State::RUNNING) => {
+            for network in networks(&found) {
+                if docker.inspect_network(network, None).await.is_err() {
+                    bridge::detach(docker, network, &name).await.ok();
+                }
+            }
+        }
+        Some(_) => {}
+        None => {
+            let image = context.spec.docker.registry_image.as_deref().unwrap_or(DEFAULT_IMAGE);
+            pull::require(daemon, image, progress).await.map_err(|error| {
+                error.remedy("Check the network, or name another registry's image in docker.registryImage.")
+            })?;
+            create(docker, port, image).await?;
+        }
+    }
+    docker.start_container(&name, None).await.to("start the registry")?;
+    let request = NetworkConnectRequest { container: name.clone(), endpoint_config: None };
+    match docker.connect_network(&owner.network_name(&context.spec), request).await {
+        Err(error) if Failure::AlreadyConnected.is(&error) => Ok(()),
+        other => other.to("connect the registry to the cluster's network"),
+    }
+}
+
+async fn create(docker: &Docker, port: u16, image: &str) -> Result<()> {
+    let inner = format!("{INNER_PORT}/tcp");
+    let binding = PortBinding { host_ip: Some("127.0.0.1".into()), host_port: Some(port.to_string()) };
+    let data = Mount {
+        typ: Some(MountType::VOLUME),
+        source: Some(name(port)),
+        target: Some("/var/lib/registry".into()),
+        ..Mount::default()
+    };
+    let body = ContainerCreateBody {
+        image: Some(image.into()),
+        labels: Some(HashMap::from([(labels::REGISTRY.into(), port.to_string())])),
+        exposed_ports: Some(vec![inner.clone()]),
+        host_config: Some(HostConfig {
+            port_bindings: Some(HashMap::from([(inner, Some(vec![binding]))])),
+            mounts: Some(vec![data]),
+            restart_policy: Some(RestartPolicy {
+                name: Some(RestartPolicyNameEnum::UNLESS_STOPPED),
+                maximum_retry_count: None,
+            }),
+            ..HostConfig::default()
+        }),
+        ..ContainerCreateBody::default()
+    };
+    let options = CreateContainerOptions { name: Some(name(port)), ..CreateContainerOptions::default() };
+    match docker.create_container(Some(options), body).await {
+        // Another cluster is being made just now.
+        Err(error) if has_status(&error, 409) => Ok(()),
+        other => other.map(drop).to("create the registry"),
+    }
+}
+
+/// Tells tools such as Tilt where to push, in the form that KEP-1755 gives.
+pub async fn advertise(client: &Client, context: &ClusterContext) -> Result<()> {
+    let mut object = json!({
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": "local-registry-hosting", "namespace": "kube-public"},
+    });
+    let Some(port) = context.spec.docker.registry else { return kubernetes::withdraw(client, &object).await };
+    let hosting =
+        format!("host: \"localhost:{port}\"\nhostFromClusterNetwork: \"{}\"\n", inner_address(port));
+    object["data"] = json!({"localRegistryHosting.v1": hosting});
+    kubernetes::apply(client, &object).await
+}
+
+/// With the images in it.
+pub async fn delete(daemon: &Daemon, port: u16) -> Result<()> {
+    let found = find(daemon, port).await?.and_then(|container| container.id).ok_or_else(|| {
+        Error::new(Code::NotFound, format!("There is no local registry on port {port}."))
+            .remedy("`skerry registry` shows those that exist.")
+    })?;
+    removal::force_remove(&daemon.docker, &found).await?;
+    let removal = daemon.docker.remove_volume(&name(port), None::<RemoveVolumeOptions>).await;
+    removal.if_present().map(drop).to("remove the registry's volume")
+}

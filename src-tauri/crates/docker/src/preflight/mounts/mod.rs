@@ -1,0 +1,176 @@
+//! Checks a spec's mounts against this computer and its engine, and makes the folders that they lack.
+
+mod kubelet;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use skerry_core::error::ValueError;
+use skerry_core::provider::{Inspection, PreflightResult};
+use skerry_core::spec::docker::mount::Mount;
+use skerry_core::spec::docker::port::NodeTarget;
+use skerry_core::spec::{Cluster, Spec};
+use skerry_core::text::quoted;
+use skerry_core::{Error, Problem, Result};
+use skerry_node::files::written_paths;
+
+use crate::client::daemon::Daemon;
+use crate::client::info::EngineInfo;
+use crate::containers::{container, scratch};
+
+use self::source::Presence;
+
+/// A mount, and where the spec has it.
+pub struct Entry {
+    field: String,
+    mount: Mount,
+    /// The pools that get it, each with its number of nodes. The control plane is `None`.
+    users: Vec<(Option<String>, u32)>,
+}
+
+fn entries(spec: &Spec) -> Vec<Entry> {
+    let pools = spec.node_pools.iter().map(|pool| (Some(pool.name.clone()), pool.count));
+    let groups: Vec<_> = std::iter::once((None, 1)).chain(pools).filter(|(_, count)| *count > 0).collect();
+    let mut entries = Vec::new();
+    for (section, reach, options) in spec.node_sections() {
+        let is_reached = |pool: Option<&str>| match &reach {
+            NodeTarget::AnyNode => true,
+            NodeTarget::ControlPlane => pool.is_none(),
+            NodeTarget::Pool(name) => pool == Some(name),
+        };
+        for (index, mount) in options.mounts.into_iter().enumerate() {
+            let gets_it = |pool: Option<&str>| is_reached(pool) && spec.mounts(pool).contains(&&mount);
+            let users = groups.iter().filter(|(pool, _)| gets_it(pool.as_deref())).cloned().collect();
+            entries.push(Entry { field: format!("{section}.mounts[{index}]"), mount, users });
+        }
+    }
+    entries
+}
+
+impl Entry {
+    /// Whether a node has it already.
+    fn is_in_use(&self, found: &Inspection) -> bool {
+        let mut settled = found.nodes.iter().filter(|node| !node.needs_rebuild);
+        settled.any(|node| self.users.iter().any(|(pool, _)| *pool == node.pool))
+    }
+
+    fn needs_folder(&self, info: &EngineInfo) -> bool {
+        !self.users.is_empty()
+            && source::presence(&self.mount.source, info) == Presence::Makeable
+            && !source::suggests_file(&self.mount)
+    }
+}
+
+/// Adds what can be told without a container.
+pub fn vet(
+    info: &EngineInfo,
+    cluster: &Cluster,
+    existing: Option<&Inspection>,
+    vetting: &mut PreflightResult,
+) {
+    let entries = entries(&cluster.spec);
+    for entry in &entries {
+        let verdict = check_source(entry, info, existing)
+            .and_then(|()| check_relabelling(&entry.mount))
+            .and_then(|()| match kubelet::is_its_folder(&entry.mount) {
+                true => kubelet::check(entry, &entries, cluster, info),
+                false => check_target(&entry.mount, &cluster.spec),
+            });
+        let notice = format!("The folder {} does not exist, and will be made.", quoted(&entry.mount.source));
+        match verdict {
+            Err(fault) => vetting.problems.push(fault.at(&entry.field)),
+            Ok(()) if entry.needs_folder(info) && !vetting.warnings.contains(&notice) => {
+                vetting.warnings.push(notice);
+            }
+            Ok(()) => {}
+        }
+    }
+}
+
+fn check_source(entry: &Entry, info: &EngineInfo, existing: Option<&Inspection>) -> Result<(), ValueError> {
+    let remedy = match source::presence(&entry.mount.source, info) {
+        Presence::Here | Presence::InVm => return Ok(()),
+        // An empty folder in its place would hide that a disk or a project has gone.
+        _ if existing.is_some_and(|found| entry.is_in_use(found)) => "Put it back, or remove the mount.",
+        Presence::Makeable if source::suggests_file(&entry.mount) => "Make it first, or correct the path.",
+        Presence::Makeable => return Ok(()),
+        Presence::Unmakeable => "Skerry cannot make a folder there. Make it first, or correct the path.",
+    };
+    Err(ValueError::new(
+        format!("There is no folder or file {} to mount.", quoted(&entry.mount.source)),
+        remedy,
+    ))
+}
+
+/// Only Docker's older form of a mount can relabel, and that is split at colons.
+fn check_relabelling(mount: &Mount) -> Result<(), ValueError> {
+    let past_drive = mount.source.chars().skip(if mount.source.starts_with('/') { 0 } else { 2 });
+    if mount.is_relabelled && past_drive.chain(mount.target.chars()).any(|letter| letter == ':') {
+        let message = "Docker cannot relabel a mount that has a colon in one of its paths.";
+        return Err(ValueError::new(message, "Leave Z out, or mount the folder above it."));
+    }
+    Ok(())
+}
+
+fn check_target(mount: &Mount, spec: &Spec) -> Result<(), ValueError> {
+    match written_paths(&spec.docker).iter().find(|path| mount.covers(path)) {
+        Some(path) => Err(ValueError::new(
+            format!("Skerry writes {path} in each node, which would change your own files."),
+            "Mount single files beside it, or use another path.",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Propagation needs a shared mount beneath it, and an engine in a VM sees only the folders that are shared with it.
+pub fn doubtful(info: &EngineInfo, spec: &Spec) -> Vec<Entry> {
+    entries(spec).into_iter().filter(|entry| entry.mount.propagation.is_some() || info.is_in_vm).collect()
+}
+
+/// Has the engine mount each in a scratch container.
+pub async fn try_out(daemon: &Daemon, image: &str, entries: Vec<Entry>) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for Entry { field, mut mount, .. } in entries {
+        let presence = source::presence(&mount.source, &daemon.info);
+        if presence == Presence::Makeable
+            && let Some(around) = source::nearest_present(Path::new(&mount.source))
+        {
+            mount.source = around.display().to_string();
+        }
+        mount.target = "/trial".into();
+        if let Err(error) = scratch::try_mount(daemon, image, container::bind_mount(&mount)).await {
+            let remedy = match mount.propagation {
+                _ if presence == Presence::InVm => "It is not on this computer either. Correct the path.",
+                Some(_) => {
+                    "Leave the propagation out, or run `mount --make-rshared` on the source's mount point."
+                }
+                None => "Share that folder in Docker's settings.",
+            };
+            problems.push(Problem::new(field, error.message, remedy));
+        }
+    }
+    problems
+}
+
+/// Makes the folders that the plan announced. Docker would give them to root.
+pub fn prepare(info: &EngineInfo, cluster: &Cluster) -> Result<()> {
+    for entry in entries(&cluster.spec) {
+        let folder = Path::new(&entry.mount.source);
+        if entry.needs_folder(info) {
+            std::fs::create_dir_all(folder).map_err(|error| {
+                Error::file("make", folder, error).remedy("Make that folder yourself, or correct the mount.")
+            })?;
+        }
+        if kubelet::is_its_folder(&entry.mount) {
+            kubelet::claim(&entry, &cluster.name)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the engine could no longer start a container that has it.
+pub fn is_lost(mount: &Mount, info: &EngineInfo) -> bool {
+    matches!(source::presence(&mount.source, info), Presence::Makeable | Presence::Unmakeable)
+}

@@ -1,0 +1,41 @@
+//! Finds what else on the engine already uses a cluster's names.
+
+use skerry_core::provider::Target;
+use skerry_core::{Problem, Result};
+use skerry_node::topology;
+
+use crate::client::daemon::Daemon;
+use crate::containers::inventory;
+use crate::containers::inventory::Owner;
+use crate::labels;
+
+pub async fn find(daemon: &Daemon, owner: &Owner, target: &Target) -> Result<Option<Problem>> {
+    let name = &owner.name;
+    let wanted: Vec<_> =
+        topology::initial_nodes(&target.cluster).into_iter().map(|node| format!("/{}", node.name)).collect();
+    let problem = |message, remedy: String| Ok(Some(Problem::new("metadata.name", message, remedy)));
+    for container in inventory::containers(daemon, &[]).await? {
+        let labels = container.labels.unwrap_or_default();
+        if labels.get(labels::CLUSTER_ID) == Some(&owner.id) {
+            continue;
+        }
+        if labels.get(labels::KIND_CLUSTER) == Some(name) {
+            let (holder, removal) = match labels.get(labels::HOME) {
+                None => ("kind", format!("remove it with `kind delete cluster --name {name}`")),
+                Some(home) if *home == owner.home => {
+                    ("Docker", format!("remove it with `skerry delete {name}`"))
+                }
+                Some(_) => ("Another Skerry home", "delete it with that SKERRY_HOME set".into()),
+            };
+            return problem(
+                format!("{holder} already has a cluster called {name}."),
+                format!("Choose another name, or {removal}."),
+            );
+        }
+        if let Some(taken) = container.names.iter().flatten().find(|taken| wanted.contains(taken)) {
+            let message = format!("A container called {} already exists.", &taken[1..]);
+            return problem(message, "Choose another name for the cluster or the pool.".into());
+        }
+    }
+    Ok(None)
+}

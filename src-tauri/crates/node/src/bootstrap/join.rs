@@ -1,0 +1,63 @@
+//! Makes booted machines nodes of a cluster whose API server answers.
+
+use futures::future::try_join_all;
+use skerry_core::Result;
+use skerry_core::error::LogError;
+use skerry_kubernetes::{self as kubernetes};
+
+use super::{control_plane, kubeadm, registration, routes};
+use crate::health::{crashes, status};
+use crate::runtime::Machine;
+use crate::session::Session;
+
+/// Registers the nodes, starts their kubelets, and waits until the API server is ready for everyone.
+pub async fn join(session: &Session<'_>, machines: &[Machine]) -> Result<()> {
+    let joins = try_join_all(machines.iter().map(|machine| join_one(session, machine)));
+    let joining = async {
+        joins.await?;
+        routes::set(session, machines).await;
+        match machines.first() {
+            Some(machine) => machine.while_running(kubernetes::await_ready(&session.client)).await,
+            None => Ok(()),
+        }
+    };
+    crashes::unless_crashing(session, machines, joining).await
+}
+
+async fn join_one(session: &Session<'_>, machine: &Machine) -> Result<()> {
+    let Session { context, client, .. } = session;
+    let node = &machine.node;
+    if context.is_fast() {
+        registration::register(client, context, node, machine.address).await?;
+    }
+    if node.is_control_plane() {
+        // The controllers start only now. Ahead of their API server, the controller manager gives up after ten
+        // seconds, and the scheduler backs off for longer than that.
+        control_plane::write_controller_pods(machine).await?;
+        machine.restart_kubelet().await?;
+    } else if !context.is_fast() {
+        kubeadm::join(session, machine).await?;
+    } else if has_joined_meanwhile(session, machine).await {
+        machine.ensure_kubelet().await?;
+    } else {
+        machine.restart_kubelet().await?;
+    }
+    if !context.is_fast() {
+        registration::adopt(client, context, node).await?;
+    }
+    Ok(())
+}
+
+/// Returns whether a worker has joined since its repair was planned, so that its kubelet is best left running.
+///
+/// A restart would take it from Ready, which would pass for done, to ten seconds of NotReady. On a shared network it
+/// may need the restart all the same, for a new address.
+async fn has_joined_meanwhile(session: &Session<'_>, worker: &Machine) -> bool {
+    if !session.context.has_fixed_addresses() {
+        return false;
+    }
+    let object = kube::Api::all(session.client.clone()).get(&worker.node.name).await;
+    object
+        .or_debug("looking for a worker's Node")
+        .is_some_and(|node| status::reports_ready(&node, worker.booted_at))
+}

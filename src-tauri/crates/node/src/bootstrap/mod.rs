@@ -1,0 +1,10 @@
+//! The way from an empty machine to a registered node, and from the first node to a cluster with its system pods.
+
+pub mod boot;
+pub mod control_plane;
+pub mod join;
+pub mod kubeadm;
+mod manifests;
+pub mod registration;
+pub mod routes;
+pub mod system;

@@ -1,0 +1,167 @@
+//! Everything that work on one cluster needs to know.
+
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use skerry_core::Result;
+use skerry_core::provider::Target;
+use skerry_core::spec::docker::{BootstrapMode, DockerOptions};
+use skerry_core::spec::values::NodeSize;
+use skerry_core::spec::{NodePool, Spec};
+use skerry_files::ClusterFiles;
+
+use crate::addresses::{AddressPlan, NodeSubnet};
+use crate::host::HostInfo;
+use crate::kubeadm::{self, Networking};
+use crate::pki::trust;
+use crate::state::ClusterState;
+use crate::topology::{self, NodeIdentity};
+
+/// One cluster: its spec, its stored state, and the host that it runs on.
+pub struct ClusterContext {
+    /// The cluster's name.
+    pub name: String,
+    /// The spec that the cluster is to meet.
+    pub spec: Spec,
+    /// The host of its machines.
+    pub host: HostInfo,
+    /// Its networking, with the user's patches applied.
+    pub networking: Networking,
+    /// Its stored state. A change to it lasts only after [`Self::save_state`].
+    pub state: ClusterState,
+    files: ClusterFiles,
+}
+
+impl ClusterContext {
+    /// Combines a target with its state, and reads the spec's CA certificates anew where they can still be read.
+    pub fn new(host: HostInfo, target: &Target, mut state: ClusterState) -> Self {
+        let spec = target.cluster.spec.clone();
+        let mut stored = std::mem::take(&mut state.certificates);
+        for path in &spec.docker.certificates {
+            let certificates = match trust::read(path) {
+                Ok(certificates) => Some(certificates),
+                Err(error) => {
+                    tracing::debug!("using the stored copy of a certificate, if any: {}", error.message);
+                    stored.remove(path)
+                }
+            };
+            state.certificates.extend(certificates.map(|certificates| (path.clone(), certificates)));
+        }
+        Self {
+            name: target.cluster.name.clone(),
+            networking: kubeadm::networking(&spec),
+            files: ClusterFiles::of(target),
+            host,
+            spec,
+            state,
+        }
+    }
+
+    /// Returns the context of a cluster that exists.
+    pub fn load(host: HostInfo, target: &Target) -> Result<Self> {
+        let state = ClusterState::load(&ClusterFiles::of(target))?;
+        Ok(Self::new(host, target, state))
+    }
+
+    /// Returns a cluster called `demo` that has no folder, for the tests of this crate and of runtimes.
+    pub fn example(host: HostInfo, spec: Spec) -> Result<Self> {
+        let cluster = skerry_core::spec::Cluster { name: "demo".into(), spec, ..Default::default() };
+        let target = Target { id: "0123456789ab".into(), cluster, folder: Default::default() };
+        Ok(Self::new(host, &target, ClusterState::example()?))
+    }
+
+    /// Writes the state to the cluster's private files.
+    pub fn save_state(&self) -> Result<()> {
+        self.state.save(&self.files)
+    }
+
+    /// Returns the node that runs the control plane.
+    pub fn control_plane(&self) -> NodeIdentity {
+        NodeIdentity::control_plane(&self.name)
+    }
+
+    /// Returns the API server's `host:port` as it is reached from inside the cluster's network.
+    pub fn api_endpoint(&self) -> String {
+        topology::api_endpoint(&self.name)
+    }
+
+    /// Returns whether the cluster was made in [`BootstrapMode::Fast`].
+    pub fn is_fast(&self) -> bool {
+        self.state.bootstrap_mode == BootstrapMode::Fast
+    }
+
+    /// Returns the cluster's ranges.
+    pub fn addresses(&self) -> AddressPlan {
+        AddressPlan {
+            nodes: NodeSubnet(self.state.subnet),
+            pods: self.networking.pods,
+            services: self.networking.services,
+        }
+    }
+
+    /// Returns whether addresses follow from slots. On a shared network, the runtime chooses them at each start.
+    pub fn has_fixed_addresses(&self) -> bool {
+        self.spec.docker.network.is_none()
+    }
+
+    /// Returns the node's address, if that is known before it boots.
+    pub fn fixed_address(&self, node: &NodeIdentity) -> Option<Ipv4Addr> {
+        self.has_fixed_addresses().then(|| self.addresses().nodes.node(node.slot))
+    }
+
+    /// Returns the range of a slot's pods, where Skerry assigns it. Otherwise the controller manager does.
+    pub fn pod_range(&self, slot: u8) -> Option<Ipv4Net> {
+        let is_assigned = self.is_fast() && self.spec.docker.has_default_cni();
+        self.addresses().pods.of_slot(slot).filter(|_| is_assigned)
+    }
+
+    /// Returns a digest of the settings that only a new machine can be given, unless the node has none.
+    ///
+    /// Runtimes store it with each machine, so a change to its input would have every existing node rebuilt.
+    pub fn config_hash(&self, node: &NodeIdentity) -> Option<String> {
+        let own = machine_settings(&self.spec, node, self.state.certificates.values().collect());
+        let default = machine_settings(&Spec::default(), node, Vec::new());
+        (own != default).then(|| hex::encode(Sha256::digest(own.to_string())))
+    }
+
+    /// Returns the pool of a worker, unless the spec no longer has it.
+    pub fn pool(&self, node: &NodeIdentity) -> Option<&NodePool> {
+        self.spec.pool(node.pool()?)
+    }
+
+    /// Returns the size that the spec gives a node. Where it sets no limit, that is the host's.
+    pub fn size(&self, node: &NodeIdentity) -> NodeSize {
+        let host = self.host.size();
+        self.pool(node).map_or(host, |pool| pool.size_on(host))
+    }
+
+    /// Returns the `providerID` of a Node.
+    pub fn provider_id(&self, node: &NodeIdentity) -> String {
+        self.host.provider_id(&self.name, &node.name)
+    }
+
+    /// Describes the cluster's image, its network and the addresses of `nodes`, for the operation's log.
+    pub fn describe(&self, network_name: &str, nodes: &[NodeIdentity]) -> String {
+        let ClusterState { image, subnet, mtu, .. } = &self.state;
+        let mut lines = vec![
+            format!("image {} ({})", image.reference, image.id),
+            format!("network {network_name} on {subnet}, MTU {mtu}"),
+            format!("API server at {}", self.state.server_url()),
+        ];
+        for node in nodes {
+            let address =
+                self.fixed_address(node).map(|address| format!(" at {address}")).unwrap_or_default();
+            let pods =
+                self.pod_range(node.slot).map(|range| format!(", pods in {range}")).unwrap_or_default();
+            lines.push(format!("{}{address}{pods}", node.name));
+        }
+        lines.join("\n")
+    }
+}
+
+fn machine_settings(spec: &Spec, node: &NodeIdentity, certificates: Vec<&Vec<String>>) -> Value {
+    let DockerOptions { registry, mirrors, dns_search, containerd_patches, .. } = &spec.docker;
+    json!([spec.mounts(node.pool()), registry, mirrors, dns_search, containerd_patches, certificates])
+}

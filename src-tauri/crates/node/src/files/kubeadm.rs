@@ -1,0 +1,203 @@
+//! The configuration files of kubeadm and the kubelet. The image's own kubeadm turns them into manifests.
+
+use std::net::Ipv4Addr;
+
+use serde_json::{Value, json};
+use skerry_core::spec::values::Cores;
+use skerry_core::{Error, Result};
+
+use super::paths;
+use crate::addresses::dial_address;
+use crate::context::ClusterContext;
+use crate::kubeadm::{self, Documents, KubeadmInputs, POD_PATCHES_FOLDER};
+use crate::topology::NodeIdentity;
+
+/// Returns the command that runs one phase of `kubeadm init`.
+pub fn init_phase(name: &str) -> String {
+    format!("kubeadm init phase {name} --config {}", paths::KUBEADM_CONFIG)
+}
+
+fn patched(context: &ClusterContext, node: &NodeIdentity, address: Ipv4Addr) -> Result<Documents> {
+    let inputs = KubeadmInputs {
+        cluster: &context.name,
+        version: &context.state.image.version,
+        is_rootless: context.host.rootless,
+        spec: &context.spec,
+        node,
+        provider_id: context.provider_id(node),
+        address,
+    };
+    kubeadm::apply(&inputs).map_err(|problem| Error::invalid(vec![problem]))
+}
+
+fn as_file(documents: impl IntoIterator<Item = Value>) -> String {
+    documents
+        .into_iter()
+        .map(|document| format!("---\n{:#}\n", kubeadm::with_listed_arguments(document)))
+        .collect()
+}
+
+/// Returns the control plane's configuration for `kubeadm init` and its phases.
+pub fn init_config(context: &ClusterContext, address: Ipv4Addr) -> Result<String> {
+    let Documents { node: mut init, mut cluster, kubelet, kube_proxy } =
+        patched(context, &context.control_plane(), address)?;
+    // These come after the patches, which would replace the lists whole. The system pods are installed alike in both modes.
+    for phase in ["preflight", "addon/coredns", "addon/kube-proxy"] {
+        append(&mut init["skipPhases"], phase.into());
+    }
+    let dialled = dial_address(context.state.api_listen_address()).to_string();
+    for name in ["localhost", "127.0.0.1", &dialled] {
+        append(&mut cluster["apiServer"]["certSANs"], name.into());
+    }
+    if let Some(timeout) =
+        cluster["apiServer"].as_object_mut().and_then(|fields| fields.remove("timeoutForControlPlane"))
+    {
+        init["timeouts"] = json!({"controlPlaneComponentHealthCheck": timeout});
+    }
+    let folder = paths::CONTROLLERS_PKI;
+    for component in ["controllerManager", "scheduler"] {
+        let Some(Value::Object(arguments)) = cluster.pointer_mut(&format!("/{component}/extraArgs")) else {
+            continue;
+        };
+        for (flag, file) in [("tls-cert-file", "serving.crt"), ("tls-private-key-file", "serving.key")] {
+            arguments.entry(flag).or_insert(format!("{folder}/{file}").into());
+        }
+        let volume = json!({"name": "serving", "hostPath": folder, "mountPath": folder, "readOnly": true});
+        append(&mut cluster[component]["extraVolumes"], volume);
+    }
+    Ok(as_file([init, cluster, kubelet, kube_proxy]))
+}
+
+/// Returns a worker's configuration for `kubeadm join`.
+pub fn join_config(
+    context: &ClusterContext,
+    node: &NodeIdentity,
+    address: Ipv4Addr,
+    token: &str,
+) -> Result<String> {
+    let mut join = patched(context, node, address)?.node;
+    append(&mut join["skipPhases"], "preflight".into());
+    if let Some(timeout) = join["discovery"].as_object_mut().and_then(|fields| fields.remove("timeout")) {
+        join["timeouts"] = json!({"discovery": timeout});
+    }
+    let fingerprint = context.state.keys.cluster.fingerprint()?;
+    join["discovery"] = json!({"bootstrapToken": {"apiServerEndpoint": context.api_endpoint(), "token": token, "caCertHashes": [fingerprint]}});
+    Ok(as_file([join]))
+}
+
+/// Adds the item to the list unless it is there. Anything but a list counts as an empty one.
+fn append(list: &mut Value, item: Value) {
+    let mut items = list.as_array().cloned().unwrap_or_default();
+    if !items.contains(&item) {
+        items.push(item);
+    }
+    *list = items.into();
+}
+
+/// Returns the labels that a patch has the node's kubelet give it.
+pub fn patched_labels(context: &ClusterContext, node: &NodeIdentity) -> Result<Vec<(String, String)>> {
+    let document = patched(context, node, Ipv4Addr::UNSPECIFIED)?.node;
+    let labels =
+        document.pointer(kubeadm::NODE_LABELS).and_then(Value::as_str).unwrap_or_default().split(',');
+    Ok(labels
+        .filter_map(|label| label.split_once('='))
+        .map(|(key, value)| (key.trim().into(), value.trim().into()))
+        .collect())
+}
+
+/// Returns whether a patch has a say in what the node offers to pods, which then is not its size.
+pub fn patches_allocatable(context: &ClusterContext, node: &NodeIdentity) -> bool {
+    let Ok(Documents { kubelet, node: document, .. }) = patched(context, node, Ipv4Addr::UNSPECIFIED) else {
+        return false;
+    };
+    let flags = &document["nodeRegistration"]["kubeletExtraArgs"];
+    ["systemReserved", "kubeReserved", "reservedSystemCPUs"].iter().any(|key| !kubelet[key].is_null())
+        || !kubelet["evictionHard"]["memory.available"].is_null()
+        || ["system-reserved", "kube-reserved", "reserved-cpus", "eviction-hard"]
+            .iter()
+            .any(|key| !flags[key].is_null())
+}
+
+/// Returns the configuration of a node's kubelet.
+pub fn kubelet_config(context: &ClusterContext, node: &NodeIdentity) -> Result<String> {
+    render_kubelet_config(context, node, None)
+}
+
+/// Returns the configuration of the kubelet in an existing machine, which keeps some CPU limit once it has had one.
+pub fn kubelet_config_after_cpu_limit(context: &ClusterContext, node: &NodeIdentity) -> Result<String> {
+    render_kubelet_config(context, node, Some(context.size(node).cores))
+}
+
+fn render_kubelet_config(
+    context: &ClusterContext,
+    node: &NodeIdentity,
+    cpu_limit: Option<Cores>,
+) -> Result<String> {
+    let mut own = json!({"providerID": context.provider_id(node)});
+    if context.is_fast() {
+        // Skerry creates the Node, with the pod range that its routes and CNI config already assume.
+        own["registerNode"] = false.into();
+        own["tlsCertFile"] = format!("{}.crt", paths::KUBELET_SERVING_STEM).into();
+        own["tlsPrivateKeyFile"] = format!("{}.key", paths::KUBELET_SERVING_STEM).into();
+    }
+    // A node reports the whole host as its capacity: reserving the rest leaves its size as allocatable.
+    let pool = context.pool(node);
+    if let Some(memory) = pool.and_then(|pool| pool.memory) {
+        own["systemReserved"]["memory"] =
+            context.host.memory_bytes.saturating_sub(memory.0).to_string().into();
+    }
+    if let Some(Cores(thousandths)) = pool.and_then(|pool| pool.cores) {
+        own["systemReserved"]["cpu"] =
+            format!("{}m", context.host.cores.0.saturating_sub(thousandths)).into();
+    }
+    // Under cgroup v1, a pod whose CPU limit exceeds its node's could not start.
+    if context.host.cgroup_v1 && (cpu_limit.is_some() || pool.is_some_and(|pool| pool.cores.is_some())) {
+        own["cpuCFSQuota"] = false.into();
+    }
+    let mut config = patched(context, node, Ipv4Addr::UNSPECIFIED)?.kubelet;
+    json_patch::merge(&mut config, &own);
+    Ok(format!("{config:#}\n"))
+}
+
+/// Returns the paths and texts of patches that hurry the start-up probes. kubeadm's own wait ten seconds at first.
+pub fn probe_patches() -> impl Iterator<Item = (String, String)> {
+    ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"].into_iter().map(|name| {
+        let probe = json!({"initialDelaySeconds": 0, "periodSeconds": 1, "failureThreshold": 240});
+        let patch = json!({"spec": {"containers": [{"name": name, "startupProbe": probe}]}});
+        (format!("{POD_PATCHES_FOLDER}/{name}+strategic.json"), patch.to_string())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::HostInfo;
+
+    #[test]
+    fn a_patch_cannot_take_skerrys_own_address_out_of_the_certificate() {
+        let mut spec = skerry_core::spec::Spec::default();
+        spec.docker.kubeadm_patches =
+            vec!["{kind: ClusterConfiguration, apiServer: {certSANs: [a.test]}}".parse().unwrap()];
+        let config =
+            init_config(&ClusterContext::example(HostInfo::default(), spec).unwrap(), Ipv4Addr::UNSPECIFIED)
+                .unwrap();
+        assert!(
+            config.split_whitespace().collect::<String>().contains(r#"["a.test","localhost","127.0.0.1"]"#)
+        );
+    }
+
+    #[test]
+    fn a_rootless_host_gets_the_settings_that_it_needs() {
+        let config = |rootless| {
+            init_config(
+                &ClusterContext::example(HostInfo { rootless, ..HostInfo::default() }, Default::default())
+                    .unwrap(),
+                Ipv4Addr::LOCALHOST,
+            )
+            .unwrap()
+        };
+        for setting in ["\"KubeletInUserNamespace\": true", "\"tcpCloseWaitTimeout\": \"0s\""] {
+            assert!(config(true).contains(setting) && !config(false).contains(setting), "{setting}");
+        }
+    }
+}

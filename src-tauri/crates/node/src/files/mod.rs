@@ -1,0 +1,15 @@
+//! The files that a node is given: its keys, its configuration, and Skerry's scripts.
+
+mod boot;
+pub mod containerd;
+pub(crate) mod credentials;
+mod file_set;
+pub(crate) mod kubeadm;
+pub mod paths;
+
+pub use self::boot::written_paths;
+pub(crate) use self::boot::{
+    NO_PROVISIONER, PROVISIONER_GROUP, add_for_address, cni_config, for_new_machine,
+};
+pub use self::credentials::add_controller;
+pub use self::file_set::{FileSet, NodeFile};

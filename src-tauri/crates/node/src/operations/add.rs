@@ -1,0 +1,62 @@
+//! Adds workers, those of all pools side by side.
+
+use skerry_core::error::LogError;
+use skerry_core::provider::Step;
+use skerry_core::spec::{Cluster, Spec};
+use skerry_core::{Code, Result};
+
+use super::{remove, services};
+use crate::bootstrap::{boot, join};
+use crate::health::{WAIT_TIMEOUT, logs, readiness};
+use crate::session::Session;
+use crate::steps;
+use crate::topology::{self, NodeIdentity};
+
+/// How many workers a pool gains.
+pub struct PoolGrowth<'a> {
+    pub pool: &'a str,
+    pub count: u32,
+}
+
+pub fn steps(spec: &Spec, growths: &[PoolGrowth]) -> Vec<Step> {
+    let count = growths.iter().map(|growth| growth.count as usize).sum();
+    let booting = [
+        steps::start_workers(count),
+        steps::load_images(&spec.docker.images, &[]),
+        Some(steps::start_kubelets()),
+    ];
+    booting.into_iter().flatten().chain(readiness::steps(spec)).collect()
+}
+
+/// Ends with all of the new nodes or with none.
+pub async fn run(session: &Session<'_>, cluster: &Cluster, growths: &[PoolGrowth<'_>]) -> Result<()> {
+    let Session { runtime, context, progress, .. } = session;
+    let mut nodes: Vec<_> = runtime.machines().await?.into_iter().map(|status| status.node).collect();
+    let present = nodes.len();
+    for PoolGrowth { pool, count } in growths {
+        nodes.extend(topology::allocate_workers(cluster, pool, *count, &nodes));
+    }
+    let added = &nodes[present..];
+    progress.log("layout", &context.describe(&runtime.network_name(&context.spec), added));
+    let Err(mut error) = boot_and_join(session, added).await else { return Ok(()) };
+
+    if error.log.is_empty() && error.code != Code::Cancelled {
+        error.log = logs::collect(*runtime, *progress).await;
+    }
+    let names: Vec<_> = added.iter().map(|node| node.name.clone()).collect();
+    if remove::discard(session, &names).await.or_log("removing new nodes after a failure").is_some() {
+        progress.notice("The new nodes were removed again.");
+    }
+    Err(error)
+}
+
+async fn boot_and_join(session: &Session<'_>, nodes: &[NodeIdentity]) -> Result<()> {
+    let Session { runtime, context, progress, .. } = session;
+    let step = steps::start_workers(nodes.len());
+    let machines =
+        boot::workers(step, nodes, *progress, |node| boot::new_machine(*runtime, context, node, *progress))
+            .await?;
+    services::load_images(session, &machines, &context.spec.docker.images, &[]).await?;
+    progress.step(steps::start_kubelets(), WAIT_TIMEOUT, join::join(session, &machines)).await?;
+    readiness::await_usable(session, &machines).await
+}

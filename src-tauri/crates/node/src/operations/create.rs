@@ -1,0 +1,320 @@
+//! Makes a cluster. The order of the work here, and what overlaps with what, decide how fast a cluster boots.
+
+use skerry_core::provider::{Progress, Step, Target};
+use skerry_core::spec::Spec;
+use skerry_core::spec::docker::BootstrapMode;
+use skerry_core::{Code, Error, Result};
+use skerry_kubernetes::{self as kubernetes};
+
+use super::services;
+use crate::bootstrap::{self, boot, control_plane, join, registration, routes, system};
+use crate::context::ClusterContext;
+use crate::files::{FileSet, credentials};
+use crate::health::timeouts::{self, ExtendingProgress};
+use crate::health::{BOOT_TIMEOUT, WAIT_TIMEOUT, crashes, readiness};
+use crate::pki::{ADMIN_GROUP, Keys, RsaKey};
+use crate::runtime::{BootError, Machine, NodeRuntime};
+use crate::session::Session;
+use crate::state::{ClusterState, NodeImage};
+use crate::{kubeadm, steps, topology};
+
+/// How many ports are tried for the API server.
+const PORT_ATTEMPTS: usize = 5;
+
+/// What a create does once the control plane has booted and the workers have.
+#[derive(Clone, Copy)]
+enum Stage {
+    /// Waits for the API server, and then joins all nodes at once.
+    JoinAtOnce,
+    KubeadmInit,
+    KubeadmJoin,
+    LoadImages,
+    AwaitUsable,
+    PublishPorts,
+}
+
+impl Stage {
+    /// Returns the stages of a create in their order. Both the planned steps and the work follow this list.
+    fn all(spec: &Spec, mode: BootstrapMode) -> Vec<Self> {
+        let mut stages = match mode {
+            BootstrapMode::Fast => vec![Self::JoinAtOnce],
+            BootstrapMode::Kubeadm if spec.worker_count() == 0 => vec![Self::KubeadmInit],
+            BootstrapMode::Kubeadm => vec![Self::KubeadmInit, Self::KubeadmJoin],
+        };
+        stages.extend([Self::LoadImages, Self::AwaitUsable]);
+        if !spec.published_entries().is_empty() {
+            stages.push(Self::PublishPorts);
+        }
+        stages
+    }
+
+    fn steps(self, spec: &Spec) -> Vec<Step> {
+        match self {
+            Self::JoinAtOnce => vec![steps::await_api(), steps::install_system_pods()],
+            Self::KubeadmInit => vec![steps::kubeadm_init(), steps::install_system_pods()],
+            Self::KubeadmJoin => vec![steps::start_kubelets()],
+            Self::LoadImages => Vec::from_iter(steps::load_images(&spec.docker.images, &[])),
+            Self::AwaitUsable => readiness::steps(spec),
+            Self::PublishPorts => vec![steps::publish_ports()],
+        }
+    }
+
+    /// Returns whether a failure of this stage could be the fast bootstrap's fault.
+    fn depends_on_bootstrap(self) -> bool {
+        match self {
+            Self::JoinAtOnce | Self::KubeadmInit | Self::KubeadmJoin | Self::AwaitUsable => true,
+            Self::LoadImages | Self::PublishPorts => false,
+        }
+    }
+
+    async fn run(self, session: &mut Session<'_>, machines: &Machines) -> Result<()> {
+        match self {
+            Self::JoinAtOnce => join_at_once(session, machines).await,
+            Self::KubeadmInit => kubeadm_init(session, &machines.control_plane).await,
+            Self::KubeadmJoin => {
+                let joining = join::join(session, &machines.workers);
+                session.progress.step(steps::start_kubelets(), WAIT_TIMEOUT * 2, joining).await
+            }
+            Self::LoadImages => {
+                services::load_images(session, &machines.all(), &session.context.spec.docker.images, &[])
+                    .await
+            }
+            Self::AwaitUsable => await_usable(session, machines).await,
+            Self::PublishPorts => services::publish_ports(session).await,
+        }
+    }
+}
+
+/// The booted machines of a new cluster.
+struct Machines {
+    control_plane: Machine,
+    workers: Vec<Machine>,
+}
+
+impl Machines {
+    fn all(&self) -> Vec<Machine> {
+        std::iter::once(&self.control_plane).chain(&self.workers).cloned().collect()
+    }
+}
+
+/// Returns the steps that [`create`] will report.
+pub fn create_steps(spec: &Spec) -> Vec<Step> {
+    let booting = [
+        Some(steps::get_image()),
+        Some(steps::prepare()),
+        steps::connect_registry(spec),
+        Some(steps::start_control_plane()),
+        steps::start_workers(spec.worker_count() as usize),
+    ];
+    let stages = Stage::all(spec, kubeadm::review(spec).bootstrap_mode);
+    booting.into_iter().flatten().chain(stages.into_iter().flat_map(|stage| stage.steps(spec))).collect()
+}
+
+/// Makes the target's cluster, and returns once it is usable. What a failure leaves behind is the caller's to remove.
+pub async fn create(runtime: &dyn NodeRuntime, target: &Target, progress: &dyn Progress) -> Result<()> {
+    match run(runtime, target, &ExtendingProgress::new(progress, runtime)).await {
+        Ok(()) => Ok(()),
+        Err(error) => Err(timeouts::with_cause(runtime, error).await),
+    }
+}
+
+async fn run(runtime: &dyn NodeRuntime, target: &Target, progress: &dyn Progress) -> Result<()> {
+    let spec = &target.cluster.spec;
+    // These keys are made while the control plane boots, which needs them only for its API server.
+    let rsa_keys = futures::future::try_join(RsaKey::generate(), RsaKey::generate());
+    let image = services::fetch_node_image(runtime, spec, progress).await?;
+    let state = progress.firm_step(steps::prepare(), prepare(runtime, spec, image)).await?;
+    let mode = state.bootstrap_mode;
+    tracing::info!(
+        cluster = target.cluster.name,
+        ?mode,
+        uses_cache = state.uses_cache,
+        "booting a new cluster"
+    );
+    let mut context = ClusterContext::new(runtime.host(), target, state);
+    if let Some(notice) = runtime.network_notice(&context) {
+        progress.notice(&notice);
+    }
+    services::connect_registry(runtime, &context, progress).await?;
+
+    let offer = |error| offer_kubeadm(error, mode);
+    // The control plane goes first and alone: the workers have all of its start-up to boot in.
+    let starting = async {
+        let machine = boot_control_plane(runtime, &mut context, progress).await?;
+        let (admin_key, service_account_key) = rsa_keys.await?;
+        context.state.keys.set_admin(admin_key)?;
+        context.state.keys.set_service_account(service_account_key);
+        progress.within(BOOT_TIMEOUT, start_control_plane(runtime, &context, &machine)).await?;
+        Ok(machine)
+    };
+    let control_plane = progress.firm_step(steps::start_control_plane(), starting).await.map_err(offer)?;
+    let workers = boot_workers(runtime, &context, target, progress).await.map_err(offer)?;
+    let machines = Machines { control_plane, workers };
+
+    let mut session = Session::new(runtime, context, progress).map_err(offer)?;
+    for stage in Stage::all(spec, mode) {
+        if let Err(error) = Box::pin(stage.run(&mut session, &machines)).await {
+            // A component that keeps exiting because of its settings would do so in either mode.
+            let may_be_bootstrap = stage.depends_on_bootstrap() && !session.has_crash_loop();
+            return Err(if may_be_bootstrap { offer(error) } else { error });
+        }
+    }
+    Ok(())
+}
+
+/// Suggests kubeadm's own bootstrap for a failure that the fast one may have caused.
+fn offer_kubeadm(mut error: Error, mode: BootstrapMode) -> Error {
+    if mode == BootstrapMode::Fast && matches!(error.code, Code::Timeout | Code::Provider) {
+        error.offers_kubeadm = true;
+        let offer =
+            " If it fails again, `--bootstrap kubeadm` boots the nodes the slower way that kind does.";
+        error.remedy.get_or_insert_default().push_str(offer);
+    }
+    error
+}
+
+/// Makes the cluster's keys and its network.
+async fn prepare(runtime: &dyn NodeRuntime, spec: &Spec, image: NodeImage) -> Result<ClusterState> {
+    let mtu = runtime.network_mtu().await;
+    let bootstrap_mode = kubeadm::review(spec).bootstrap_mode;
+    let keys = Keys::generate()?;
+    let api_port = api_port(runtime, spec).await?;
+    let subnet = runtime.create_network(spec, &kubeadm::networking(spec), mtu).await?;
+    Ok(ClusterState {
+        image,
+        subnet,
+        mtu,
+        api_port,
+        api_address: spec.docker.api_address,
+        bootstrap_mode,
+        certificates: Default::default(),
+        picked_ports: Default::default(),
+        keys,
+        // kubeadm's bootstrap is the way out when the fast one fails, and the cache could be why.
+        uses_cache: bootstrap_mode == BootstrapMode::Fast && runtime.supports_image_cache(),
+        upgrade: None,
+    })
+}
+
+async fn api_port(runtime: &dyn NodeRuntime, spec: &Spec) -> Result<u16> {
+    match spec.docker.api_port {
+        Some(port) => Ok(port),
+        None => runtime.pick_api_port(spec).await,
+    }
+}
+
+/// Boots the control plane, on another port if the one that was free a moment ago has been taken.
+async fn boot_control_plane(
+    runtime: &dyn NodeRuntime,
+    context: &mut ClusterContext,
+    progress: &dyn Progress,
+) -> Result<Machine> {
+    let node = context.control_plane();
+    let mut attempt = 1;
+    loop {
+        context.save_state()?;
+        match boot::new_machine(runtime, context, &node, progress).await {
+            Err(BootError::ApiPortTaken(_)) if attempt < PORT_ATTEMPTS => {
+                tracing::info!(
+                    port = context.state.api_port,
+                    "the API server's port was taken, trying again"
+                );
+                runtime.remove_machine(&node).await?;
+                context.state.api_port = api_port(runtime, &context.spec).await?;
+                attempt += 1;
+            }
+            outcome => return Ok(outcome?),
+        }
+    }
+}
+
+/// Gives the control plane its RSA keys and, in the fast bootstrap, starts its API server.
+async fn start_control_plane(
+    runtime: &dyn NodeRuntime,
+    context: &ClusterContext,
+    machine: &Machine,
+) -> Result<()> {
+    let storing_keys = async {
+        let mut files = FileSet::default();
+        credentials::add_rsa_keys(&mut files, context);
+        runtime.write_files(&machine.node, &files).await?;
+        context.save_state()
+    };
+    if !context.is_fast() {
+        return storing_keys.await;
+    }
+    tokio::try_join!(control_plane::write_api_pods(machine), storing_keys)?;
+    machine.restart_kubelet().await
+}
+
+async fn boot_workers(
+    runtime: &dyn NodeRuntime,
+    context: &ClusterContext,
+    target: &Target,
+    progress: &dyn Progress,
+) -> Result<Vec<Machine>> {
+    let nodes = topology::initial_nodes(&target.cluster);
+    progress.log("layout", &context.describe(&runtime.network_name(&context.spec), &nodes));
+    let workers: Vec<_> = nodes.into_iter().filter(|node| !node.is_control_plane()).collect();
+    let step = steps::start_workers(workers.len());
+    boot::workers(step, &workers, progress, |node| boot::new_machine(runtime, context, node, progress)).await
+}
+
+/// Ends when every kubelet runs and the system pods are stored.
+async fn join_at_once(session: &Session<'_>, machines: &Machines) -> Result<()> {
+    let Session { context, client, progress, .. } = session;
+    let waiting = async {
+        tokio::try_join!(
+            system::render(context, &machines.control_plane),
+            control_plane::await_api(session, &machines.control_plane)
+        )
+    };
+    let (manifests, ()) = progress.step(steps::await_api(), WAIT_TIMEOUT, waiting).await?;
+    let installing = async {
+        join::join(session, &machines.all()).await?;
+        // The binding gives `admin.conf` its rights, as kubeadm's does.
+        tokio::try_join!(kubernetes::bind(client, ADMIN_GROUP, "cluster-admin"), manifests.install(client))?;
+        Ok(())
+    };
+    progress.step(steps::install_system_pods(), WAIT_TIMEOUT, installing).await
+}
+
+/// Ends when the control plane is a registered node and the system pods are stored.
+async fn kubeadm_init(session: &Session<'_>, control_plane: &Machine) -> Result<()> {
+    let Session { context, client, progress, .. } = session;
+    let alone = std::slice::from_ref(control_plane);
+    let initialising = crashes::unless_crashing(session, alone, bootstrap::kubeadm::init(control_plane));
+    progress.step(steps::kubeadm_init(), WAIT_TIMEOUT * 2, initialising).await?;
+    let installing = async {
+        registration::adopt(client, context, &control_plane.node).await?;
+        system::render(context, control_plane).await?.install(client).await?;
+        routes::set(session, alone).await;
+        Ok(())
+    };
+    progress
+        .step(
+            steps::install_system_pods(),
+            WAIT_TIMEOUT,
+            crashes::unless_crashing(session, alone, installing),
+        )
+        .await
+}
+
+/// Waits for the nodes and for DNS, and meanwhile stores what only other tools need.
+async fn await_usable(session: &Session<'_>, machines: &Machines) -> Result<()> {
+    let Session { runtime, context, client, progress, .. } = session;
+    let finishing = async {
+        if context.spec.docker.registry.is_some() {
+            runtime.advertise_registry(context, client).await?;
+        }
+        if context.is_fast() {
+            system::publish_config(&machines.control_plane).await?;
+        }
+        system::await_provisioner(client, context).await;
+        Ok(())
+    };
+    let finishing = progress.within(WAIT_TIMEOUT * 2, finishing);
+    let all = machines.all();
+    tokio::try_join!(readiness::await_usable(session, &all), finishing)?;
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! The sequences that make and change a cluster. Each can be cut short, and is finished by the next plan.
+
+mod add;
+mod create;
+mod metadata;
+mod rebuild;
+mod remove;
+mod resize;
+mod services;
+mod start;
+mod stop;
+mod update;
+mod upgrade;
+mod volume_backup;
+
+pub use self::create::{create, create_steps};
+pub use self::services::{fetch_node_image, running_machines};
+pub use self::stop::{stop, stop_steps};
+pub use self::update::{update, update_steps};

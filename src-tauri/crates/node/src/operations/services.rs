@@ -1,0 +1,66 @@
+//! The steps whose work is all the runtime's: images, the registry and ports.
+
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use skerry_core::provider::Progress;
+use skerry_core::spec::Spec;
+use skerry_core::{Code, Error, Result};
+
+use crate::context::ClusterContext;
+use crate::health::BOOT_TIMEOUT;
+use crate::runtime::{Machine, MachineStatus, NodeRuntime};
+use crate::session::Session;
+use crate::state::NodeImage;
+use crate::steps;
+
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(3600);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(3600);
+const REGISTRY_TIMEOUT: Duration = Duration::from_secs(900);
+
+/// Gets the node image that a spec asks for, as a step.
+pub async fn fetch_node_image(
+    runtime: &dyn NodeRuntime,
+    spec: &Spec,
+    progress: &dyn Progress,
+) -> Result<NodeImage> {
+    progress.step(steps::get_image(), DOWNLOAD_TIMEOUT, runtime.fetch_node_image(spec, progress)).await
+}
+
+/// Connects the spec's registry as a step, if it has one.
+pub async fn connect_registry(
+    runtime: &dyn NodeRuntime,
+    context: &ClusterContext,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let Some(step) = steps::connect_registry(&context.spec) else { return Ok(()) };
+    progress.step(step, REGISTRY_TIMEOUT, runtime.connect_registry(context, progress)).await
+}
+
+/// Loads images and archives into the machines as a step, unless there is nothing to load.
+pub async fn load_images(
+    session: &Session<'_>,
+    machines: &[Machine],
+    images: &[String],
+    archives: &[String],
+) -> Result<()> {
+    let Some(step) = steps::load_images(images, archives) else { return Ok(()) };
+    let loading = session.runtime.load_images(machines, images, archives, session.progress);
+    session.progress.step(step, LOAD_TIMEOUT, loading).await
+}
+
+/// Opens the spec's ports and closes any others, as a step.
+pub async fn publish_ports(session: &mut Session<'_>) -> Result<()> {
+    let publishing = session.runtime.publish_ports(&mut session.context, &session.client, session.progress);
+    session.progress.firm_step(steps::publish_ports(), publishing).await
+}
+
+/// Returns those of the machines that run, so that images can be looked for in them or loaded into them.
+pub async fn running_machines(runtime: &dyn NodeRuntime, statuses: &[MachineStatus]) -> Result<Vec<Machine>> {
+    let running = statuses.iter().filter(|status| status.is_running());
+    let connecting = try_join_all(running.map(|status| runtime.booted(&status.node)));
+    tokio::time::timeout(BOOT_TIMEOUT, connecting).await.unwrap_or_else(|_| {
+        Err(Error::new(Code::Timeout, "A node does not tell which images it has.")
+            .remedy("Applying the cluster's spec repairs it."))
+    })
+}
