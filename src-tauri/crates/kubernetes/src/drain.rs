@@ -102,7 +102,7 @@ pub async fn evict_pods(
 /// Asks for a pod's eviction, and returns the refusal if a disruption budget does not let it go.
 async fn evict<'a>(client: &Client, pod: &'a Pod) -> Result<Option<RefusedEviction<'a>>> {
     tracing::debug!(pod = full_name(pod), "evicting");
-    match namespace_of(client, pod).evict(&pod.name_any(), &EvictParams::default()).await {
+    match pod_api(client, pod).evict(&pod.name_any(), &EvictParams::default()).await {
         Err(kube::Error::Api(status)) if status.code == 429 => {
             let cause = status.details.as_ref().and_then(|details| details.causes.first());
             let reason = cause.map_or(&status.message, |cause| &cause.message).clone();
@@ -144,7 +144,7 @@ pub async fn delete_nodes(client: &Client, names: &[String]) -> Result<()> {
 pub async fn delete_pods(client: &Client, nodes: &[String]) -> Result<()> {
     let at_once = DeleteParams::default().grace_period(0);
     for pod in pods_on(client, nodes).await? {
-        if let Err(error) = namespace_of(client, &pod).delete(&pod.name_any(), &at_once).await {
+        if let Err(error) = pod_api(client, &pod).delete(&pod.name_any(), &at_once).await {
             tracing::debug!(pod = full_name(&pod), %error, "could not delete a pod of a removed node");
         }
     }
@@ -158,7 +158,7 @@ async fn pods_on(client: &Client, nodes: &[String]) -> Result<Vec<Pod>> {
 }
 
 /// Returns the API of the pods in this pod's namespace.
-fn namespace_of(client: &Client, pod: &Pod) -> Api<Pod> {
+fn pod_api(client: &Client, pod: &Pod) -> Api<Pod> {
     Api::namespaced(client.clone(), &pod.namespace().unwrap_or_default())
 }
 

@@ -44,13 +44,13 @@ pub fn amount(resources: &Resources, name: &str) -> Result<Amount, InvalidQuanti
 }
 
 impl Amount {
-    /// Returns the amount as cores, to the nearest thousandth. A negative amount is none.
+    /// Returns the amount as cores, to the nearest thousandth. A negative amount counts as zero.
     pub fn to_cores(self) -> Cores {
         let millis = self.nanos.max(0).saturating_add(NANOS_PER_MILLI / 2) / NANOS_PER_MILLI;
         Cores(u32::try_from(millis).unwrap_or(u32::MAX))
     }
 
-    /// Returns the amount as whole bytes. A negative amount is none.
+    /// Returns the amount as whole bytes. A negative amount counts as zero.
     pub fn to_bytes(self) -> u64 {
         u64::try_from(self.nanos.max(0) / NANOS_PER_UNIT).unwrap_or(u64::MAX)
     }

@@ -1,4 +1,4 @@
-//! Decides who owns an object and stated fields. What a person has changed is drift, and what a controller has taken
+//! Decides who owns an object and its fields. What a person has changed is drift, and what a controller has taken
 //! over is left to it.
 
 use serde_json::{Map, Value};
@@ -30,7 +30,7 @@ const HUMAN_MANAGERS: [&str; 15] = [
 /// The annotation that holds the add-on's name on each object that it applies.
 const ANNOTATION: &str = "skerry.dev/addon";
 
-/// Annotates the object with the name of stated add-on.
+/// Annotates the object with the name of its add-on.
 pub fn mark(object: &mut Value, addon: &str) {
     set_metadata(object, "annotations", ANNOTATION, addon);
 }

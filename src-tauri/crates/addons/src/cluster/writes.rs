@@ -57,7 +57,7 @@ pub async fn store(api: &Api, object: &Value, live: Option<&Value>, manager: &st
 
 /// Deletes the objects, and waits until they are gone.
 ///
-/// Each phase is gone before the one before it goes, so that a controller outlives the objects that it finalizes.
+/// The phases are deleted one by one in reverse order, so that a controller outlives the objects that it finalizes.
 pub async fn prune(api: &Api, keys: &[ObjectKey]) -> Result<()> {
     let phases: BTreeSet<_> = keys.iter().map(ObjectKey::phase).collect();
     for phase in phases.into_iter().rev() {

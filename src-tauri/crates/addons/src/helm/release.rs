@@ -235,7 +235,7 @@ impl HelmRelease {
             if self.has_repeats {
                 args.push("--server-side=false");
             } else {
-                // From Helm 4, a field that someone has edited would stop the upgrade.
+                // Without `--force-conflicts`, a field that someone has edited would stop the upgrade.
                 args.extend(["--server-side=true", "--force-conflicts"]);
             }
         }

@@ -137,7 +137,7 @@ impl DryRun<'_> {
             return Err(error);
         }
         let live = live.map(|live| narrowed(live, object));
-        // A webhook that is down is no drift.
+        // An object that already matches has not drifted, even if a webhook that is down fails its dry run.
         if matches!(error.status, Some(403 | 500..)) && live.as_ref() == Some(object) {
             return Ok(Verdict::Same);
         }

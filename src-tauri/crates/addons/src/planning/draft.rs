@@ -16,7 +16,7 @@ pub struct PlanDraft {
     /// Digests of the add-ons' input, and of the objects that are to change as they are now. The plan's id depends on
     /// them, so that an approval lapses when one of them changes.
     pub basis: Vec<String>,
-    /// What carries the actions out.
+    /// The changes that are applied once the plan is approved.
     pub work: PlannedChanges,
 }
 

@@ -59,7 +59,7 @@ struct AddonOutcome {
 }
 
 impl AddonOutcome {
-    /// Files an object by the result of its comparison.
+    /// Records an object as refused, unchanged or to be stored, by the result of its comparison.
     fn add(&mut self, object: Value, comparison: Comparison) {
         let key = ObjectKey::of(&object);
         if !comparison.yielded_fields.is_empty() && !self.is_input_unchanged {
@@ -102,7 +102,7 @@ impl<'a> Planner<'a> {
                 keys.extend(entry.keys().cloned());
             }
             for key in keys {
-                // Many a set of manifests brings the same Namespace or CRD along.
+                // Several sets of manifests often include the same Namespace or CRD.
                 let may_be_shared = key.is("Namespace") || key.is(CRD);
                 if let Some(other) = declarers.insert(key.identity(), &addon.name)
                     && !may_be_shared

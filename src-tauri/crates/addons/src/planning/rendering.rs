@@ -135,7 +135,7 @@ impl Planner<'_> {
             }
         }
 
-        // The release's own manifest is the measure, so that a chart's random values are no drift.
+        // The cluster is compared with the release's own manifest, so that a chart's random values are not drift.
         let tracked = entry.filter(|entry| entry.digest == digest).and_then(|entry| entry.release.as_ref());
         let is_installed = tracked.zip(revision.as_ref()).is_some_and(|(tracked, live)| {
             tracked.revision == live.number && live.status == RevisionStatus::Deployed

@@ -74,6 +74,23 @@ async fn an_impossible_name_or_version_reaches_no_other_path() {
 }
 
 #[tokio::test]
+async fn a_name_that_rbac_allows_is_escaped_in_the_path() {
+    let stored = Reply::json(widget());
+    let (server, client) = connect([resources(), stored.clone(), stored.clone(), stored]).await;
+    let mut object = widget();
+    object["metadata"]["name"] = "team: ü?#".into();
+    let key = ObjectKey::of(&object);
+    client.get(&key).await.unwrap();
+    client.apply(&object, "me", WriteMode::Persist).await.unwrap();
+    client.delete(&key).await.unwrap();
+
+    let requests = server.requests();
+    let paths: Vec<_> = requests[1..].iter().map(|request| request.split('?').next().unwrap()).collect();
+    let path = "/apis/example.dev/v1/namespaces/shop/widgetry/team:%20%C3%BC%3F%23";
+    assert_eq!(paths, ["GET", "PATCH", "DELETE"].map(|method| format!("{method} {path}")));
+}
+
+#[tokio::test]
 async fn a_server_that_hangs_up_is_an_outage() {
     let (_server, client) = connect([Reply::Hangup]).await;
     let error = client.events("shop").await.unwrap_err();

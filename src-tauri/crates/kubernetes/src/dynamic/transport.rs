@@ -18,7 +18,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(45);
 /// A request as kube builds it.
 pub type HttpRequest = http::Request<Vec<u8>>;
 
-/// The way to one API server.
+/// A signed-in connection to one API server, which all requests of a client share.
 pub struct Transport {
     session: Session,
     permits: Semaphore,
