@@ -1,159 +1,163 @@
-//! A cluster's add-ons: their part of a plan and of an operation, their health, their secrets and their handover.
+//! A cluster's add-ons: their part of a plan and of an operation, their health, their secrets and their GitOps export.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
-use skerry_addons::{AddonView, Api, GeneratedKey, Handover, Outline, Scene};
-use skerry_core::observed::{Inspection, ServiceState};
-use skerry_core::plan::{Action, Change, Plan, drift};
-use skerry_core::progress::Progress;
-use skerry_core::release::Release;
+use skerry_addons::{
+    AddonView, Api, ClusterActivity, GeneratedKey, GitOpsExport, PlanDraft, PlannedChanges, RenderContext,
+};
+use skerry_core::error::LogError;
+use skerry_core::lifecycle::status;
+use skerry_core::lifecycle::status::Status;
+use skerry_core::plan::{Action, Plan, drift};
+use skerry_core::provider::{Change, Inspection, Progress, ServiceState, Step as PlannedStep, StepId};
 use skerry_core::spec::Spec;
-use skerry_core::text::listed;
+use skerry_core::spec::values::Release;
 use skerry_core::{Code, Error, Result};
+use skerry_files::ClusterFiles;
 use specta::Type;
 
-use crate::execution::Job;
-use crate::status::Judgement;
-use crate::store::Record;
-use crate::{Engine, Status, status};
+use crate::access::AccessService;
+use crate::connections::Connections;
+use crate::connections::connector::Endpoint;
+use crate::inventory::Inventory;
+use crate::state::home::Home;
+use crate::state::store::clusters::Record;
 
-const NETWORK_STEP: &str = "Nodes are Ready";
-const NETWORK_LIMIT: Duration = Duration::from_secs(180);
-const LOOK_PAUSE: Duration = Duration::from_millis(500);
+const NETWORK_STEP_ID: StepId = StepId::new("addon-network");
+const NETWORK_TIMEOUT: Duration = Duration::from_secs(180);
+const NETWORK_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
+/// The add-ons of one cluster.
 #[derive(Clone, Debug, Serialize, Type)]
 pub struct Addons {
+    /// Each add-on with its health.
     pub addons: Vec<AddonView>,
-    /// Without their values.
+    /// The names of the secrets that Skerry has generated, without their values.
     pub secrets: Vec<GeneratedKey>,
 }
 
-fn answers(found: &Inspection) -> bool {
-    found
-        .managed
-        .as_ref()
-        .map_or(found.api_answers, |it| !matches!(it.state, ServiceState::Stopped | ServiceState::Gone))
+/// Plans, installs and inspects add-ons.
+pub struct AddonService {
+    pub home: Arc<Home>,
+    pub connections: Arc<Connections>,
+    pub inventory: Arc<Inventory>,
+    pub access: Arc<AccessService>,
 }
 
-/// Stands for the content of the files that the spec names.
-pub(crate) fn fingerprint(spec: &Spec) -> String {
-    skerry_addons::fingerprint(skerry_addons::named_paths(spec))
+/// Returns whether the cluster's API server can be expected to answer.
+fn api_answers(found: &Inspection) -> bool {
+    found.managed.as_ref().map_or(found.api_answers, |managed| {
+        !matches!(managed.state, ServiceState::Stopped | ServiceState::Gone)
+    })
 }
 
-impl Engine {
-    fn folder_of(&self, record: &Record) -> PathBuf {
-        self.home.cluster_folder(&record.cluster.name)
+impl AddonService {
+    fn files_of(&self, record: &Record) -> ClusterFiles {
+        self.home.cluster_files(&record.cluster.name)
     }
 
     async fn api_of(&self, record: &Record) -> Result<Api> {
-        self.freshen(record).await?;
-        Api::connect(&self.keys(record).await?.kubeconfig(), &self.folder_of(record)).await
+        self.access.renew_if_due(record).await?;
+        Api::connect(&self.access.keys(record).await?.kubeconfig(), self.files_of(record).folder()).await
     }
 
-    /// `existing` is absent for a cluster that has yet to be made.
-    pub(crate) async fn plan_addons(
+    /// Plans the add-ons of a spec. `existing` is absent for a cluster that has yet to be made.
+    pub async fn plan_addons(
         &self,
         spec: &Spec,
         release: Option<Release>,
         existing: Option<(&Record, &Inspection)>,
-    ) -> Result<Outline> {
-        let folder = existing.map(|(record, _)| self.folder_of(record));
-        if spec.addons.is_empty() && !folder.as_deref().map_or(Ok(false), skerry_addons::are_installed)? {
-            return Ok(Outline::default());
+    ) -> Result<PlanDraft> {
+        let files = existing.map(|(record, _)| self.files_of(record));
+        if spec.addons.is_empty() && !files.as_ref().map_or(Ok(false), skerry_addons::any_installed)? {
+            return Ok(PlanDraft::default());
         }
-        let api = match existing.filter(|(_, found)| answers(found)) {
+        let api = match existing.filter(|(_, found)| api_answers(found)) {
             Some((record, _)) => Some(self.api_of(record).await?),
             None => None,
         };
-        Box::pin(skerry_addons::outline(&Scene {
+        Box::pin(skerry_addons::plan(&RenderContext {
             spec,
             release,
-            folder: folder.as_deref(),
+            folder: files.as_ref().map(ClusterFiles::folder),
             api: api.as_ref(),
         }))
         .await
     }
 
-    pub(crate) async fn install_addons(
+    /// Carries out the add-ons' part of a plan. If they may bring the pod network, it also waits for the nodes to be
+    /// Ready.
+    pub async fn install_addons(
         &self,
-        Job { record, addons, .. }: &Job,
+        record: &Record,
+        addons: &PlannedChanges,
+        endpoint: &Endpoint,
         progress: &dyn Progress,
     ) -> Result<()> {
-        let folder = self.folder_of(record);
-        addons.record(&folder)?;
-        if addons.steps().is_empty() {
+        let files = self.files_of(record);
+        addons.update_inventory(&files)?;
+        if addons.planned_steps().is_empty() {
             return Ok(());
         }
-        addons.run(&self.api_of(record).await?, &folder, progress).await?;
+        addons.apply(&self.api_of(record).await?, &files, progress).await?;
         let spec = &record.cluster.spec;
         if spec.docker.has_default_cni() || !addons.may_bring_network() {
             return Ok(());
         }
-        let (provider, target) = (self.provider(spec)?, self.target_of(record));
+        let provider = self.connections.provider_at(spec, endpoint)?;
+        let target = record.target(&self.home);
         let waiting = async {
             while provider
                 .observe(&target)
                 .await?
-                .is_none_or(|observed| status::health(spec, &observed).0 != Status::Ready)
+                .is_none_or(|observed| status::health(spec, &observed).status != Status::Ready)
             {
-                tokio::time::sleep(LOOK_PAUSE).await;
+                tokio::time::sleep(NETWORK_POLL_INTERVAL).await;
             }
             Ok(())
         };
-        progress.step(NETWORK_STEP, NETWORK_LIMIT, waiting).await
+        progress.step(PlannedStep::new(NETWORK_STEP_ID, "Nodes are Ready"), NETWORK_TIMEOUT, waiting).await
     }
 
-    /// A cluster is not ready until its add-ons have been.
-    pub(crate) fn with_addons(&self, record: &Record, (status, trouble): Judgement) -> Judgement {
-        let spec = &record.cluster.spec;
-        if status != Status::Ready || spec.addons.is_empty() {
-            return (status, trouble);
-        }
-        let unfinished = skerry_addons::unfinished(spec, &self.folder_of(record));
-        let explain = || {
-            Error::new(Code::Provider, format!("Of its add-ons, it still lacks {}.", listed(&unfinished)))
-                .remedy("Apply its spec to finish.")
-        };
-        if unfinished.is_empty() {
-            return (status, trouble);
-        }
-        // The evidence of the hour of the failure stays in the history. `addons` has that of the present.
-        let dated = |error: Error| match error.message.starts_with("The add-on ") {
-            true => error.log(Vec::new()),
-            false => error,
-        };
-        (Status::Degraded, Some(trouble.map_or_else(explain, dated)))
-    }
-
-    /// The plan's drift in words. An add-on that has yet to be finished has not drifted: it never was as it should be.
-    pub(crate) fn drift_of(&self, record: &Record, plan: &Plan) -> Vec<String> {
-        let unfinished = skerry_addons::unfinished(&record.cluster.spec, &self.folder_of(record));
+    /// Returns the summaries of the plan's actions that undo drift. An add-on that has never been finished has not
+    /// drifted, since it never was as it should be.
+    pub fn drift_of(&self, record: &Record, plan: &Plan) -> Vec<String> {
+        let unfinished = skerry_addons::unfinished_addons(&record.cluster.spec, &self.files_of(record));
         let counts = |action: &&Action| !matches!(&action.change, Change::Addon { name } if unfinished.contains(&name.as_str()));
         drift::drift(plan).into_iter().filter(counts).map(|action| action.summary.clone()).collect()
     }
 
-    /// With their health as it is now.
+    /// Returns the cluster's add-ons, with their health as it is now.
     pub async fn addons(&self, name: &str) -> Result<Addons> {
-        let record = self.made(name)?;
-        let (spec, folder) = (&record.cluster.spec, self.folder_of(&record));
-        let api = self.api_of(&record).await.ok();
-        let addons = skerry_addons::views(spec, &folder, api.as_ref(), self.is_at_work(name)).await?;
-        Ok(Addons { addons, secrets: skerry_addons::generated_keys(spec, &folder)? })
+        let record = self.inventory.require_provisioned(name)?;
+        let spec = &record.cluster.spec;
+        let files = self.files_of(&record);
+        let api =
+            self.api_of(&record).await.or_debug("connecting to a cluster for the health of its add-ons");
+        let activity = if self.inventory.is_busy(name) {
+            ClusterActivity::OperationRunning
+        } else {
+            ClusterActivity::Idle
+        };
+        let addons = skerry_addons::addon_views(spec, &files, api.as_ref(), activity).await?;
+        Ok(Addons { addons, secrets: skerry_addons::list_generated_keys(spec, &files)? })
     }
 
+    /// Returns the value of a secret that Skerry has generated for an add-on.
     pub fn secret(&self, name: &str, addon: &str, key: &str) -> Result<String> {
-        self.refuse_unclaimed(name)?;
-        let record = self.made(name)?;
-        skerry_addons::reveal(&record.cluster.spec, &self.folder_of(&record), addon, key)
+        self.inventory.refuse_unclaimed(name)?;
+        let record = self.inventory.require_provisioned(name)?;
+        skerry_addons::reveal_secret(&record.cluster.spec, &self.files_of(&record), addon, key)
     }
 
-    /// What writing the add-ons into `destination` would change there. The cluster has to run, since its releases
-    /// hold the random values that keep the files stable.
-    pub async fn plan_handover(&self, name: &str, destination: &Path) -> Result<Handover> {
-        let record = self.made(name)?;
-        let (spec, folder) = (&record.cluster.spec, self.folder_of(&record));
+    /// Returns what writing the add-ons into `destination` would change there.
+    pub async fn plan_gitops_export(&self, name: &str, destination: &Path) -> Result<GitOpsExport> {
+        let record = self.inventory.require_provisioned(name)?;
+        let spec = &record.cluster.spec;
+        let files = self.files_of(&record);
         if spec.addons.is_empty() {
             return Err(Error::new(Code::NotFound, format!("{name} has no add-ons."))
                 .remedy("Add some to its spec first."));
@@ -161,8 +165,8 @@ impl Engine {
         let destination =
             std::path::absolute(destination).map_err(|error| Error::file("find", destination, error))?;
         let api = self.api_of(&record).await?;
-        Box::pin(Handover::plan(
-            &Scene { spec, release: spec.release, folder: Some(&folder), api: Some(&api) },
+        Box::pin(GitOpsExport::plan(
+            &RenderContext { spec, release: spec.release, folder: Some(files.folder()), api: Some(&api) },
             &destination,
         ))
         .await

@@ -3,34 +3,40 @@
 use serde::Serialize;
 use serde_json::json;
 use skerry_core::Result;
+use skerry_kubeconfig::shell::Shell;
 use specta::Type;
 
-use super::{Shell, Tool};
-use crate::Engine;
+use crate::access::AccessService;
+use crate::host::tools::Tool;
 
+/// The folder in a container at which its kubeconfig is mounted.
 const MOUNT: &str = "/skerry";
 
+/// Instructions for pointing a tool at a cluster by hand.
 #[derive(Clone, Debug, Serialize, Type)]
 pub struct Guide {
+    /// What to do, in order.
     pub steps: Vec<Snippet>,
 }
 
-/// A sentence, and what to paste for it.
+/// One step of a guide.
 #[derive(Clone, Debug, Serialize, Type)]
 pub struct Snippet {
+    /// The instruction, as a sentence.
     pub text: String,
+    /// The path or command to paste for it.
     pub code: Option<String>,
 }
 
-fn step(text: &str, code: impl Into<Option<String>>) -> Snippet {
+pub fn step(text: &str, code: impl Into<Option<String>>) -> Snippet {
     Snippet { text: text.into(), code: code.into() }
 }
 
-impl Engine {
-    /// For `Tool::Container`, it refers to the file that `export_for_container` writes.
+impl AccessService {
+    /// Returns the instructions for pointing a tool at the cluster by hand.
     pub async fn guide(&self, name: &str, tool: Tool) -> Result<Guide> {
         let path = self.kubeconfig_path(name).await?.display().to_string();
-        let record = self.exportable(name).await?;
+        let record = self.find_exportable(name).await?;
         let merged = |what: &str| step(&format!("Or add {name} to your kubeconfig, which {what}."), None);
         let steps = match tool {
             Tool::Jetbrains => vec![
@@ -67,8 +73,9 @@ impl Engine {
             Tool::Container => {
                 let file = self.container_kubeconfig(name);
                 let folder = file.parent().unwrap_or(&file).display().to_string();
-                let network =
-                    self.interior(&record)?.map(|interior| format!("--network={}", interior.network));
+                let network = self
+                    .internal_endpoint(&record)?
+                    .map(|internal_endpoint| format!("--network={}", internal_endpoint.network));
                 let shell = Shell::of_user();
                 let flags = network
                     .iter()

@@ -1,60 +1,69 @@
 //! Gets a cluster's kubeconfig to the user's tools, and takes it back when the cluster goes.
+//!
+//! Each place where a tool has been pointed at a cluster is an *export*, and is recorded so that it can be withdrawn.
 
-mod export;
-mod follow;
-mod guests;
-mod guides;
-mod launch;
-mod lifecycle;
-mod own;
-mod renewal;
-mod tools;
-mod view;
-mod withdraw;
+pub mod credentials;
+pub mod export;
+pub mod feed;
+pub mod guides;
+mod kind_clusters;
+mod kubeconfig;
+mod sync;
+pub mod view;
+pub mod withdraw;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use skerry_core::Result;
-use skerry_kubeconfig::{Kubeconfigs, Outlook, Owner};
+use skerry_kubeconfig::{KubeconfigView, Kubeconfigs, Owner};
 
-pub use export::Exported;
-pub use follow::AccessFeed;
-pub use guides::{Guide, Snippet};
-pub use launch::InPlace;
-pub use renewal::Validity;
-pub use skerry_kubeconfig::shell::Shell;
-pub use tools::{Tool, ToolKind, ToolOffer, tools};
-pub use view::{Access, ExportState, ExportView};
-pub use withdraw::Selection;
+use crate::connections::Connections;
+use crate::inventory::Inventory;
+use crate::settings::SettingsService;
+use crate::state::clock::Clock;
+use crate::state::home::{Home, lock_blocking};
+use crate::state::store::Store;
+use crate::support::blocking;
 
-use crate::Engine;
+/// Manages kubeconfigs, credentials and exports.
+#[derive(Clone)]
+pub struct AccessService {
+    pub home: Arc<Home>,
+    pub store: Arc<Store>,
+    pub clock: Arc<dyn Clock>,
+    pub connections: Arc<Connections>,
+    pub inventory: Arc<Inventory>,
+    pub settings: Arc<SettingsService>,
+}
 
-impl Engine {
-    /// The files that are the user's to keep. In a shell that points at one cluster's own file, a second cluster
-    /// must not be merged into that.
+impl AccessService {
+    /// Returns the user's own kubeconfigs. A cluster's own file is never among them, so that a second cluster is not
+    /// merged into it from a shell that points at it.
     fn user_kubeconfigs(&self) -> Kubeconfigs {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let clusters = self.home.cluster_folder("");
+        let clusters = self.home.clusters_folder();
         let mut paths = skerry_kubeconfig::listed_kubeconfigs();
         paths.retain(|path| !path.starts_with(&clusters) && !real(path).starts_with(real(&clusters)));
-        self.kubeconfigs(if paths.is_empty() {
-            skerry_kubeconfig::default_kubeconfig().into_iter().collect()
-        } else {
-            paths
-        })
+        if paths.is_empty() {
+            paths.extend(skerry_kubeconfig::default_kubeconfig());
+        }
+        self.kubeconfigs(paths)
     }
 
+    /// Returns these kubeconfigs, ready to be edited with a backup.
     fn kubeconfigs(&self, paths: Vec<PathBuf>) -> Kubeconfigs {
         Kubeconfigs::of(paths).backed_up_in(self.home.root.join("backups"))
     }
 
-    /// What kubectl sees where this process was started.
-    fn outlook(&self) -> Outlook {
-        Kubeconfigs::of(skerry_kubeconfig::listed_kubeconfigs()).outlook(&self.home.id)
+    /// Returns what kubectl sees where this process was started.
+    fn kubectl_view(&self) -> KubeconfigView {
+        Kubeconfigs::of(skerry_kubeconfig::listed_kubeconfigs()).view(&self.home.id)
     }
 
+    /// Returns the context that kubectl uses where this process was started.
     pub fn current_context(&self) -> Option<String> {
-        self.outlook().current_context
+        self.kubectl_view().current_context
     }
 
     fn owner<'a>(&'a self, cluster: &'a str) -> Owner<'a> {
@@ -64,12 +73,12 @@ impl Engine {
     /// Runs file work off the async threads, while no other process of this home changes an export.
     async fn with_exports<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let engine = self.clone();
-        crate::blocking(move || {
-            let _lock = crate::home::lock(&engine.home.root.join("exports.lock"))?;
-            work(&engine)
+        let service = self.clone();
+        blocking(move || {
+            let _lock = lock_blocking(&service.home.root.join("exports.lock"))?;
+            work(&service)
         })
         .await
     }

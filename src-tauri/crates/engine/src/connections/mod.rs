@@ -1,85 +1,188 @@
-//! Finds the provider behind a connection's name. This is the one place that knows which providers there are.
+//! Finds the provider behind a connection's name.
+//!
+//! A connection is a name for one container engine, or for one account at a service. Which providers there are is
+//! decided by the [`Connector`]s that the engine was built with.
 
 mod backup;
-mod manage;
-mod vault;
+pub mod connector;
+pub mod manage;
+pub mod standard;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use skerry_cloud::account::{Account, Kind, Secret, Settings};
-use skerry_core::provider::Provider;
-use skerry_core::spec::{DEFAULT_CONNECTION, Spec};
+use skerry_cloud::account::{Account, AccountSetting, Secret, Settings};
+use skerry_core::error::LogError;
+use skerry_core::provider::{Capabilities, Provider, ProviderIdentity};
+use skerry_core::spec::Spec;
+use skerry_core::spec::draft::Draft;
 use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Problem, Result};
-use skerry_docker::DockerProvider;
 
-pub use manage::{Connection, ConnectionDraft, ProviderOffer, providers};
-pub use vault::Vault;
+use crate::connections::connector::{Connector, Endpoint};
+use crate::state::clock::Clock;
+use crate::state::home::Home;
+use crate::state::secret_store::SecretStore;
+use crate::state::store::Store;
+use crate::state::store::clusters::Record;
 
-use crate::Engine;
-
-const KINDS: &[&Kind] = &[&skerry_gridscale::KIND, &skerry_aks::KIND];
-
-/// Whether Skerry, or a program that it runs, reads the environment variable.
-pub fn is_heeded_variable(name: &str) -> bool {
-    let mut prefixes = KINDS.iter().map(|kind| kind.variable_prefix).chain(["SKERRY_", "DOCKER_", "HELM_"]);
-    ["KUBECONFIG", "TERMINAL", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"]
-        .iter()
-        .any(|it| it.eq_ignore_ascii_case(name))
-        || prefixes.any(|prefix| name.starts_with(prefix))
-}
-
-fn kind_named(name: &str) -> Option<&'static Kind> {
-    KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name))
-}
-
-/// Not `Debug`, since the settings of one that was picked up hold its secret.
+/// A connection to an account, as it was saved or detected. It is not `Debug`, since the settings of one that was
+/// detected hold its secret.
 #[derive(Clone, PartialEq)]
 struct Definition {
     name: String,
     provider: String,
     settings: Result<Settings>,
-    source: Source,
+    source: DefinitionSource,
 }
 
 #[derive(Clone, PartialEq)]
-enum Source {
-    Saved { vault: Option<Vault>, at: String },
-    PickedUp { from: String, needs_environment: bool },
+enum DefinitionSource {
+    /// The user added the connection to Skerry.
+    Saved { secret_store: Option<SecretStore>, saved_at: String },
+    /// The connection was found in the environment, or in another tool's files.
+    Detected { origin: String, needs_environment: bool },
 }
 
-/// A provider is kept while its definition lasts, because it holds tokens and the state of a rate limit.
-#[derive(Default)]
-pub(crate) struct Providers(Mutex<BTreeMap<String, Kept>>);
+/// A provider that is kept while its definition stays the same, because it holds tokens and the state of a rate
+/// limit.
+struct CachedProvider {
+    definition: Definition,
+    provider: Arc<dyn Provider>,
+}
 
-type Kept = (Definition, Arc<dyn Provider>);
+/// Resolves connections to providers, and manages the connections that the user adds.
+#[derive(Clone)]
+pub struct Connections {
+    home: Arc<Home>,
+    store: Arc<Store>,
+    clock: Arc<dyn Clock>,
+    connectors: Arc<[Arc<dyn Connector>]>,
+    cache: Arc<Mutex<BTreeMap<String, CachedProvider>>>,
+}
 
-impl Engine {
-    /// One that was added hides one of the same name that was picked up.
-    fn definitions(&self) -> Result<Vec<Definition>> {
-        let mut definitions = BTreeMap::new();
-        for definition in picked_up() {
-            definitions.entry(definition.name.clone()).or_insert(definition);
-        }
-        for saved in self.store.connections()? {
-            let source = Source::Saved { vault: saved.vault, at: saved.saved_at };
-            let definition = Definition {
-                name: saved.name,
-                provider: saved.provider,
-                settings: Ok(saved.settings),
-                source,
-            };
-            definitions.insert(definition.name.clone(), definition);
-        }
-        Ok(definitions.into_values().collect())
+impl Connections {
+    pub fn new(
+        home: Arc<Home>,
+        store: Arc<Store>,
+        clock: Arc<dyn Clock>,
+        connectors: Vec<Arc<dyn Connector>>,
+    ) -> Self {
+        Self { home, store, clock, connectors: connectors.into(), cache: Arc::default() }
     }
 
-    /// The keeper is another process, and may start long after this shell has gone.
-    pub(crate) fn hidden_from_keeper(&self, spec: &Spec, field: &str) -> Option<Problem> {
+    /// Returns the provider of the spec's connection, where this process's environment says it is.
+    pub fn provider(&self, spec: &Spec) -> Result<Arc<dyn Provider>> {
+        self.provider_at(spec, &Endpoint::Current)
+    }
+
+    /// Returns the provider of the spec's connection at `endpoint`.
+    pub fn provider_at(&self, spec: &Spec, endpoint: &Endpoint) -> Result<Arc<dyn Provider>> {
+        self.resolve(spec.connection(), endpoint)
+    }
+
+    /// Returns the provider of the connection with that name, where this process's environment says it is.
+    pub fn provider_named(&self, name: &str) -> Result<Arc<dyn Provider>> {
+        self.resolve(name, &Endpoint::Current)
+    }
+
+    /// Returns the provider of the connection with that name at `endpoint`. It asks nothing of the network.
+    pub fn resolve(&self, name: &str, endpoint: &Endpoint) -> Result<Arc<dyn Provider>> {
+        if let Some(connector) =
+            self.connectors.iter().find(|connector| connector.is_local() && connector.offer().name == name)
+        {
+            let account = Account {
+                connection: name.into(),
+                home: self.home.id.clone(),
+                settings: Settings::new(),
+                secret: None,
+            };
+            return connector.connect(account, endpoint);
+        }
+        let definitions = self.definitions()?;
+        let definition = definitions
+            .iter()
+            .find(|definition| definition.name == name)
+            .ok_or_else(|| self.unknown_connection(name, &definitions))?;
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(cached) = cache.get(name).filter(|cached| cached.definition == *definition) {
+            return Ok(cached.provider.clone());
+        }
+        let provider = self.connect(definition)?;
+        cache.insert(
+            name.into(),
+            CachedProvider { definition: definition.clone(), provider: provider.clone() },
+        );
+        Ok(provider)
+    }
+
+    /// Returns whether a service runs the connection's clusters, and bills for them. A connection that cannot be
+    /// resolved counts as managed, since only an account can go missing.
+    pub fn is_managed(&self, connection: &str) -> bool {
+        self.provider_named(connection).ok().is_none_or(|provider| provider.managed().is_some())
+    }
+
+    /// Returns the names of the connections that always exist. See [`Connector::is_local`].
+    pub fn local_names(&self) -> impl Iterator<Item = &'static str> {
+        self.connectors
+            .iter()
+            .filter(|connector| connector.is_local())
+            .map(|connector| connector.offer().name)
+    }
+
+    pub fn is_local(&self, connection: &str) -> bool {
+        self.local_names().any(|name| name == connection)
+    }
+
+    /// Returns the endpoint at which the keeper acts on a cluster.
+    pub fn endpoint_of(&self, record: &Record) -> Endpoint {
+        // A service's address must not be taken for a container engine's, when a followed file moves the cluster there.
+        if self.is_managed(record.cluster.spec.connection()) {
+            Endpoint::Current
+        } else {
+            Endpoint::recorded(&record.place.endpoint)
+        }
+    }
+
+    /// Fails unless the container engine or account that is `answering` is the one on which the cluster was made.
+    /// Another one knows nothing of the cluster, which must not be taken for its being gone.
+    pub fn require_same_identity(&self, record: &Record, answering: &ProviderIdentity) -> Result<()> {
+        if record.place.id == answering.id {
+            return Ok(());
+        }
+        let connection = record.cluster.spec.connection();
+        if !self.is_local(connection) {
+            let message = format!(
+                "{} was made with another account than {connection} leads to now.",
+                record.cluster.name
+            );
+            return Err(Error::new(Code::EngineUnavailable, message)
+                .remedy(format!("Point it at {} again.", record.place.id)));
+        }
+        let message = format!(
+            "{} was made on the engine at {}, but a different engine answers at {}.",
+            record.cluster.name, record.place.endpoint, answering.endpoint,
+        );
+        Err(Error::new(Code::EngineUnavailable, message)
+            .remedy("Switch the Docker context or DOCKER_HOST back."))
+    }
+
+    /// Returns what the draft's connection offers, as far as the draft can be read.
+    pub async fn capabilities(&self, draft: &Draft) -> Result<Capabilities> {
+        let spec = draft.read().0.spec;
+        self.provider(&spec)?.capabilities(&spec, None).await
+    }
+
+    /// Returns a problem at `field` if the keeper could not use the spec's connection. The keeper is another process,
+    /// and may start long after the shell that holds the credentials has gone.
+    pub fn keeper_access_problem(&self, spec: &Spec, field: &str) -> Option<Problem> {
         let name = spec.connection();
-        let definition = self.definitions().ok()?.into_iter().find(|it| it.name == name)?;
-        matches!(definition.source, Source::PickedUp { needs_environment: true, .. }).then(|| {
+        let definition = self
+            .definitions()
+            .or_log("reading the connections")?
+            .into_iter()
+            .find(|definition| definition.name == name)?;
+        matches!(definition.source, DefinitionSource::Detected { needs_environment: true, .. }).then(|| {
             let message = format!(
                 "The credentials of {name} are only in the environment, so Skerry could not use them later."
             );
@@ -91,80 +194,98 @@ impl Engine {
         })
     }
 
-    pub(crate) fn provider(&self, spec: &Spec) -> Result<Arc<dyn Provider>> {
-        self.provider_named(spec.connection())
+    /// Returns the connections to accounts. One that was saved hides a detected one of the same name.
+    fn definitions(&self) -> Result<Vec<Definition>> {
+        let mut definitions = BTreeMap::new();
+        for definition in self.detected() {
+            definitions.entry(definition.name.clone()).or_insert(definition);
+        }
+        for saved in self.store.connections()? {
+            let source =
+                DefinitionSource::Saved { secret_store: saved.secret_store, saved_at: saved.saved_at };
+            let definition = Definition {
+                name: saved.name,
+                provider: saved.provider,
+                settings: Ok(saved.settings),
+                source,
+            };
+            definitions.insert(definition.name.clone(), definition);
+        }
+        Ok(definitions.into_values().collect())
     }
 
-    pub(crate) fn provider_named(&self, name: &str) -> Result<Arc<dyn Provider>> {
-        if name == DEFAULT_CONNECTION {
-            return Ok(Arc::new(DockerProvider::new(&self.home.id, self.docker_endpoint.clone())));
-        }
-        let definitions = self.definitions()?;
-        let definition =
-            definitions.iter().find(|it| it.name == name).ok_or_else(|| unknown(name, &definitions))?;
-        let mut kept = self.providers.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, provider)) = kept.get(name).filter(|(earlier, _)| earlier == definition) {
-            return Ok(provider.clone());
-        }
-        let provider = self.connect(definition)?;
-        kept.insert(name.into(), (definition.clone(), provider.clone()));
-        Ok(provider)
+    /// Returns the connections that the user's environment and tools name already.
+    fn detected(&self) -> impl Iterator<Item = Definition> {
+        self.account_connectors().flat_map(|connector| {
+            connector.detect().into_iter().map(|found| Definition {
+                name: found.name,
+                provider: connector.offer().name.into(),
+                settings: found.settings,
+                source: DefinitionSource::Detected {
+                    origin: found.origin,
+                    needs_environment: found.needs_environment,
+                },
+            })
+        })
     }
 
+    fn account_connectors(&self) -> impl Iterator<Item = &dyn Connector> {
+        self.connectors.iter().map(AsRef::as_ref).filter(|connector| !connector.is_local())
+    }
+
+    fn account_connector(&self, provider: &str) -> Option<&dyn Connector> {
+        self.account_connectors().find(|connector| connector.offer().name.eq_ignore_ascii_case(provider))
+    }
+
+    /// Makes a new provider for a connection to an account.
     fn connect(
         &self,
         Definition { name, provider, settings, source }: &Definition,
     ) -> Result<Arc<dyn Provider>> {
-        let kind = kind_named(provider).ok_or_else(|| {
+        let connector = self.account_connector(provider).ok_or_else(|| {
             Error::new(Code::EngineUnsupported, format!("This Skerry has no provider {}.", quoted(provider)))
                 .remedy("Update Skerry.")
         })?;
+        let offer = connector.offer();
         let mut settings = settings.clone()?;
-        let stated = secret_key(kind).and_then(|key| settings.remove(key));
+        let stated = offer.secret_key().and_then(|key| settings.remove(key));
         let secret = match (source, stated) {
             (_, Some(secret)) => Some(Secret::new(move || Ok(secret.clone()))),
-            (&Source::Saved { vault: Some(vault), .. }, None) => {
-                let (home, name) = (self.home.clone(), name.clone());
-                Some(Secret::new(move || vault.read(&home, &name)))
+            (&DefinitionSource::Saved { secret_store: Some(secret_store), .. }, None) => {
+                let home = self.home.clone();
+                let name = name.clone();
+                Some(Secret::new(move || secret_store.read(&home, &name)))
             }
             _ => None,
         };
-        let is_missing = |setting: &&skerry_cloud::account::AccountSetting| {
+        let is_missing = |setting: &&AccountSetting| {
             setting.default.is_none()
                 && if setting.is_secret { secret.is_none() } else { !settings.contains_key(setting.key) }
         };
-        if let Some(missing) = kind.settings.iter().find(is_missing) {
+        if let Some(missing) = offer.settings.iter().find(is_missing) {
             let message = format!("The connection {name} has no {}.", missing.key);
             return Err(Error::new(Code::Invalid, message)
-                .remedy(format!("State it, or set up {}.", kind.usual_setup)));
+                .remedy(format!("State it, or set up {}.", offer.usual_setup)));
         }
-        (kind.connect)(Account { connection: name.clone(), home: self.home.id.clone(), settings, secret })
+        let account = Account { connection: name.clone(), home: self.home.id.clone(), settings, secret };
+        connector.connect(account, &Endpoint::Current)
     }
-}
 
-fn picked_up() -> impl Iterator<Item = Definition> {
-    KINDS.iter().copied().flat_map(|kind| {
-        (kind.detect)().into_iter().map(|found| Definition {
-            name: found.name,
-            provider: kind.name.into(),
-            settings: found.settings,
-            source: Source::PickedUp { from: found.origin, needs_environment: found.needs_environment },
-        })
-    })
-}
-
-fn secret_key(kind: &Kind) -> Option<&'static str> {
-    kind.settings.iter().find(|setting| setting.is_secret).map(|setting| setting.key)
-}
-
-fn unknown(name: &str, definitions: &[Definition]) -> Error {
-    let names = listed([DEFAULT_CONNECTION].into_iter().chain(definitions.iter().map(|it| it.name.as_str())));
-    let remedy = match kind_named(name).filter(|kind| kind.name == name) {
-        Some(kind) => {
-            format!("Set up {}, or run `skerry connection add {name}`. There are: {names}.", kind.usual_setup)
-        }
-        None => format!("Choose from: {names}."),
-    };
-    let message = format!("There is no connection called {}.", quoted(name));
-    Error::invalid(vec![Problem::new("spec.connection", message, remedy)])
+    fn unknown_connection(&self, name: &str, definitions: &[Definition]) -> Error {
+        let mut names: Vec<&str> = self.local_names().collect();
+        names.extend(definitions.iter().map(|definition| definition.name.as_str()));
+        let names = listed(names);
+        let remedy =
+            match self.account_connector(name).map(Connector::offer).filter(|offer| offer.name == name) {
+                Some(offer) => {
+                    format!(
+                        "Set up {}, or run `skerry connection add {name}`. There are: {names}.",
+                        offer.usual_setup
+                    )
+                }
+                None => format!("Choose from: {names}."),
+            };
+        let message = format!("There is no connection called {}.", quoted(name));
+        Error::invalid(vec![Problem::new("spec.connection", message, remedy)])
+    }
 }

@@ -1,112 +1,132 @@
-//! Decides whose time is up, and who has to be warned first.
+//! Warns of clusters whose time is nearly up, and deletes those whose deletion has been requested.
 
-use skerry_core::Result;
+use std::time::Duration;
+
+use skerry_core::error::LogError;
+use skerry_core::lifecycle::backoff::Backoff;
+use skerry_core::lifecycle::expiry;
+use skerry_core::lifecycle::expiry::ExpiryAction;
+use skerry_core::lifecycle::state::Lifecycle;
 use skerry_core::text::counted;
+use skerry_core::{Code, Result};
 
-use super::Notice;
-use crate::Engine;
-use crate::store::{Snapshot, Tenure};
+use crate::host::notice::Notice;
+use crate::keeper::KeeperServices;
+use crate::keeper::tasks::{Task, Tasks, run_request};
+use crate::planning::request::Request;
+use crate::state::lock::Lock;
+use crate::state::store::clusters::Record;
+use crate::state::store::snapshot::Snapshot;
 
-const WARNING_SECONDS: i64 = 600;
-const GRACE_SECONDS: i64 = 300;
-/// A keeper that is later than this was asleep, or not running.
-const PUNCTUAL_SECONDS: i64 = 15;
+/// How long a deletion waits after a failure that could not even be stored.
+const UNRECORDED_RETRY_INTERVAL: Duration = Duration::from_secs(300);
 
-#[derive(Debug, PartialEq)]
-enum Verdict {
-    Warn,
-    /// Nobody could have seen a warning in time.
-    Reprieve,
-    /// The clock that gave a reprieve has been set back since.
-    Reinstate,
-    Doom,
-}
-
-fn judge(tenure: &Tenure, now: i64) -> Option<Verdict> {
-    let expiry = tenure.expiry.filter(|_| !tenure.is_doomed)?;
-    let (left, is_long) = (expiry.at - now, expiry.at - expiry.since > WARNING_SECONDS);
-    match left {
-        _ if expiry.postponed_from.is_some() && left > GRACE_SECONDS + PUNCTUAL_SECONDS => {
-            Some(Verdict::Reinstate)
-        }
-        _ if left < -PUNCTUAL_SECONDS || (is_long && !expiry.is_announced && left < GRACE_SECONDS) => {
-            Some(Verdict::Reprieve)
-        }
-        ..=0 => Some(Verdict::Doom),
-        ..=WARNING_SECONDS if !expiry.is_announced => Some(Verdict::Warn),
-        _ => None,
-    }
-}
-
-/// Judges again under the store's lock, since the user may be extending it.
-fn enact(tenure: &mut Tenure, name: &str, now: i64) -> Option<Notice> {
-    let (verdict, expiry) = (judge(tenure, now)?, tenure.expiry.as_mut()?);
-    let lead = match verdict {
-        Verdict::Doom => {
-            tenure.is_doomed = true;
-            return None;
-        }
-        Verdict::Reinstate => {
-            (expiry.at, expiry.is_announced) = (expiry.postponed_from.take()?, false);
-            return None;
-        }
-        Verdict::Reprieve => {
-            expiry.postponed_from.get_or_insert(expiry.at);
-            expiry.at = now + GRACE_SECONDS;
-            "Its time ran out while Skerry was not watching. "
-        }
-        Verdict::Warn => "",
-    };
-    expiry.is_announced = true;
-    Some(Notice {
-        title: format!("{name} will be deleted in {}", counted((expiry.at - now + 59) / 60, "minute")),
-        body: format!("{lead}To keep it longer, extend it in Skerry, or run: skerry extend {name} 1h"),
-    })
-}
-
-/// Adds to `notices` as it goes, so that a failure loses no warning that is recorded as given.
-pub(super) fn review(
-    engine: &Engine,
+/// Warns of expiries, and requests the deletion of clusters that have expired or whose run has ended.
+///
+/// It adds to `notices` as it goes, so that a failure loses no warning that is recorded as given.
+pub fn review_lifetimes(
+    services: &KeeperServices,
     snapshot: &Snapshot,
     now: i64,
     notices: &mut Vec<Notice>,
 ) -> Result<()> {
-    // The process that made it may have been killed just before it did this.
-    for record in snapshot.records.iter().filter(|record| !snapshot.is_at_work(record)) {
-        if record.cluster.spec.ttl != snapshot.tenures.get(&record.id).and_then(|tenure| tenure.ttl) {
-            engine.follow_ttl(&record.cluster.name, now)?;
-        }
+    // The process that made a cluster may have been killed just before it started the lifetime.
+    for record in
+        snapshot.records.iter().filter(|record| !snapshot.is_busy(record) && snapshot.has_new_ttl(record))
+    {
+        services.operations.start_lifetime(&record.cluster.name, now)?;
     }
-    for (record, tenure) in snapshot.with_tenures() {
-        if !tenure.is_doomed && tenure.run.as_ref().is_some_and(|run| !engine.is_held(run)) {
-            engine.store.change_tenure(&record.id, |tenure| tenure.is_doomed |= tenure.run.is_some())?;
-        } else if judge(tenure, now).is_some() {
+    for (record, lifecycle) in snapshot.with_lifecycles() {
+        let name = &record.cluster.name;
+        if !lifecycle.deletion.is_requested
+            && lifecycle.run.as_ref().is_some_and(|run| !Lock::is_held(&services.home, run))
+        {
+            tracing::info!(cluster = name, "the run of a cluster has ended");
+            services.store.change_lifecycle(&record.id, |lifecycle| {
+                lifecycle.deletion.is_requested |= lifecycle.run.is_some()
+            })?;
+        } else if expiry::decide(lifecycle, now).is_some() {
+            // The decision is made again within the transaction, since the user may be extending the lifetime.
             notices.extend(
-                engine.store.change_tenure(&record.id, |tenure| enact(tenure, &record.cluster.name, now))?,
+                services
+                    .store
+                    .change_lifecycle(&record.id, |lifecycle| advance_expiry(lifecycle, name, now))?,
             );
         }
     }
     Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use skerry_core::quantity::Span;
+/// Moves the expiry on, and returns the warning that the user is to get.
+fn advance_expiry(lifecycle: &mut Lifecycle, name: &str, now: i64) -> Option<Notice> {
+    let action = expiry::advance(lifecycle, now)?;
+    tracing::info!(cluster = name, ?action, "acting on the expiry of a cluster");
+    let lead = match action {
+        ExpiryAction::Warn => "",
+        ExpiryAction::Postpone => "Its time ran out while Skerry was not watching. ",
+        ExpiryAction::UndoPostponement | ExpiryAction::Delete => return None,
+    };
+    let minutes = (lifecycle.lifetime.expiry?.at - now + 59) / 60;
+    Some(Notice {
+        title: format!("{name} will be deleted in {}", counted(minutes, "minute")),
+        body: format!("{lead}To keep it longer, extend it in Skerry, or run: skerry extend {name} 1h"),
+    })
+}
 
-    use super::*;
-
-    #[test]
-    fn waking_just_before_the_end_still_gives_time_to_react() {
-        let mut tenure = Tenure::default();
-        tenure.live_for(Some(Span(3600)), 0);
-        assert_eq!(
-            [2999, 3000, 3590].map(|now| judge(&tenure, now)),
-            [None, Some(Verdict::Warn), Some(Verdict::Reprieve)]
-        );
-        tenure.live_for(Some(Span(20)), 0);
-        assert_eq!(
-            [1, 20, 60].map(|now| judge(&tenure, now)),
-            [Verdict::Warn, Verdict::Doom, Verdict::Reprieve].map(Some)
-        );
+/// Starts to delete each idle cluster whose deletion is due.
+pub fn start_deletions(services: &KeeperServices, tasks: &mut Tasks, snapshot: &Snapshot, now: i64) {
+    for (record, lifecycle) in snapshot.with_lifecycles() {
+        if !lifecycle.deletion.is_due(now) || snapshot.is_busy(record) {
+            continue;
+        }
+        // A run that is alive deletes its own cluster, unless that has expired.
+        let has_expired = lifecycle.lifetime.expiry.is_some_and(|expiry| expiry.at <= now);
+        if !has_expired && lifecycle.run.as_ref().is_some_and(|run| Lock::is_held(&services.home, run)) {
+            continue;
+        }
+        let deletion = delete_cluster(services.clone(), record.clone(), lifecycle.clone(), now);
+        tasks.begin(Task::Delete(record.id.clone()), deletion);
     }
+}
+
+/// Deletes the cluster, or stores the failure. The user is told only of a cluster of their own that has expired.
+async fn delete_cluster(
+    services: KeeperServices,
+    record: Record,
+    lifecycle: Lifecycle,
+    now: i64,
+) -> Vec<Notice> {
+    let name = &record.cluster.name;
+    let request = Request::Collect { name: name.clone(), id: record.id.clone() };
+    let endpoint = services.connections.endpoint_of(&record);
+    let notice = match run_request(services.operations.clone(), request, endpoint).await {
+        Ok(()) => Notice {
+            title: format!("{name} has expired, and was deleted"),
+            body: "`skerry history` says where your tools point now.".into(),
+        },
+        Err(error) if matches!(error.code, Code::Busy | Code::NotFound) => {
+            tracing::debug!(cluster = name, %error, "a deletion did not start");
+            return Vec::new();
+        }
+        Err(error) => {
+            tracing::warn!(cluster = name, %error, "a deletion failed, and will be retried");
+            let backoff = Backoff::after(lifecycle.deletion.backoff.as_ref(), error, now);
+            let storing = services.store.change_lifecycle(&record.id, |current| {
+                current.deletion.backoff = current.deletion.is_requested.then_some(backoff);
+            });
+            if storing.or_log("storing the failure of a deletion").is_none() {
+                // With no record of the back-off, only keeping this task alive delays the next try.
+                tokio::time::sleep(UNRECORDED_RETRY_INTERVAL).await;
+            }
+            if lifecycle.deletion.backoff.is_some() {
+                // The user was told of the first failure.
+                return Vec::new();
+            }
+            Notice {
+                title: format!("{name} has expired, but could not be deleted"),
+                body: "Skerry keeps trying. The list of clusters says why.".into(),
+            }
+        }
+    };
+    if lifecycle.lifetime.expiry.is_some() && lifecycle.run.is_none() { vec![notice] } else { Vec::new() }
 }

@@ -1,46 +1,84 @@
-//! Puts a spec to every check, so that all its problems are reported at once.
+//! Puts a spec through every check, so that all of its problems are reported at once.
 
-use skerry_addons::Outline;
-use skerry_core::capabilities::Capabilities;
-use skerry_core::observed::{Inspection, Standing};
-use skerry_core::provider::Vetting;
-use skerry_core::release::Release;
+use skerry_addons::PlanDraft;
+use skerry_core::lifecycle::state::Phase;
+use skerry_core::plan::validate;
+use skerry_core::provider::{Capabilities, Demand, Inspection, ManagedStatus, PreflightResult};
 use skerry_core::spec::Cluster;
-use skerry_core::{Error, Problem, Result, validate};
+use skerry_core::spec::draft::Draft;
+use skerry_core::spec::file::SpecSource;
+use skerry_core::spec::values::Release;
+use skerry_core::{Error, Problem, Result};
 
-use crate::store::{Phase, Record};
-use crate::{Engine, home};
+use crate::connections::connector::Endpoint;
+use crate::planning::Planner;
+use crate::state::store::clusters::Record;
+use crate::support::new_id;
 
-/// A spec that has passed, with what it left to its service filled in.
-pub(super) struct Checked {
+/// A spec that is to be planned, with the faults that were found in reading it.
+pub struct DesiredSpec {
+    pub cluster: Cluster,
+    pub problems: Vec<Problem>,
+    /// What the user should know about how the spec was read.
+    pub notes: Vec<String>,
+}
+
+impl DesiredSpec {
+    /// Reads what the user has written.
+    pub fn read(source: &SpecSource) -> Self {
+        let (cluster, problems) = source.read_with_home(dirs::home_dir().as_deref());
+        Self { cluster, problems, notes: source.notes.clone() }
+    }
+
+    /// Takes a spec that the engine has stored or derived. It passes through the reader once more, since only that
+    /// applies the rules between fields, such as whether the pod range has room for all nodes.
+    pub fn of(cluster: &Cluster) -> Self {
+        Self::read(&Draft::from(cluster).into())
+    }
+}
+
+/// A spec that has passed every check, with what it left to its service filled in.
+pub struct CheckedSpec {
     pub cluster: Cluster,
     pub capabilities: Capabilities,
     pub release: Option<Release>,
+    /// The cluster as it is now, if it has been provisioned.
     pub found: Option<Inspection>,
     pub warnings: Vec<String>,
-    /// Stands for the content of what the spec names.
+    /// Whether a billed cluster gets a lifetime that it did not have. The user is then given the [`expiry_warning`].
+    pub starts_billed_lifetime: bool,
+    /// A text that changes with the content of the files and images that the spec names.
     pub basis: String,
 }
 
-/// A managed cluster as it is now, unless `wanted` takes it to another connection.
-fn running<'a>(
+impl CheckedSpec {
+    /// Returns the warnings for a plan of this cluster.
+    pub fn plan_warnings(&self) -> Vec<String> {
+        let expiry = self.starts_billed_lifetime.then(|| expiry_warning(&self.cluster.name));
+        self.warnings.iter().cloned().chain(expiry).collect()
+    }
+}
+
+/// Returns a managed cluster as it is now, unless `wanted` moves it to another connection.
+fn running_status<'a>(
     found: Option<&'a Inspection>,
     record: Option<&Record>,
     wanted: &Cluster,
-) -> Option<&'a Standing> {
+) -> Option<&'a ManagedStatus> {
     let stays = record?.cluster.spec.connection() == wanted.spec.connection();
     found?.managed.as_ref().filter(|_| stays)
 }
 
-impl Engine {
+impl Planner {
     /// Adds what the provider finds to `problems`, and fails with all of them.
-    pub(super) async fn check(
+    pub async fn check(
         &self,
         cluster: Cluster,
         mut problems: Vec<Problem>,
         record: Option<&Record>,
-    ) -> Result<Checked> {
-        let (checked, found) = match self.ask_provider(cluster, record).await {
+        endpoint: &Endpoint,
+    ) -> Result<CheckedSpec> {
+        let (checked, found) = match self.ask_provider(cluster, record, endpoint).await {
             Ok(answers) => answers,
             // The user can mend the spec while the connection is down.
             Err(error) if !problems.is_empty() || !error.problems.is_empty() => {
@@ -48,7 +86,7 @@ impl Engine {
             }
             Err(error) => return Err(error),
         };
-        if let Some(running) = running(checked.found.as_ref(), record, &checked.cluster) {
+        if let Some(running) = running_status(checked.found.as_ref(), record, &checked.cluster) {
             validate::excuse_running_names(&mut problems, &checked.cluster.spec, running);
         }
         for problem in found {
@@ -59,45 +97,51 @@ impl Engine {
         if problems.is_empty() { Ok(checked) } else { Err(Error::invalid(problems)) }
     }
 
-    /// For a cluster that has yet to be made, with the problems of its add-ons among the others.
-    pub(super) async fn check_new(
+    /// Checks the spec of a cluster that has yet to be made, and plans its add-ons. Their problems are reported
+    /// together with the others.
+    pub async fn check_new(
         &self,
         cluster: Cluster,
         problems: Vec<Problem>,
         remains: Option<&Record>,
-    ) -> Result<(Checked, Outline)> {
+        endpoint: &Endpoint,
+    ) -> Result<(CheckedSpec, PlanDraft)> {
         let spec = cluster.spec.clone();
-        match self.check(cluster, problems, remains).await {
+        match self.check(cluster, problems, remains, endpoint).await {
             Ok(checked) => {
-                self.plan_addons(&spec, checked.release, None).await.map(|addons| (checked, addons))
+                self.addons.plan_addons(&spec, checked.release, None).await.map(|addons| (checked, addons))
             }
             Err(error) if error.problems.is_empty() => Err(error),
             Err(error) => {
                 let more = self
+                    .addons
                     .plan_addons(&spec, spec.release, None)
                     .await
                     .err()
-                    .map(|it| it.problems)
+                    .map(|error| error.problems)
                     .unwrap_or_default();
                 Err(Error::invalid([error.problems, more].concat()))
             }
         }
     }
 
+    /// Returns what the provider makes of the spec, and the problems that it finds.
     async fn ask_provider(
         &self,
         mut cluster: Cluster,
         record: Option<&Record>,
-    ) -> Result<(Checked, Vec<Problem>)> {
-        let provider = self.provider(&cluster.spec)?;
-        let id = record.map_or_else(home::new_id, |record| record.id.clone());
+        endpoint: &Endpoint,
+    ) -> Result<(CheckedSpec, Vec<Problem>)> {
+        let provider = self.connections.provider_at(&cluster.spec, endpoint)?;
+        let id = record.map_or_else(new_id, |record| record.id.clone());
         let mut found = None;
         if let Some(record @ Record { cluster: recorded, phase, .. }) = record {
-            self.require_own_place(record).await?;
-            if *phase == Phase::Made {
+            self.inventory.require_own_identity(record, endpoint).await?;
+            if *phase == Phase::Provisioned {
                 found = Some(
-                    self.provider(&recorded.spec)?
-                        .inspect(&self.target(&id, &cluster), &recorded.spec)
+                    self.connections
+                        .provider_at(&recorded.spec, endpoint)?
+                        .inspect(&self.home.target(&id, &cluster), &recorded.spec)
                         .await?,
                 );
             }
@@ -105,7 +149,7 @@ impl Engine {
         let recorded = record.map(|record| &record.cluster.spec);
         let existing = found
             .as_ref()
-            .filter(|_| recorded.is_some_and(|it| it.connection() == cluster.spec.connection()));
+            .filter(|_| recorded.is_some_and(|recorded| recorded.connection() == cluster.spec.connection()));
         let mut capabilities = provider.capabilities(&cluster.spec, existing).await?;
 
         // A service upgrades a cluster whose release it retires. That must not be planned as a way back.
@@ -121,32 +165,56 @@ impl Engine {
             cluster.spec.release = Some(*release);
             capabilities = provider.capabilities(&cluster.spec, existing).await?;
         }
-        capabilities.allow(
-            existing
-                .filter(|it| it.managed.as_ref().is_none_or(|it| it.spec.release.is_some()))
-                .map(|it| it.release),
-        );
+        let knows_release =
+            |found: &&Inspection| found.managed.as_ref().is_none_or(|status| status.spec.release.is_some());
+        capabilities.allow(existing.filter(knows_release).map(|found| found.release));
 
-        let Vetting { release, mut problems, warnings: more, completed, basis } =
-            provider.vet(&self.target(&id, &cluster), existing).await?;
+        let PreflightResult { release, mut problems, warnings: more, completed, basis } =
+            provider.preflight(&self.home.target(&id, &cluster), existing).await?;
         warnings.extend(more);
-        if cluster.spec.ttl.is_some() && provider.managed().is_some() {
-            problems.extend(self.hidden_from_keeper(&cluster.spec, "spec.ttl"));
-            // It is said once, when the cluster gets a lifetime.
-            if recorded.is_none_or(|it| it.ttl.is_none()) {
-                warnings.push(expiry_warning(&cluster.name));
-            }
+        let has_billed_lifetime = cluster.spec.ttl.is_some() && provider.managed().is_some();
+        if has_billed_lifetime {
+            problems.extend(self.connections.keeper_access_problem(&cluster.spec, "spec.ttl"));
         }
+        let starts_billed_lifetime =
+            has_billed_lifetime && recorded.is_none_or(|recorded| recorded.ttl.is_none());
         cluster.spec = completed.unwrap_or(cluster.spec);
         let mut unoffered = validate::problems(&cluster, &capabilities, provider.title());
-        if let Some(running) = running(found.as_ref(), record, &cluster) {
+        if let Some(running) = running_status(found.as_ref(), record, &cluster) {
             validate::excuse_running_values(&mut unoffered, &cluster.spec, running);
         }
         let problems = [unoffered, problems].concat();
-        Ok((Checked { cluster, capabilities, release, found, warnings, basis }, problems))
+        Ok((
+            CheckedSpec { cluster, capabilities, release, found, warnings, starts_billed_lifetime, basis },
+            problems,
+        ))
+    }
+
+    /// Returns the warnings for a spec that starts `new_nodes`. Fails if the host cannot hold them.
+    pub async fn check_capacity(
+        &self,
+        cluster: &Cluster,
+        capabilities: &Capabilities,
+        new_nodes: u32,
+        release: Option<Release>,
+        endpoint: &Endpoint,
+    ) -> Result<Vec<String>> {
+        let mut warnings = validate::warnings(&cluster.spec, capabilities);
+        if new_nodes > 0 {
+            let diagnosis = self
+                .connections
+                .provider_at(&cluster.spec, endpoint)?
+                .diagnose(Demand { new_nodes, release })
+                .await;
+            if let Some(blocker) = diagnosis.blocker() {
+                return Err(blocker);
+            }
+            warnings.extend(diagnosis.warnings());
+        }
+        Ok(warnings)
     }
 }
 
-pub(super) fn expiry_warning(subject: &str) -> String {
+pub fn expiry_warning(subject: &str) -> String {
     format!("Deleting {subject} on time needs this computer awake and online. It is billed until then.")
 }

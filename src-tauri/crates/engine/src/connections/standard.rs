@@ -1,0 +1,92 @@
+//! The providers that Skerry comes with. This is the only file of the engine that names any of them.
+
+use std::sync::Arc;
+
+use skerry_cloud::account::Account;
+use skerry_core::Result;
+use skerry_core::provider::{Demand, Diagnosis, Provider, Registry};
+use skerry_core::spec::DEFAULT_CONNECTION;
+use skerry_docker::DockerProvider;
+
+use crate::connections::Connections;
+use crate::connections::connector::{Connector, Endpoint, ProviderOffer};
+
+/// Returns a connector for each provider that Skerry comes with. A new provider is added to this list.
+pub fn standard_connectors() -> Vec<Arc<dyn Connector>> {
+    vec![Arc::new(DockerConnector), Arc::new(skerry_gridscale::FACTORY), Arc::new(skerry_aks::FACTORY)]
+}
+
+/// Returns the providers to which a connection can be added.
+pub fn providers() -> Vec<ProviderOffer> {
+    standard_connectors()
+        .iter()
+        .filter(|connector| !connector.is_local())
+        .map(|connector| connector.offer())
+        .collect()
+}
+
+/// Returns whether Skerry, or a program that it runs, reads the environment variable.
+pub fn is_heeded_variable(name: &str) -> bool {
+    let connectors = standard_connectors();
+    let mut prefixes =
+        connectors.iter().filter_map(|connector| connector.variable_prefix()).chain(["SKERRY_", "HELM_"]);
+    let whole_names = ["KUBECONFIG", "TERMINAL", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
+    whole_names.iter().any(|known| known.eq_ignore_ascii_case(name))
+        || prefixes.any(|prefix| name.starts_with(prefix))
+}
+
+/// Checks Docker on this computer. It needs no home, so it also works when the home is what is broken.
+pub async fn diagnose(demand: Demand) -> Diagnosis {
+    DockerProvider::new("", None).diagnose_with_image(demand).await
+}
+
+struct DockerConnector;
+
+impl Connector for DockerConnector {
+    fn offer(&self) -> ProviderOffer {
+        ProviderOffer {
+            name: DEFAULT_CONNECTION,
+            title: "Docker",
+            usual_setup: "Docker",
+            settings: Vec::new(),
+        }
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+
+    fn variable_prefix(&self) -> Option<&'static str> {
+        Some("DOCKER_")
+    }
+
+    fn connect(&self, account: Account, endpoint: &Endpoint) -> Result<Arc<dyn Provider>> {
+        let address = match endpoint {
+            Endpoint::Current => None,
+            Endpoint::Recorded(address) => Some(address.clone()),
+        };
+        Ok(Arc::new(DockerProvider::new(account.home, address)))
+    }
+}
+
+/// Docker's own images and the local registries belong to no cluster, so they are not part of the `Provider` trait.
+impl Connections {
+    fn docker(&self) -> DockerProvider {
+        DockerProvider::new(&self.home.id, None)
+    }
+
+    /// Returns the tags of Docker's images that could be loaded into a cluster, newest first.
+    pub async fn local_images(&self) -> Result<Vec<String>> {
+        self.docker().loadable_images().await
+    }
+
+    /// Returns the local registries, which outlive the clusters that use them.
+    pub async fn registries(&self) -> Result<Vec<Registry>> {
+        self.docker().registries().await
+    }
+
+    /// Deletes a local registry with its images.
+    pub async fn delete_registry(&self, port: u16) -> Result<()> {
+        self.docker().delete_registry(port).await
+    }
+}

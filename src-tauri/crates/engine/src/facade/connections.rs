@@ -1,0 +1,57 @@
+//! Manages connections, and asks what they offer.
+
+use skerry_core::Result;
+use skerry_core::provider::{Capabilities, Registry};
+use skerry_core::spec::Spec;
+use skerry_core::spec::draft::Draft;
+
+use crate::connections::manage::{Connection, ConnectionDraft};
+use crate::facade::engine::Engine;
+
+impl Engine {
+    /// Returns all connections, the local ones first. It asks no service.
+    pub fn connections(&self) -> Result<Vec<Connection>> {
+        self.connections.connections()
+    }
+
+    /// Asks the connection's provider what it offers, and says that in words.
+    pub async fn test_connection(&self, name: &str) -> Result<String> {
+        self.connections.test_connection(name).await
+    }
+
+    /// Saves a connection, unless `is_tested` is set and the test fails. A draft without settings saves the detected
+    /// connection of its name.
+    pub async fn add_connection(&self, draft: ConnectionDraft, is_tested: bool) -> Result<Connection> {
+        self.connections.add_connection(draft, is_tested).await
+    }
+
+    /// Removes a saved connection, and returns a warning if its secret could not be erased.
+    pub async fn remove_connection(&self, name: &str) -> Result<Option<String>> {
+        self.connections.remove_connection(name).await
+    }
+
+    /// Returns what the draft's connection offers, as far as the draft can be read.
+    pub async fn capabilities(&self, draft: &Draft) -> Result<Capabilities> {
+        self.connections.capabilities(draft).await
+    }
+
+    /// Returns whether a service would run the cluster, and bill for it.
+    pub fn is_managed(&self, spec: &Spec) -> bool {
+        self.connections.is_managed(spec.connection())
+    }
+
+    /// Returns the tags of Docker's images that could be loaded into a cluster, newest first.
+    pub async fn local_images(&self) -> Result<Vec<String>> {
+        self.connections.local_images().await
+    }
+
+    /// Returns the local registries, which outlive the clusters that use them.
+    pub async fn registries(&self) -> Result<Vec<Registry>> {
+        self.connections.registries().await
+    }
+
+    /// Deletes a local registry with its images. A cluster whose spec names it gets an empty one at its next apply or start.
+    pub async fn delete_registry(&self, port: u16) -> Result<()> {
+        self.connections.delete_registry(port).await
+    }
+}

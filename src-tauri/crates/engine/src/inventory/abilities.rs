@@ -1,0 +1,56 @@
+//! What can be done to a cluster and what is noted about it, so that the window, the tray and the CLI agree.
+
+use skerry_core::lifecycle::state::AutoApply;
+use skerry_core::lifecycle::status::Status;
+
+use crate::inventory::views::{Ability, ClusterView};
+use crate::support::wire_name;
+
+impl ClusterView {
+    pub(crate) fn abilities(&self) -> Vec<Ability> {
+        if self.status.is_at_work() {
+            return self
+                .operation
+                .iter()
+                .filter(|operation| operation.cancellable)
+                .map(|_| Ability::Cancel)
+                .collect();
+        } else if self.made_by.is_some() {
+            return vec![Ability::Delete];
+        }
+        let runs = self.status.is_sound() || self.status == Status::Degraded;
+        let is_provisioned = self.kubeconfig.is_some();
+        let all = [
+            (Ability::LoadImages, runs && !self.is_managed),
+            (Ability::CheckDrift, runs),
+            (Ability::SaveLogs, self.status != Status::Unrecorded),
+            (Ability::SetLifetime, is_provisioned),
+            (
+                Ability::Start,
+                self.status == Status::Stopped || (self.status == Status::Degraded && !self.is_managed),
+            ),
+            (Ability::Stop, runs && self.can_stop),
+            (Ability::SaveTerraform, runs && self.has_terraform),
+            (Ability::Disown, self.is_managed && is_provisioned),
+            (Ability::Delete, true),
+        ];
+        all.into_iter().filter_map(|(ability, is_there)| is_there.then_some(ability)).collect()
+    }
+
+    /// Returns what follows the cluster's status in a line of text, such as `, drifted`.
+    pub fn status_suffix(&self) -> String {
+        let mut suffix = String::new();
+        if !self.drift.is_empty() {
+            suffix.push_str(", drifted");
+        }
+        if let Some(following) = &self.following {
+            if following.pending.is_some() {
+                suffix.push_str(", change waiting");
+            }
+            if following.auto_apply != AutoApply::Off {
+                suffix.push_str(&format!(", auto-apply {}", wire_name(following.auto_apply)));
+            }
+        }
+        suffix
+    }
+}

@@ -1,0 +1,167 @@
+//! Plans the change of an existing cluster to a spec.
+
+use skerry_core::lifecycle::operation::OperationKind;
+use skerry_core::lifecycle::state::Phase;
+use skerry_core::plan::edit::PlanInput;
+use skerry_core::plan::{Action, Impact, Plan, drift, managed};
+use skerry_core::provider::{Change, ServiceState};
+use skerry_core::spec::pool_field;
+use skerry_core::spec::values::parse_count;
+use skerry_core::text::{listed, quoted};
+use skerry_core::{Code, Error, Problem, Result};
+
+use crate::connections::connector::Endpoint;
+use crate::planning::Planner;
+use crate::planning::check::{CheckedSpec, DesiredSpec};
+use crate::planning::job::Job;
+use crate::state::store::clusters::Record;
+
+/// Which parts of a spec a plan covers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    All,
+    /// The add-ons are left out, since a request about node pools must not also apply whatever the add-ons' files hold by now.
+    Nodes,
+}
+
+impl Planner {
+    /// Returns the plan that would bring the nodes alone back to the cluster's spec.
+    pub async fn plan_node_pools(&self, record: &Record, endpoint: &Endpoint) -> Result<Plan> {
+        Ok(self.plan_apply(DesiredSpec::of(&record.cluster), Scope::Nodes, endpoint).await?.plan)
+    }
+
+    /// Plans the way from the cluster as it is to `desired`, or its creation if it does not exist.
+    pub(super) async fn plan_apply(
+        &self,
+        desired: DesiredSpec,
+        scope: Scope,
+        endpoint: &Endpoint,
+    ) -> Result<Job> {
+        let Some(record) =
+            self.store.record(&desired.cluster.name)?.filter(|record| record.phase == Phase::Provisioned)
+        else {
+            return self.plan_create(desired, endpoint).await;
+        };
+        let checked = self.check(desired.cluster, desired.problems, Some(&record), endpoint).await?;
+        let warnings = checked.plan_warnings();
+        let CheckedSpec { mut cluster, capabilities, release, found, basis, .. } = checked;
+        let Some((release, found)) = release.zip(found) else {
+            let message = "The image's release cannot be known before it is downloaded, so its effect cannot be planned.";
+            return Err(Error::invalid(vec![Problem::new(
+                "spec.release",
+                message,
+                "State the release too.",
+            )]));
+        };
+        cluster.spec.release = Some(release);
+
+        let host = capabilities.host.map(|host| host.size).unwrap_or_default();
+        let input = PlanInput { recorded: &record.cluster, wanted: &cluster, release, found: &found, host };
+        let mut draft = match &found.managed {
+            Some(status) => managed::plan(&input, status, &capabilities),
+            None => input.plan(),
+        };
+        for action in draft.actions.iter_mut().filter(|action| action.change == Change::Create) {
+            *action = self.creation_action(&cluster, Some(release));
+            self.note_inherited_lifetime(action, &cluster, &record)?;
+        }
+        if !draft.problems.is_empty() {
+            return Err(Error::invalid(draft.problems));
+        }
+
+        let is_replacement = draft.actions.iter().any(|action| action.change == Change::Create);
+        let surviving = Some(&found).filter(|_| !is_replacement);
+        let addons = if scope == Scope::All || is_replacement {
+            self.addons.plan_addons(&cluster.spec, Some(release), Some(&record).zip(surviving)).await?
+        } else {
+            Default::default()
+        };
+        draft.actions.extend(addons.actions);
+        if draft.actions.is_empty() && record.cluster.spec.addons != cluster.spec.addons {
+            draft
+                .actions
+                .push(Action::new("Update the spec", Impact::InPlace, Change::Record).with(["~ addons"]));
+        }
+
+        let mut plan =
+            Plan::new(&cluster, &(&record.id, record.revision, basis, addons.basis), draft.actions);
+        let new_nodes = if is_replacement {
+            let running = found.nodes.iter().filter(|node| node.state.is_up()).count() as u32;
+            cluster.spec.node_count().saturating_sub(running)
+        } else {
+            let added =
+                |action: &Action| if let Change::AddNodes { count, .. } = action.change { count } else { 0 };
+            plan.actions.iter().map(added).sum()
+        };
+        plan.warnings = [desired.notes, warnings, draft.warnings, addons.warnings].concat();
+        plan.billing = self.billing(&cluster, surviving)?;
+        if !plan.actions.is_empty() {
+            plan.warnings.extend(
+                self.check_capacity(&cluster, &capabilities, new_nodes, Some(release), endpoint).await?,
+            );
+        }
+        let next = if is_replacement {
+            Record::new(cluster, capabilities.place, self.clock.rfc3339())
+        } else {
+            Record { cluster, revision: record.revision + 1, ..record.clone() }
+        };
+        Ok(Job {
+            kind: OperationKind::Update,
+            plan,
+            record: next,
+            previous: Some(record),
+            addons: addons.work,
+        })
+    }
+
+    /// Returns the cluster's spec with `count` nodes in `pool`.
+    pub(super) async fn scaled_spec(
+        &self,
+        name: &str,
+        pool: &str,
+        count: &str,
+        endpoint: &Endpoint,
+    ) -> Result<DesiredSpec> {
+        let mut record = self.inventory.require_provisioned(name)?;
+        // Others change a managed cluster too, and scaling one pool must not undo that.
+        if self.connections.is_managed(record.cluster.spec.connection())
+            && let Some(status) = self.inventory.inspect(&record, endpoint).await?.managed
+            && status.state != ServiceState::Gone
+        {
+            record.cluster.spec.node_pools = status.spec.node_pools;
+        }
+        let pools = &mut record.cluster.spec.node_pools;
+        let Some(index) = pools.iter().position(|known| known.name == pool) else {
+            let remedy = if pools.is_empty() {
+                format!("It has none. Add one to the output of `skerry spec {name}`, and apply that.")
+            } else {
+                format!("Its pools are {}.", listed(pools.iter().map(|known| &known.name)))
+            };
+            return Err(Error::new(Code::NotFound, format!("{name} has no pool called {}.", quoted(pool)))
+                .remedy(remedy));
+        };
+        if pools[index].is_autoscaled() {
+            return Err(Error::new(
+                Code::Invalid,
+                format!("The autoscaler sets the number of nodes in {pool}."),
+            )
+            .remedy("Change its minCount and maxCount in the spec, or remove them."));
+        }
+        // Unlike in a spec file, an empty count is refused here, since it may come from an unset shell variable.
+        let parsed = parse_count(count);
+        pools[index].count = parsed.clone().unwrap_or(0);
+        let mut desired = DesiredSpec::of(&record.cluster);
+        desired.problems.extend(parsed.err().map(|error| error.at(pool_field(index, "count"))));
+        Ok(desired)
+    }
+
+    /// Returns the cluster's spec with its node pools as they are now.
+    pub(super) async fn accepted_spec(&self, name: &str, endpoint: &Endpoint) -> Result<DesiredSpec> {
+        let mut record = self.inventory.require_provisioned(name)?;
+        let found = self.inventory.inspect(&record, endpoint).await?;
+        let spec = &record.cluster.spec;
+        let host = self.connections.provider_at(spec, endpoint)?.capabilities(spec, Some(&found)).await?.host;
+        record.cluster.spec = drift::accepted(spec, &found, host.map(|host| host.size).unwrap_or_default());
+        Ok(DesiredSpec::of(&record.cluster))
+    }
+}
