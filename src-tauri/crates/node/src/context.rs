@@ -165,3 +165,20 @@ fn machine_settings(spec: &Spec, node: &NodeIdentity, certificates: Vec<&Vec<Str
     let DockerOptions { registry, mirrors, dns_search, containerd_patches, .. } = &spec.docker;
     json!([spec.mounts(node.pool()), registry, mirrors, dns_search, containerd_patches, certificates])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_config_hash_is_absent_by_default_and_otherwise_of_a_fixed_text() {
+        let hash = |spec| {
+            let context = ClusterContext::example(HostInfo::default(), spec).unwrap();
+            context.config_hash(&context.control_plane())
+        };
+        assert_eq!(hash(Spec::default()), None);
+        let mut spec = Spec::default();
+        spec.docker.registry = Some(5001);
+        assert_eq!(hash(spec), Some(hex::encode(Sha256::digest("[[],5001,{},[],[],[]]"))));
+    }
+}

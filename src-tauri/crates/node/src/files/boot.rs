@@ -8,8 +8,9 @@ use skerry_core::Result;
 use skerry_core::spec::docker::DockerOptions;
 
 use super::file_set::FileSet;
+use super::kubeadm::{self, CpuLimitHistory};
 use super::paths::{self, HOLD_KUBELET, PKI, SET_ROUTES};
-use super::{containerd, credentials, kubeadm};
+use super::{containerd, credentials};
 use crate::context::ClusterContext;
 use crate::topology::{NodeIdentity, SLOTS};
 
@@ -74,7 +75,10 @@ fn for_any_address(context: &ClusterContext, node: &NodeIdentity) -> Result<File
     }
     if context.is_fast() {
         credentials::add_kubelet_client(&mut files, context, node)?;
-        files.add(paths::KUBELET_CONFIG, kubeadm::kubelet_config(context, node)?);
+        files.add(
+            paths::KUBELET_CONFIG,
+            kubeadm::kubelet_config(context, node, CpuLimitHistory::NeverLimited)?,
+        );
         let flag =
             context.fixed_address(node).map(|address| format!("--node-ip={address}")).unwrap_or_default();
         files.add(paths::KUBELET_FLAGS, format!("KUBELET_KUBEADM_ARGS=\"{flag}\"\n"));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use skerry_core::Problem;
-use skerry_core::error::ValueError;
+use skerry_core::error::{LogError, ValueError};
 use skerry_core::spec::docker::DockerOptions;
 use skerry_core::text::printable;
 
@@ -74,7 +74,9 @@ fn parse(text: &str) -> Result<Patch, ValueError> {
 ///
 /// Without the original, only the patches themselves are checked.
 pub fn config(original: Option<&str>, options: &DockerOptions) -> Result<String, Problem> {
-    let mut config: Value = original.and_then(|text| toml::from_str(text).ok()).unwrap_or(json!({}));
+    let parsed =
+        original.and_then(|text| toml::from_str(text).or_log("reading the image's containerd configuration"));
+    let mut config: Value = parsed.unwrap_or(json!({}));
     for (index, text) in options.containerd_patches.iter().enumerate() {
         let field = format!("spec.docker.containerdPatches[{index}]");
         match parse(text).map_err(|error| error.at(&field))? {

@@ -118,20 +118,18 @@ pub fn patches_allocatable(context: &ClusterContext, node: &NodeIdentity) -> boo
             .any(|key| !flags[key].is_null())
 }
 
+/// Whether a machine has had a CPU limit before. Once it has, it keeps some limit whatever the spec says.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CpuLimitHistory {
+    NeverLimited,
+    WasLimited,
+}
+
 /// Returns the configuration of a node's kubelet.
-pub fn kubelet_config(context: &ClusterContext, node: &NodeIdentity) -> Result<String> {
-    render_kubelet_config(context, node, None)
-}
-
-/// Returns the configuration of the kubelet in an existing machine, which keeps some CPU limit once it has had one.
-pub fn kubelet_config_after_cpu_limit(context: &ClusterContext, node: &NodeIdentity) -> Result<String> {
-    render_kubelet_config(context, node, Some(context.size(node).cores))
-}
-
-fn render_kubelet_config(
+pub fn kubelet_config(
     context: &ClusterContext,
     node: &NodeIdentity,
-    cpu_limit: Option<Cores>,
+    history: CpuLimitHistory,
 ) -> Result<String> {
     let mut own = json!({"providerID": context.provider_id(node)});
     if context.is_fast() {
@@ -151,7 +149,8 @@ fn render_kubelet_config(
             format!("{}m", context.host.cores.0.saturating_sub(thousandths)).into();
     }
     // Under cgroup v1, a pod whose CPU limit exceeds its node's could not start.
-    if context.host.cgroup_v1 && (cpu_limit.is_some() || pool.is_some_and(|pool| pool.cores.is_some())) {
+    let is_limited = history == CpuLimitHistory::WasLimited || pool.is_some_and(|pool| pool.cores.is_some());
+    if context.host.cgroup_v1 && is_limited {
         own["cpuCFSQuota"] = false.into();
     }
     let mut config = patched(context, node, Ipv4Addr::UNSPECIFIED)?.kubelet;

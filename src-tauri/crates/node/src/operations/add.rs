@@ -18,6 +18,7 @@ pub struct PoolGrowth<'a> {
     pub count: u32,
 }
 
+/// Returns the steps that [`run`] will report.
 pub fn steps(spec: &Spec, growths: &[PoolGrowth]) -> Vec<Step> {
     let count = growths.iter().map(|growth| growth.count as usize).sum();
     let booting = [
@@ -28,7 +29,7 @@ pub fn steps(spec: &Spec, growths: &[PoolGrowth]) -> Vec<Step> {
     booting.into_iter().flatten().chain(readiness::steps(spec)).collect()
 }
 
-/// Ends with all of the new nodes or with none.
+/// Adds the workers, and ends with all of them or with none.
 pub async fn run(session: &Session<'_>, cluster: &Cluster, growths: &[PoolGrowth<'_>]) -> Result<()> {
     let Session { runtime, context, progress, .. } = session;
     let mut nodes: Vec<_> = runtime.machines().await?.into_iter().map(|status| status.node).collect();

@@ -21,12 +21,14 @@ use crate::{kubeadm, steps, topology};
 /// How many ports are tried for the API server.
 const PORT_ATTEMPTS: usize = 5;
 
-/// What a create does once the control plane has booted and the workers have.
+/// What a create does once all machines have booted.
 #[derive(Clone, Copy)]
 enum Stage {
     /// Waits for the API server, and then joins all nodes at once.
     JoinAtOnce,
+    /// Makes the control plane a cluster of one, with its system pods.
     KubeadmInit,
+    /// Joins the workers to that cluster.
     KubeadmJoin,
     LoadImages,
     AwaitUsable,

@@ -8,6 +8,7 @@ use crate::health::WAIT_TIMEOUT;
 use crate::session::Session;
 use crate::steps;
 
+/// Sets the labels and taints as a step.
 pub async fn run(session: &Session<'_>, leaving: &[String]) -> Result<()> {
     session
         .progress

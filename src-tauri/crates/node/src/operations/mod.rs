@@ -9,6 +9,8 @@ mod resize;
 mod services;
 mod start;
 mod stop;
+#[cfg(test)]
+mod tests;
 mod update;
 mod upgrade;
 mod volume_backup;

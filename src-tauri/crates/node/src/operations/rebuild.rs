@@ -7,6 +7,7 @@ use super::start::{self, StartRequest, SystemPods};
 use crate::health::WAIT_TIMEOUT;
 use crate::session::Session;
 
+/// Rebuilds those of the named nodes that still need it, and waits until they are usable.
 pub async fn run(session: &mut Session<'_>, names: &[String]) -> Result<()> {
     let Session { runtime, context, client, progress, .. } = &*session;
     context.save_state()?;

@@ -24,6 +24,7 @@ const DEFAULT_BUDGET_TIMEOUT: Seconds = Seconds(60);
 const UNCORDON_TIMEOUT: Duration = Duration::from_secs(10);
 const REMOVAL_INTERVAL: Duration = Duration::from_millis(400);
 
+/// Returns the steps that [`run`] will report.
 pub fn steps(names: &[String]) -> Vec<Step> {
     vec![steps::drain(names.len()), steps::remove(names.len())]
 }

@@ -12,7 +12,8 @@ use skerry_core::spec::values::{ByteSize, NodeSize};
 use skerry_core::{Code, Error, Result};
 use skerry_kubernetes::{self as kubernetes};
 
-use crate::files::{FileSet, kubeadm, paths};
+use crate::files::kubeadm::{self, CpuLimitHistory};
+use crate::files::{FileSet, paths};
 use crate::health::{BOOT_TIMEOUT, WAIT_TIMEOUT, readiness, status};
 use crate::host::HostInfo;
 use crate::session::Session;
@@ -26,6 +27,7 @@ const SHRINK_ATTEMPTS: u32 = 40;
 const LIFT_POD_QUOTAS: &str = "find /sys/fs/cgroup/cpu/ -mindepth 2 -name cpu.cfs_quota_us 2>/dev/null |
     while read -r quota; do echo -1 >\"$quota\" || true; done || true";
 
+/// Returns the steps that [`run`] will report.
 pub fn steps(spec: &Spec) -> Vec<Step> {
     vec![steps::resize(), steps::await_nodes(spec)]
 }
@@ -67,13 +69,10 @@ pub async fn make_room(session: &Session<'_>, node: &NodeIdentity) -> Result<Nod
     let before = details.limits;
     let grown = NodeSize { cores: before.cores.max(wanted.cores), memory: before.memory.max(wanted.memory) };
     runtime.set_limits(node, before, grown).await?;
-    let config = if details.has_cpu_limit {
-        kubeadm::kubelet_config_after_cpu_limit(context, node)?
-    } else {
-        kubeadm::kubelet_config(context, node)?
-    };
+    let history =
+        if details.has_cpu_limit { CpuLimitHistory::WasLimited } else { CpuLimitHistory::NeverLimited };
     let mut files = FileSet::default();
-    files.add(paths::KUBELET_CONFIG, config);
+    files.add(paths::KUBELET_CONFIG, kubeadm::kubelet_config(context, node, history)?);
     runtime.write_files(node, &files).await?;
     Ok(grown)
 }

@@ -38,14 +38,18 @@ struct Batch<'a> {
 /// One part of an update.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Stage {
+    /// Turns an upgrade that was cut short towards the image that the spec now names.
     RedirectUpgrade,
+    /// Downloads the node image again if it has gone.
     RestoreImage,
     Start,
+    /// Deletes the Node objects that have neither a machine nor a volume.
     ForgetLostNodes,
     ConnectRegistry,
     AddNodes,
     Resize,
     SetMetadata,
+    /// Sets labels and taints that a plan could not compare while the API server was down.
     CatchUpMetadata,
     RemoveNodes,
     Upgrade,

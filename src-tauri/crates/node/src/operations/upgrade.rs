@@ -13,6 +13,7 @@ use crate::session::Session;
 use crate::state::{NodeImage, Upgrade};
 use crate::steps;
 
+/// Returns the steps that [`run`] will report.
 pub fn steps(spec: &Spec) -> Vec<Step> {
     let starting = start::Steps::new(1, spec.worker_count() as usize, SystemPods::Update);
     [steps::get_image()].into_iter().chain(starting.list(spec)).collect()

@@ -1,5 +1,10 @@
-//! What the crate's tests share.
+//! What the crate's tests share: a runtime without machines, and a progress that records its steps.
 
+mod progress;
+mod runtime;
+
+pub use self::progress::RecordingProgress;
+pub use self::runtime::FakeRuntime;
 use crate::context::ClusterContext;
 
 /// Returns a cluster with the default spec, on a host of which nothing is known.
