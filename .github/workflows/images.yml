@@ -4,7 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
-    paths: [src-tauri/crates/docker/**]
+    paths: [src-tauri/crates/docker/**, src-tauri/crates/kubernetes/**, src-tauri/crates/node/**]
   schedule:
     - cron: "17 4 * * 1"
   workflow_dispatch:

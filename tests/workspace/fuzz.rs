@@ -165,9 +165,9 @@ fn a_kubeconfig_is_refused_or_merged_and_given_back() {
         (Owner { home: "h", cluster: "demo" }, Credentials::read(OWN_KUBECONFIG, "kind-demo").unwrap());
     leaves_the_same_bytes("config", OWN_KUBECONFIG, |folder| {
         let files = Kubeconfigs::of(vec![folder.join("config")]);
-        let before = files.outlook(owner.home);
+        let before = files.view(owner.home);
         let Ok(merged) = files.merge(owner, &credentials, false, |_| Ok(())) else { return false };
-        let after = files.outlook(owner.home);
+        let after = files.view(owner.home);
         assert_eq!(
             (after.contexts.len(), after.current_context),
             (before.contexts.len() + 1, before.current_context)
