@@ -91,7 +91,7 @@ fn read_draft(engine: &Engine, arguments: &AddConnectionArgs) -> Result<Connecti
 
 /// Lists the clusters of an account that this home does not manage.
 pub async fn list_unmanaged(engine: &Engine, connection: &str, output: Output) -> Result<()> {
-    let clusters = engine.strangers(connection).await?;
+    let clusters = engine.unmanaged_clusters(connection).await?;
     output.list(&clusters, &format!("{connection} has no other clusters."), || {
         table(["NAME", "ID", "RELEASE", "BILLED", ""], clusters.iter().map(unmanaged_row))
     });

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use skerry_core::error::LogError;
 use skerry_core::{Error, Result};
-use skerry_engine::{Engine, Home, Notice, Role};
+use skerry_engine::{Engine, Home, KeeperRole, Notice};
 
 use crate::platform;
 
@@ -31,7 +31,7 @@ pub async fn run(home: Option<PathBuf>) -> Result<()> {
         None => Engine::open(),
     };
     let engine = opened.inspect_err(log_failure)?;
-    engine.keep(Role::Detached, notify).await.inspect_err(log_failure)
+    engine.run_keeper(KeeperRole::Detached, notify).await.inspect_err(log_failure)
 }
 
 /// Puts a failure in the log file, since the standard error of a detached keeper leads nowhere.

@@ -106,7 +106,7 @@ pub async fn dispatch(
         }
         Command::Adopt { connection, cluster: Some(cluster), name, yes, .. } => {
             let engine = engine()?;
-            let request = engine.adoption(&connection, &cluster, name).await?;
+            let request = engine.adoption_request(&connection, &cluster, name).await?;
             let approval = ApprovalFlags { yes, ..ApprovalFlags::default() };
             approve_and_execute(&engine, &request, approval, KubectlContext::Keep, output).await?
         }

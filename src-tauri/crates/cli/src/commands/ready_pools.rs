@@ -5,7 +5,7 @@ use skerry_core::spec::draft::Draft;
 use skerry_core::spec::values::{ByteSize, Seconds};
 use skerry_core::text::printable;
 use skerry_core::{Code, Error, Result};
-use skerry_engine::{Claim, Claimed, Engine, Lease, MemberState, Origin, Request};
+use skerry_engine::{Claim, Claimed, Engine, MemberState, Origin, Request, RunGuard};
 
 use super::shared::approval::approve_and_execute;
 use super::shared::kubectl::{KubectlContext, point_kubectl};
@@ -43,7 +43,7 @@ async fn list(engine: &Engine, output: Output) -> Result<()> {
     let mut results = Vec::new();
     let mut rows = Vec::new();
     for pool in &pools {
-        let memory_bytes = engine.memory_held(&pool.name).await?;
+        let memory_bytes = engine.ready_pool_memory(&pool.name).await?;
         let count = |state| pool.members.iter().filter(|member| member.state == state).count().to_string();
         rows.push([
             pool.name.clone(),
@@ -68,19 +68,19 @@ async fn list(engine: &Engine, output: Output) -> Result<()> {
     Ok(())
 }
 
-/// Claims a cluster, and waits up to `timeout` for one. With a `lease`, the cluster lasts only as long as that.
+/// Claims a cluster, and waits up to `timeout` for one. With a `guard`, the cluster belongs to that run.
 pub async fn wait_for_claim(
     engine: &Engine,
     pool: &str,
     timeout: &str,
-    lease: Option<&Lease>,
+    guard: Option<&RunGuard>,
 ) -> Result<Claimed> {
     // Zero is no valid duration elsewhere. Here it means not to wait.
     let timeout = match timeout.trim() {
         "0" | "0s" => Seconds(0),
         text => parse_timeout(text)?,
     };
-    let claim = Claim { pool, patience: timeout, default_ttl: None, lease, origin: Origin::Cli };
+    let claim = Claim { pool, patience: timeout, default_ttl: None, lease: guard, origin: Origin::Cli };
     let mut signals = Signals::catch();
     let announce_wait = || print_stderr(&format!("Waiting for a cluster of {pool}…"));
     let claimed = tokio::select! {

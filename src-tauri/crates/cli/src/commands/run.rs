@@ -7,7 +7,7 @@ use skerry_core::error::LogError;
 use skerry_core::spec::draft::Draft;
 use skerry_core::text::{printable, quoted};
 use skerry_core::{Code, Error, Result};
-use skerry_engine::{Approval, Engine, Lease};
+use skerry_engine::{Approval, Engine, RunGuard};
 use tokio::process::Command;
 
 use super::ready_pools::wait_for_claim;
@@ -34,9 +34,9 @@ pub async fn run(engine: &Engine, arguments: RunArgs, output: Output) -> Result<
         );
         return Ok(PROGRAM_NOT_FOUND.into());
     };
-    let lease = engine.lease()?;
+    let guard = engine.begin_run()?;
     let mut signals = Signals::catch_for_child();
-    let name = claim_or_create(engine, &arguments, &lease).await?;
+    let name = claim_or_create(engine, &arguments, &guard).await?;
     // If this fails, the user is told when the command ends and tries once more.
     engine.wake_keeper().or_log("waking the keeper");
 
@@ -53,11 +53,11 @@ pub async fn run(engine: &Engine, arguments: RunArgs, output: Output) -> Result<
     };
 
     if arguments.keep_on_failure && outcome.as_ref().is_ok_and(|status| !status.success()) {
-        engine.keep_leased(&lease)?;
+        engine.keep_run_cluster(&guard)?;
         print_stderr(&format!(
             "Kept {name}. Use it with `skerry env {name}`, and remove it with `skerry delete {name}`."
         ));
-    } else if let Some(deletion) = engine.end_lease(&lease)?
+    } else if let Some(deletion) = engine.end_run(&guard)?
         && let Err(error) = execute(engine, &deletion, &Approval::OF_DELETION).await
     {
         let reason = printable(&error.message);
@@ -67,7 +67,7 @@ pub async fn run(engine: &Engine, arguments: RunArgs, output: Output) -> Result<
 }
 
 /// Returns the name of the run's cluster. It comes from the ready pool, unless that is absent and there is a spec.
-async fn claim_or_create(engine: &Engine, arguments: &RunArgs, lease: &Lease) -> Result<String> {
+async fn claim_or_create(engine: &Engine, arguments: &RunArgs, guard: &RunGuard) -> Result<String> {
     let has_spec = arguments.file.is_some() || arguments.spec.template.is_some();
     if let Some(pool) = &arguments.from
         && (!has_spec || engine.ready_pool(pool).is_ok())
@@ -76,7 +76,7 @@ async fn claim_or_create(engine: &Engine, arguments: &RunArgs, lease: &Lease) ->
             let pool = quoted(pool);
             print_stderr(&format!("The spec flags are not used: a claimed cluster has the spec of {pool}."));
         }
-        return Ok(wait_for_claim(engine, pool, &arguments.wait, Some(lease)).await?.name);
+        return Ok(wait_for_claim(engine, pool, &arguments.wait, Some(guard)).await?.name);
     }
     let file = arguments.file.as_deref().map(SpecFile::read).transpose()?;
     let mut source = match &file {
@@ -84,7 +84,7 @@ async fn claim_or_create(engine: &Engine, arguments: &RunArgs, lease: &Lease) ->
         None => Draft { name: String::new(), ..arguments.spec.new_draft(engine)? }.into(),
     };
     source.draft = arguments.spec.apply_to(source.draft)?;
-    let outcome = execute(engine, &lease.creation(source), &Approval::default()).await;
+    let outcome = execute(engine, &guard.creation(source), &Approval::default()).await;
     let executed = outcome.map_err(|error| with_excerpts(error, file.as_ref()))?;
     Ok(executed.plan.cluster)
 }

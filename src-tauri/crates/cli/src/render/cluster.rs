@@ -4,7 +4,7 @@ use console::style;
 use skerry_core::spec::PoolField;
 use skerry_core::spec::values::label_texts;
 use skerry_core::text::{listed, printable};
-use skerry_engine::{ClusterView, Following, Status, time_left, word};
+use skerry_engine::{ClusterView, Following, Status, time_left, wire_name};
 
 use super::format::{age, explanation, non_empty, or_dash, printable_lines, table};
 
@@ -63,7 +63,12 @@ pub fn details(cluster: &ClusterView) -> Vec<String> {
 
 fn node_table(cluster: &ClusterView) -> Vec<String> {
     let rows = cluster.nodes.iter().map(|node| {
-        [printable(&node.name), or_dash(node.pool.as_ref()), word(node.state), or_dash(node.address.as_ref())]
+        [
+            printable(&node.name),
+            or_dash(node.pool.as_ref()),
+            wire_name(node.state),
+            or_dash(node.address.as_ref()),
+        ]
     });
     table(["NODE", "POOL", "STATUS", "ADDRESS"], rows)
 }
@@ -93,13 +98,13 @@ fn lifetime(cluster: &ClusterView) -> String {
 fn status_text(cluster: &ClusterView) -> String {
     let mut text = coloured_status(cluster.status);
     if let Some(last) = &cluster.last_known {
-        text.push_str(&format!(" ({} {} ago)", word(last.status), age(&last.seen_at)));
+        text.push_str(&format!(" ({} {} ago)", wire_name(last.status), age(&last.seen_at)));
     }
-    text + &cluster.marks()
+    text + &cluster.status_suffix()
 }
 
 fn coloured_status(status: Status) -> String {
-    let text = style(word(status));
+    let text = style(wire_name(status));
     let coloured = match status {
         Status::Ready => text.green(),
         Status::Failed | Status::Interrupted | Status::Missing => text.red(),
@@ -124,7 +129,7 @@ pub fn expiry_note(expires_at: &str) -> String {
 
 /// Returns the path of the spec file that a cluster follows, and whether its changes are applied unasked.
 pub fn followed_file(following: &Following) -> String {
-    printable(&format!("{}, with auto-apply {}", following.path.display(), word(following.auto_apply)))
+    printable(&format!("{}, with auto-apply {}", following.path.display(), wire_name(following.auto_apply)))
 }
 
 /// Returns a line for each thing that needs the user's attention, with the command that deals with it.

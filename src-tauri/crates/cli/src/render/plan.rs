@@ -6,7 +6,7 @@
 use console::{Style, measure_text_width};
 use skerry_core::plan::{Action, Change, Effect, Impact, Plan};
 use skerry_core::text::{counted, printable};
-use skerry_engine::word;
+use skerry_engine::wire_name;
 
 /// How many lines of a new object are shown. A CRD can have thousands.
 const MAX_LINES_OF_NEW_OBJECT: usize = 60;
@@ -24,7 +24,7 @@ pub fn diff(plan: &Plan, plain: &Style) -> Vec<String> {
             Impact::Destructive => plain.clone().red().bold(),
         };
         let heading = colour_by_sign(&format!("{} {:width$}", sign(action), action.summary), plain);
-        lines.push(format!("  {heading}  {}", impact_style.apply_to(word(action.impact))));
+        lines.push(format!("  {heading}  {}", impact_style.apply_to(wire_name(action.impact))));
         lines.extend(action.details.iter().map(|detail| format!("      {}", colour_by_sign(detail, plain))));
         lines.extend(object_lines(action, plain));
     }

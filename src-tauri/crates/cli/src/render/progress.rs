@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
 use skerry_core::text::printable;
-use skerry_engine::{Operation, Step, StepStatus, word};
+use skerry_engine::{Operation, Step, StepStatus, wire_name};
 
 use super::format::{note, seconds};
 use super::output::print_stderr;
@@ -128,7 +128,7 @@ fn terminal_step_line(step: &Step) -> String {
 /// Returns a step in words, for a CI log or the history.
 pub fn plain_step_line(step: &Step) -> String {
     let Some(duration) = step.duration_ms.map(seconds) else {
-        return format!("{}: {}", title(step), word(step.status));
+        return format!("{}: {}", title(step), wire_name(step.status));
     };
     let outcome = match step.status {
         StepStatus::Done => "done in",

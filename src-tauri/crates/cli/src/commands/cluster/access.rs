@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use skerry_core::text::{printable, quoted};
 use skerry_core::{Code, Error, Result};
-use skerry_engine::{Engine, Exported, Guide, Selection, Shell, Tool, ToolKind, word};
+use skerry_engine::{Engine, Exported, Guide, Selection, Shell, Tool, ToolKind, wire_name};
 
 use crate::args::cluster::KubeconfigArgs;
 use crate::args::shared::Format;
@@ -53,7 +53,7 @@ async fn export(engine: &Engine, arguments: &KubeconfigArgs, tool: Tool, output:
         kind if kind == ToolKind::Folder || arguments.dir.is_some() => {
             let folder = arguments.dir.as_deref().unwrap_or(Path::new("."));
             let should_open = !arguments.no_open;
-            engine.point_folder(name, tool, folder, should_open).await?
+            engine.export_to_folder(name, tool, folder, should_open).await?
         }
         ToolKind::Launch => return exec_tool(engine, name, tool).await,
         ToolKind::Merge => engine.merge(name, arguments.switch_context).await?,
@@ -100,7 +100,7 @@ async fn print_or_save(engine: &Engine, arguments: &KubeconfigArgs, output: Outp
 
 /// Runs a terminal tool in place of this process, which is in a terminal already.
 async fn exec_tool(engine: &Engine, name: &str, tool: Tool) -> Result<()> {
-    let mut command = engine.in_place(name, tool).await?.command();
+    let mut command = engine.terminal_command(name, tool).await?.command();
     platform::exec(&mut command).map_err(|error| Error::file("start", command.get_program().as_ref(), error))
 }
 
@@ -119,7 +119,8 @@ pub async fn env(engine: &Engine, name: &str, shell_name: Option<&str>, output: 
     let result = json!({"name": name, "shell": shell, "command": line, "env": {"KUBECONFIG": path}});
     output.result(&result, || vec![line]);
     if std::io::stdout().is_terminal() {
-        let flag = if shell_name.is_some() { format!(" --shell {}", word(shell)) } else { String::new() };
+        let flag =
+            if shell_name.is_some() { format!(" --shell {}", wire_name(shell)) } else { String::new() };
         print_stderr(&format!("To run it: {}", shell.evaluation(&format!("skerry env {name}{flag}"))));
     }
     Ok(())
@@ -170,7 +171,7 @@ pub fn exports(engine: &Engine, name: Option<&str>, output: Output) -> Result<()
         }
     }
     let rows = exports.iter().map(|export| {
-        [printable(&export.cluster), word(export.tool), word(export.state), printable(&export.path)]
+        [printable(&export.cluster), wire_name(export.tool), wire_name(export.state), printable(&export.path)]
     });
     output.list(&exports, "No exports. `skerry kubeconfig --help` shows how to make one.", || {
         table(["CLUSTER", "TO", "STATE", "PATH"], rows)

@@ -4,7 +4,7 @@ use console::Style;
 use serde_json::json;
 use skerry_core::Result;
 use skerry_core::text::{counted, listed, printable};
-use skerry_engine::{AddonView, Engine, Handover, HandoverOptions, word};
+use skerry_engine::{AddonView, Engine, GitOpsExport, GitOpsExportOptions, wire_name};
 
 use crate::args::cluster::GitopsArgs;
 use crate::render::format::{non_empty, or_dash, printable_lines, table};
@@ -25,7 +25,7 @@ fn row(addon: &AddonView) -> [String; 5] {
     [
         addon.name.clone(),
         format!("{}{}", addon.kind, if addon.once { ", once" } else { "" }),
-        word(addon.state),
+        wire_name(addon.state),
         or_dash(non_empty(listed(&addon.depends_on))),
         printable(addon.detail.as_deref().unwrap_or_default()),
     ]
@@ -61,7 +61,7 @@ pub async fn list_secrets(engine: &Engine, name: &str, output: Output) -> Result
 /// Writes a cluster's add-ons into a folder or a git repository, after showing the diff.
 pub async fn export_to_gitops(engine: &Engine, arguments: GitopsArgs, output: Output) -> Result<()> {
     let GitopsArgs { name, folder, dry_run, commit, push, message, yes } = arguments;
-    let mut export = engine.plan_handover(&name, &folder).await?;
+    let mut export = engine.plan_gitops_export(&name, &folder).await?;
     let files = counted(export.changes.len(), "file");
     if dry_run {
         let mut lines = export_diff(&export, &Style::new());
@@ -70,11 +70,11 @@ pub async fn export_to_gitops(engine: &Engine, arguments: GitopsArgs, output: Ou
         return Ok(());
     }
     print_stderr_lines(&export_diff(&export, &Style::new().for_stderr()));
-    let options = HandoverOptions { approved: Some(export.id.clone()), commit, push, message };
+    let options = GitOpsExportOptions { approved: Some(export.id.clone()), commit, push, message };
     if !yes && !export.changes.is_empty() {
         confirm(&format!("Change {files}?"), "--yes")?;
         // The files may have changed while the question was open. The approved id then no longer matches.
-        export = engine.plan_handover(&name, &folder).await?;
+        export = engine.plan_gitops_export(&name, &folder).await?;
     }
     let done = export.carry_out(&name, &options).await?;
     let mut result = json!(export);
@@ -83,7 +83,7 @@ pub async fn export_to_gitops(engine: &Engine, arguments: GitopsArgs, output: Ou
     Ok(())
 }
 
-fn export_diff(export: &Handover, plain: &Style) -> Vec<String> {
+fn export_diff(export: &GitOpsExport, plain: &Style) -> Vec<String> {
     let mut lines = Vec::new();
     for change in &export.changes {
         lines.push(plain.clone().bold().apply_to(printable(&change.file)).to_string());

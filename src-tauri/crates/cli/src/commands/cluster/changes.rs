@@ -60,7 +60,7 @@ pub async fn apply(
 /// The user has approved it once, so only two kinds of plan need more: one that loses data without being a deletion,
 /// and one with add-ons, whose files may have changed since.
 pub async fn resume(engine: &Engine, name: &str, mut approval: ApprovalFlags, output: Output) -> Result<()> {
-    let request = engine.resumption(name)?;
+    let request = engine.resume_request(name)?;
     let has_addons = matches!(&request, Request::Apply(source) if !source.draft.addons.is_empty());
     approval.yes |= !has_addons;
     approval.allow_data_loss |= matches!(request, Request::Delete { .. });

@@ -7,7 +7,7 @@ use serde_json::json;
 use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_core::text::printable;
-use skerry_engine::{Engine, HistoryQuery, LogEntry, Operation, word};
+use skerry_engine::{Engine, HistoryQuery, LogEntry, Operation, wire_name};
 
 use crate::args::cluster::HistoryArgs;
 use crate::render::format::{or_dash, printable_lines, seconds, table};
@@ -43,10 +43,10 @@ fn row(operation: &Operation) -> [String; 7] {
         operation.id.to_string(),
         or_dash(started.map(|time| time.to_zoned(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M"))),
         printable(&operation.cluster),
-        word(operation.kind),
-        word(operation.status),
+        wire_name(operation.kind),
+        wire_name(operation.status),
         or_dash(operation.duration_ms.map(seconds)),
-        word(operation.origin),
+        wire_name(operation.origin),
     ]
 }
 

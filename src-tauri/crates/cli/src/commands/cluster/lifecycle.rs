@@ -7,7 +7,7 @@ use serde_json::json;
 use skerry_core::spec::file::SpecSource;
 use skerry_core::text::counted;
 use skerry_core::{Code, Error, Result};
-use skerry_engine::{Approval, ClusterView, Engine, Operation, OperationStatus, Request, Status, word};
+use skerry_engine::{Approval, ClusterView, Engine, Operation, OperationStatus, Request, Status, wire_name};
 
 use crate::args::cluster::{CreateArgs, DeleteArgs};
 use crate::commands::shared::kubectl::{KubectlContext, point_kubectl};
@@ -127,7 +127,11 @@ pub async fn cancel(engine: &Engine, name: &str, output: Output) -> Result<()> {
     }
     let operation = engine.operation(id)?;
     output.result(&operation, || {
-        vec![format!("The {} of {name} has ended: {}.", word(operation.kind), word(operation.status))]
+        vec![format!(
+            "The {} of {name} has ended: {}.",
+            wire_name(operation.kind),
+            wire_name(operation.status)
+        )]
     });
     Ok(())
 }

@@ -32,9 +32,9 @@ pub async fn point_kubectl(engine: &Engine, name: &str, context: KubectlContext)
     }
     let access = engine.access()?;
     if access.current_cluster.as_deref() == Some(name) {
-        return Ok(printable_lines(&[engine.pointing(access.current_context.as_ref())]));
+        return Ok(printable_lines(&[engine.describe_current_context(access.current_context.as_ref())]));
     }
-    let mut lines = vec![engine.pointing(None)];
+    let mut lines = vec![engine.describe_current_context(None)];
     let path = engine.kubeconfig_path(name).await?;
     if let Some(export) =
         Shell::of_user().export(&path).or_debug("quoting the kubeconfig's path for the shell")
