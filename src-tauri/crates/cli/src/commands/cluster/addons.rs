@@ -76,7 +76,7 @@ pub async fn export_to_gitops(engine: &Engine, arguments: GitopsArgs, output: Ou
         // The files may have changed while the question was open. The approved id then no longer matches.
         export = engine.plan_gitops_export(&name, &folder).await?;
     }
-    let done = export.carry_out(&name, &options).await?;
+    let done = export.apply(&name, &options).await?;
     let mut result = json!(export);
     result["done"] = json!(done);
     output.result(&result, || printable_lines(&done));
