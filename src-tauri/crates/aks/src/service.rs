@@ -167,10 +167,10 @@ impl ManagedService for Aks {
     /// Ignores a link to another host, so that the cluster itself is watched instead.
     fn ticket(&self, response: &Response) -> Option<AsyncOperation> {
         [("azure-asyncoperation", false), ("location", true)].into_iter().find_map(|(header, is_bare)| {
-            Some(AsyncOperation {
-                url: self.client().address.resolve_link(response.header(header)?).ok()?,
-                is_bare,
-            })
+            let link = response.header(header)?;
+            let url =
+                self.client().address.resolve_link(link).or_log("following the link to an operation")?;
+            Some(AsyncOperation { url, is_bare })
         })
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use skerry_core::error::LogError;
-use skerry_core::provider::{Activity, Progress, ServiceState, Target};
+use skerry_core::provider::{Progress, ServiceState, Target};
 use skerry_core::{Code, Error, Result};
 use tokio::time::Instant;
 
@@ -229,7 +229,7 @@ impl<S: ManagedService> Reconciler<'_, S> {
         let mut retries = Retries::new();
         let mut backoff = Self::poll_backoff();
         while let Some(remote) = self.retry_during_outage(|| service.get(handle)).await? {
-            if is_accepted || remote.standing.activity == Activity::Deleting {
+            if is_accepted || remote.standing.is_deleting() {
                 backoff.wait(None).await;
                 continue;
             }

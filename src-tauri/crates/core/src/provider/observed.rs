@@ -80,8 +80,8 @@ pub struct Registry {
 pub struct ManagedStatus {
     /// The state of the cluster as a whole.
     pub state: ServiceState,
-    /// What the service is doing while `state` is `Working`. The provider derives it from the service's own word.
-    /// It is neither stored nor shown.
+    /// What the service is doing while `state` is `Working`, if the provider has classified that. It is neither stored
+    /// nor shown. Read it through [`Self::is_stopping`] and [`Self::is_deleting`].
     #[serde(skip)]
     pub activity: Activity,
     /// The spec that the cluster would match now.
@@ -95,6 +95,25 @@ pub struct ManagedStatus {
     /// What the provider needs to check a change. It is neither stored nor shown.
     #[serde(skip)]
     pub native: serde_json::Value,
+}
+
+impl ManagedStatus {
+    /// Returns whether the service is stopping the cluster.
+    pub fn is_stopping(&self) -> bool {
+        self.is_working_on(Activity::Stopping, "stop")
+    }
+
+    /// Returns whether the service is deleting the cluster.
+    pub fn is_deleting(&self) -> bool {
+        self.is_working_on(Activity::Deleting, "delet")
+    }
+
+    /// Returns whether the work under way is this `activity`. A provider need not set the field, so the service's own
+    /// word for the work counts too, if it contains `stem`.
+    fn is_working_on(&self, activity: Activity, stem: &str) -> bool {
+        let ServiceState::Working(word) = &self.state else { return false };
+        self.activity == activity || word.to_lowercase().contains(stem)
+    }
 }
 
 /// The state of a managed cluster.
@@ -123,7 +142,7 @@ pub enum Activity {
     Stopping,
     /// The cluster will be gone when the work ends.
     Deleting,
-    /// The service is doing something else, or nothing.
+    /// The service is doing something else or nothing, or the provider does not say.
     #[default]
     Other,
 }
@@ -219,4 +238,30 @@ pub struct NodeUsage {
     pub memory_bytes_limit: u64,
     /// The number of its pods, if that is known.
     pub pods: Option<u32>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn working(word: &str, activity: Activity) -> ManagedStatus {
+        ManagedStatus { state: ServiceState::Working(word.into()), activity, ..ManagedStatus::default() }
+    }
+
+    #[test]
+    fn work_is_known_by_its_activity_or_by_the_services_word() {
+        assert!(working("Halting", Activity::Stopping).is_stopping());
+        assert!(working("Removing", Activity::Deleting).is_deleting());
+        assert!(working("Stopping", Activity::Other).is_stopping());
+        assert!(working("TO-BE-DELETED", Activity::Other).is_deleting());
+
+        let scaling = working("Scaling", Activity::Other);
+        assert!(!scaling.is_stopping() && !scaling.is_deleting());
+    }
+
+    #[test]
+    fn a_failed_deletion_is_not_under_way() {
+        let state = ServiceState::Failed("deletion-failed".into());
+        assert!(!ManagedStatus { state, ..ManagedStatus::default() }.is_deleting());
+    }
 }

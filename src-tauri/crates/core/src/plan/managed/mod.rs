@@ -11,7 +11,7 @@ use super::metadata::label_differences;
 use crate::error::Problem;
 use crate::provider::capabilities::Capabilities;
 use crate::provider::change::Change;
-use crate::provider::observed::{Activity, ManagedStatus, ServiceState};
+use crate::provider::observed::{ManagedStatus, ServiceState};
 use crate::spec::fields::{Field, PoolField};
 use crate::spec::model::Cluster;
 use crate::text::{counted, listed};
@@ -133,7 +133,7 @@ impl Planner<'_> {
     fn prerequisites(&self, changes: &[Action]) -> Vec<Action> {
         let name = &self.input.wanted.name;
         match &self.status.state {
-            ServiceState::Working(work) if self.status.activity == Activity::Stopping => {
+            ServiceState::Working(work) if self.status.is_stopping() => {
                 vec![settling(work), starting(name)]
             }
             ServiceState::Working(work) => vec![settling(work)],
@@ -210,6 +210,7 @@ pub use self::plan as outline;
 mod tests {
     use super::*;
     use crate::provider::inspection::Inspection;
+    use crate::provider::observed::Activity;
     use crate::spec::values::NodeSize;
 
     #[test]
