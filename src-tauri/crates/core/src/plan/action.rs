@@ -11,7 +11,7 @@ use crate::spec::model::Cluster;
 /// The actions that would bring one cluster to its spec.
 #[derive(Clone, Debug, PartialEq, Serialize, Type)]
 pub struct Plan {
-    /// What an approval names. It changes whenever the spec, the cluster or the actions do.
+    /// The id by which a user approves the plan. It changes whenever the spec, the cluster or the actions do.
     pub id: String,
     /// The name of the cluster.
     pub cluster: String,
@@ -36,7 +36,7 @@ pub struct Action {
     pub change: Change,
     /// The Kubernetes objects that change, if the action is about an add-on.
     pub objects: Vec<ObjectDiff>,
-    /// What an approval of this action stands for. It is no part of the plan's JSON or id.
+    /// The identity under which an approval of this action is stored. It is no part of the plan's JSON or id.
     #[serde(skip)]
     pub key: ActionKey,
 }

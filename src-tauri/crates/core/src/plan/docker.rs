@@ -25,30 +25,33 @@ const NODE_KEYS: [DockerKey; 5] = [
 /// Returns why the spec needs a new cluster, if it changes an option that Kubernetes takes only once. Stating a
 /// default is no change.
 pub(super) fn reason_to_replace(old: &Spec, new: &Spec) -> Option<String> {
-    let was = &old.docker;
-    let is = &new.docker;
+    let before = &old.docker;
+    let after = &new.docker;
     let kept_pools =
         new.node_pools.iter().map(|pool| pool.name.as_str()).filter(|name| old.pool(name).is_some());
     let patches_differ = kept_pools.map(Some).chain([None]).any(|pool| patches_differ(old, new, pool));
     let changed = flagged([
-        (DockerKey::Network, was.network != is.network),
-        (DockerKey::ApiAddress, was.api_address.unwrap_or(LOOPBACK) != is.api_address.unwrap_or(LOOPBACK)),
-        (DockerKey::PodSubnet, was.pod_range() != is.pod_range()),
-        (DockerKey::ServiceSubnet, was.service_range() != is.service_range()),
-        (DockerKey::Cni, was.cni() != is.cni()),
-        (DockerKey::KubeProxy, was.kube_proxy() != is.kube_proxy()),
-        (DockerKey::FeatureGates, was.feature_gates != is.feature_gates),
-        (DockerKey::RuntimeConfig, was.runtime_config != is.runtime_config),
+        (DockerKey::Network, before.network != after.network),
+        (
+            DockerKey::ApiAddress,
+            before.api_address.unwrap_or(LOOPBACK) != after.api_address.unwrap_or(LOOPBACK),
+        ),
+        (DockerKey::PodSubnet, before.pod_range() != after.pod_range()),
+        (DockerKey::ServiceSubnet, before.service_range() != after.service_range()),
+        (DockerKey::Cni, before.cni() != after.cni()),
+        (DockerKey::KubeProxy, before.kube_proxy() != after.kube_proxy()),
+        (DockerKey::FeatureGates, before.feature_gates != after.feature_gates),
+        (DockerKey::RuntimeConfig, before.runtime_config != after.runtime_config),
         (DockerKey::KubeadmPatches, patches_differ),
     ]);
     (!changed.is_empty()).then(|| format!("Only a new cluster can have another {}", listed(changed)))
 }
 
-/// Compares what the patches of a node do, and not how they are written.
+/// Returns whether the kubeadm patches of a node differ in what they do. How they are written does not count.
 fn patches_differ(old: &Spec, new: &Spec, pool: Option<&str>) -> bool {
-    let was = old.kubeadm_patches(pool).map(|patch| (&patch.kind, &patch.api_version, &patch.edit));
-    let is = new.kubeadm_patches(pool).map(|patch| (&patch.kind, &patch.api_version, &patch.edit));
-    was.ne(is)
+    let before = old.kubeadm_patches(pool).map(|patch| (&patch.kind, &patch.api_version, &patch.edit));
+    let after = new.kubeadm_patches(pool).map(|patch| (&patch.kind, &patch.api_version, &patch.edit));
+    before.ne(after)
 }
 
 /// Returns the entries of `list` that `other` lacks.
@@ -126,6 +129,7 @@ pub fn host_integration(found: &Inspection, spec: &Spec) -> Vec<Action> {
     actions
 }
 
+/// Returns the action that opens and closes ports on the host, if the open ones differ from the spec's.
 fn publishing(found: &Inspection, spec: &Spec) -> Option<Action> {
     let open = found.surroundings.published_entries();
     let wanted = spec.published_entries();

@@ -1,4 +1,4 @@
-//! What in a plan is drift, what may be applied unasked, and the spec that accepts what has been found.
+//! Finds the drift in a plan, decides whether a plan needs approval, and writes drift back into a spec.
 
 use serde_json::{Value, json};
 
@@ -10,8 +10,8 @@ use crate::spec::docker::port::Port;
 use crate::spec::model::Spec;
 use crate::spec::values::NodeSize;
 
-/// The fields that may be set unasked, as far as no other rule of [`reason_to_ask`] objects. Any other field waits
-/// for approval, and so does one that specs gain later.
+/// The fields that may be set without approval, unless another rule of [`reason_to_ask`] objects. Any other field
+/// waits for approval, and so does one that specs gain later.
 const SAFE_FIELDS: &[&str] = &[
     "connection",
     "release",
@@ -45,7 +45,7 @@ pub fn drift(plan: &Plan) -> Vec<&Action> {
         .collect()
 }
 
-/// Returns why the way from `old` to `new` needs a person's approval, or `None` if it may be applied unasked.
+/// Returns why the plan from `old` to `new` needs a person's approval, or `None` if it may be applied without one.
 pub fn reason_to_ask(plan: &Plan, old: &Spec, new: &Spec) -> Option<&'static str> {
     let is_billed = plan.billing.is_some();
     if plan.loses_data() {
@@ -54,7 +54,7 @@ pub fn reason_to_ask(plan: &Plan, old: &Spec, new: &Spec) -> Option<&'static str
     if is_billed && plan.actions.iter().any(may_cost) {
         return Some("it may be billed");
     }
-    // A file that is cut short looks like a wish to remove things.
+    // A file that was only half saved reads like a request to remove things, so no removal is automatic.
     if plan.actions.iter().any(removes) || lacks(&stated_by_user(new, plan), &stated_by_user(old, plan)) {
         return Some("it removes something");
     }
@@ -83,6 +83,7 @@ fn may_cost(action: &Action) -> bool {
     !matches!(action.change, Change::Record | Change::RemoveAddon { .. })
 }
 
+/// Returns whether the action removes nodes, an add-on or one of an add-on's objects.
 fn removes(action: &Action) -> bool {
     matches!(action.change, Change::RemoveNodes { .. } | Change::RemoveAddon { .. })
         || action.objects.iter().any(|object| object.effect == Effect::Remove)
@@ -106,6 +107,7 @@ fn opens_more(old: &Spec, new: &Spec) -> bool {
         || new.all_mounts().iter().any(|mount| !old_mounts.contains(mount))
 }
 
+/// Returns the ports that other computers can reach.
 fn exposed_ports(spec: &Spec) -> Vec<Port> {
     spec.port_mappings()
         .into_iter()
@@ -114,8 +116,8 @@ fn exposed_ports(spec: &Spec) -> Vec<Port> {
         .collect()
 }
 
-/// Returns whether a change may be made unasked. A rebuild may not, since it can come from a file that the spec names,
-/// such as a CA certificate.
+/// Returns whether a change may be made without approval. A rebuild may not, since it can come from a file that the
+/// spec names, such as a CA certificate.
 fn is_safe(change: &Change) -> bool {
     match change {
         Change::Repair { .. }

@@ -18,7 +18,7 @@ pub struct PlanInput<'a> {
     pub recorded: &'a Cluster,
     /// The spec that the plan leads to.
     pub wanted: &'a Cluster,
-    /// The release that `wanted` comes down to.
+    /// The release that `wanted` resolves to.
     pub release: Release,
     /// The cluster as it is now.
     pub found: &'a Inspection,
@@ -40,7 +40,9 @@ pub struct PlanDraft {
 /// Whether a cluster that is replaced still has data to lose.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Data {
+    /// Deleting the cluster destroys its data.
     Present,
+    /// The data has been lost already, so the deletion destroys nothing.
     Gone,
 }
 

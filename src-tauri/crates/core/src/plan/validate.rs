@@ -75,6 +75,7 @@ pub fn excuse_running_names(problems: &mut Vec<Problem>, spec: &Spec, running: &
     }
 }
 
+/// Refuses a spec with more nodes or pools than the connection allows.
 fn total_problem(spec: &Spec, capabilities: &Capabilities) -> Option<Problem> {
     let nodes = spec.node_count();
     if let Some(host) = capabilities.host

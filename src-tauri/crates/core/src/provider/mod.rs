@@ -1,4 +1,4 @@
-//! The seam between the engine and the places where clusters run: the traits, and the values that cross them.
+//! The interface between the engine and the places where clusters run: the traits, and the values that cross them.
 
 pub(crate) mod capabilities;
 pub(crate) mod change;

@@ -29,10 +29,10 @@ pub struct Target {
     pub folder: PathBuf,
 }
 
-/// What only the provider can tell about a spec.
+/// The result of the checks on a spec that only its provider can make.
 #[derive(Clone, Debug, Default)]
 pub struct PreflightResult {
-    /// The release that the spec comes down to, if that is known before a download.
+    /// The release that the spec resolves to, if that is known before a download.
     pub release: Option<Release>,
     /// What rules the spec out.
     pub problems: Vec<Problem>,
@@ -106,7 +106,8 @@ pub trait Provider: Send + Sync {
         Ok(survey.clusters.into_iter().find(|cluster| cluster.id == target.id))
     }
 
-    /// Writes into the spec what this process's environment adds to it, for another process to build from.
+    /// Writes the defaults that come from this process's environment into the spec, so that another process builds the
+    /// same cluster from it.
     fn pin(&self, _: &mut Spec) {}
 
     /// Looks closely at a cluster that was last given the spec `recorded`, to plan its way to the target's.
@@ -183,7 +184,7 @@ pub trait Provider: Send + Sync {
     }
 }
 
-/// What only a managed service does.
+/// The operations that only a managed service has, such as billing and adoption.
 #[async_trait]
 pub trait Managed: Send + Sync {
     /// Returns whether the service can stop a cluster and start it again.

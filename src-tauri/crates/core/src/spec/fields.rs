@@ -74,7 +74,7 @@ impl Field {
         }
     }
 
-    /// Returns the field's whole path, such as `spec.docker.image`.
+    /// Returns the field's full path, such as `spec.docker.image`.
     pub fn path(self) -> String {
         format!("spec.{}", self.key())
     }
@@ -169,7 +169,7 @@ impl PoolField {
         }
     }
 
-    /// Returns the field's whole path in the pool at `pool_index`.
+    /// Returns the field's full path in the pool at `pool_index`.
     pub fn path(self, pool_index: usize) -> String {
         pool_field(pool_index, self.key())
     }

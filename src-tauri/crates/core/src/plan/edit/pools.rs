@@ -63,10 +63,12 @@ pub(super) fn plan(
     }
 }
 
+/// Returns those of the `nodes` that belong to the pool.
 fn members<'a>(nodes: &[&'a InspectedNode], pool: &str) -> Vec<&'a InspectedNode> {
     nodes.iter().copied().filter(|node| node.pool.as_deref() == Some(pool)).collect()
 }
 
+/// Returns the action that adds the nodes that a pool lacks, if it lacks any.
 fn growth(input: &PlanInput, pool: &NodePool) -> Option<Action> {
     let present = input.found.pool_nodes(&pool.name).count() as u32;
     let count = pool.count.checked_sub(present).filter(|count| *count > 0)?;
@@ -109,6 +111,7 @@ fn too_few_pod_ranges(input: &PlanInput, leaving: usize) -> Option<Problem> {
     })
 }
 
+/// Returns the action that gives a pool's `nodes` the size in the spec, if any has another.
 fn resize(input: &PlanInput, pool: &NodePool, nodes: &[&InspectedNode]) -> Option<Action> {
     let host = input.host;
     let wanted = pool.size_on(host);
@@ -171,6 +174,7 @@ fn too_little_memory(index: usize, pool: &NodePool, nodes: &[&InspectedNode]) ->
     ))
 }
 
+/// Returns the action that drains and removes these `nodes` of a pool, with a line for each loss that this causes.
 fn removal(input: &PlanInput, pool: &str, nodes: &[&InspectedNode]) -> Action {
     let names: Vec<_> = nodes.iter().map(|node| node.name.clone()).collect();
     let present = input.found.pool_nodes(pool).count();

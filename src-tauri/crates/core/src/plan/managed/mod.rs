@@ -86,6 +86,7 @@ pub fn settling(work: &str) -> Action {
         .with([format!("The service reports {work}")])
 }
 
+/// Everything that the plan for one managed cluster is made from.
 struct Planner<'a> {
     input: &'a PlanInput<'a>,
     status: &'a ManagedStatus,
@@ -106,8 +107,9 @@ impl Planner<'_> {
         }
     }
 
-    /// The service says which releases may be skipped. Where it offers no step towards the spec's release, the plan is
-    /// refused instead of replacing the cluster, since the offer may be back soon and the data would not.
+    /// Returns why the spec's release needs a new cluster, if it does. The service says which releases may be skipped.
+    /// Where it offers no step towards the spec's release, the plan is refused instead of replacing the cluster, since
+    /// the offer may be back soon and the data would not.
     fn reason_not_to_upgrade(&self) -> Option<String> {
         let to = self.input.release;
         if to <= self.input.found.release {

@@ -14,9 +14,9 @@ const RESERVED_TARGETS: [&str; 10] =
 /// A file or folder of the host, and where a node sees it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Mount {
-    /// The whole path on the host.
+    /// The absolute path on the host.
     pub source: String,
-    /// The whole path in the node.
+    /// The absolute path in the node.
     pub target: String,
     /// Whether the node may only read it.
     pub is_read_only: bool,
@@ -54,7 +54,7 @@ pub fn is_engines_path(path: &str) -> bool {
     path.starts_with('/') && Path::new(path).is_relative()
 }
 
-/// Refuses a relative path. Those of a spec file have been made whole before they get here.
+/// Refuses a relative path. The paths of a spec file have been made absolute before they get here.
 pub fn require_absolute(path: &str) -> Result<(), ValueError> {
     if Path::new(path).is_absolute() {
         return Ok(());
@@ -66,16 +66,16 @@ pub fn require_absolute(path: &str) -> Result<(), ValueError> {
 
 /// Joins a path to a folder, and tidies `.` and `..` away as a shell's `cd` does.
 pub fn resolve(folder: &Path, path: &str) -> String {
-    let mut whole = PathBuf::new();
+    let mut resolved = PathBuf::new();
     for component in folder.join(path).components() {
         match component {
             Component::ParentDir => {
-                whole.pop();
+                resolved.pop();
             }
-            other => whole.push(other),
+            other => resolved.push(other),
         }
     }
-    whole.display().to_string()
+    resolved.display().to_string()
 }
 
 impl Mount {

@@ -266,7 +266,8 @@ impl AddonSection {
         }
     }
 
-    /// A draft has one kind and one namespace, so a second of either is a problem of the add-on at `path`.
+    /// Returns the draft of the add-on at `path`. A draft has one kind and one namespace, so a second of either is
+    /// added to `problems`.
     fn into_draft(self, path: &str, problems: &mut Vec<Problem>) -> AddonDraft {
         let kinds: Vec<_> = AddonKind::ALL.iter().copied().filter(|kind| self.has_content(*kind)).collect();
         if let [first, second, ..] = kinds[..] {

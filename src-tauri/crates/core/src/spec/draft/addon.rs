@@ -207,7 +207,7 @@ fn parse_url(text: &str) -> Result<String, ValueError> {
     }
 }
 
-/// Reads a URL or a whole path.
+/// Reads a URL or an absolute path.
 fn parse_location(text: &str) -> Result<String, ValueError> {
     if is_url(text) {
         return parse_url(text);

@@ -27,8 +27,8 @@ impl Draft {
         }
     }
 
-    /// Makes the paths of a spec file whole. Those that start with `~/` begin at `home`, and other relative ones at
-    /// `folder`.
+    /// Makes the paths of a spec file absolute. Those that start with `~/` begin at `home`, and other relative ones
+    /// at `folder`.
     pub fn anchor(&mut self, folder: &Path, home: Option<&Path>) {
         self.map_paths(|path| match (path.strip_prefix("~/"), home) {
             (Some(rest), Some(home)) => resolve(home, rest),
@@ -36,7 +36,7 @@ impl Draft {
         });
     }
 
-    /// Makes the paths whole that start with `~`, in a draft that has no folder of its own, such as a form's. Other
+    /// Expands `~` at the start of each path, in a draft that has no folder of its own, such as a form's. Other
     /// relative paths stay, and are refused when the draft is read.
     pub fn with_home(&self, home: Option<&Path>) -> Self {
         let mut draft = self.clone();

@@ -54,22 +54,22 @@ struct Importer {
     walker: Walker,
     draft: Draft,
     /// The ports that kind would open to the whole network, and Skerry opens on loopback only.
-    narrowed_ports: Vec<String>,
+    loopback_only_ports: Vec<String>,
 }
 
 /// Reads a config for kind as the draft of the same cluster.
 pub fn import(root: &Node) -> SpecSource {
     let mut importer = Importer::default();
     importer.cluster(root);
-    let Importer { walker, draft, narrowed_ports } = importer;
-    let narrowing = (!narrowed_ports.is_empty()).then(|| {
+    let Importer { walker, draft, loopback_only_ports } = importer;
+    let loopback_note = (!loopback_only_ports.is_empty()).then(|| {
         format!(
             "kind opens these ports to the whole network, and Skerry to this computer only: {}. \
              To open one to others, state its address as 0.0.0.0.",
-            listed(narrowed_ports)
+            listed(loopback_only_ports)
         )
     });
-    let notes = narrowing.into_iter().collect();
+    let notes = loopback_note.into_iter().collect();
     SpecSource { draft, problems: walker.problems, notes, is_imported: true, lines: walker.lines }
 }
 
@@ -86,7 +86,7 @@ impl Importer {
                 );
             }
         }
-        let name = self.carry(&root, "name", "metadata.name");
+        let name = self.text_for_field(&root, "name", "metadata.name");
         self.draft.name = if name.is_empty() { DEFAULT_NAME.into() } else { name };
         self.draft.docker.network = DEFAULT_NAME.into();
         self.networking(root.field("networking"));
@@ -109,12 +109,15 @@ impl Importer {
                 format!("Skerry cannot honour ipFamily {} yet: its clusters are IPv4 only.", quoted(&family));
             self.refuse(&section.field("ipFamily"), message, "Remove it, or keep kind for this cluster.");
         }
-        let api_port = self.carry(&section, "apiServerPort", "spec.docker.apiPort");
-        self.draft.docker.api_port = unless_picked(api_port);
-        self.draft.docker.api_address = self.carry(&section, "apiServerAddress", "spec.docker.apiAddress");
-        self.draft.docker.pod_subnet = self.carry(&section, "podSubnet", "spec.docker.podSubnet");
-        self.draft.docker.service_subnet = self.carry(&section, "serviceSubnet", "spec.docker.serviceSubnet");
-        self.draft.docker.kube_proxy = self.carry(&section, "kubeProxyMode", "spec.docker.kubeProxy");
+        let api_port = self.text_for_field(&section, "apiServerPort", "spec.docker.apiPort");
+        self.draft.docker.api_port = fixed_port_or_empty(api_port);
+        self.draft.docker.api_address =
+            self.text_for_field(&section, "apiServerAddress", "spec.docker.apiAddress");
+        self.draft.docker.pod_subnet = self.text_for_field(&section, "podSubnet", "spec.docker.podSubnet");
+        self.draft.docker.service_subnet =
+            self.text_for_field(&section, "serviceSubnet", "spec.docker.serviceSubnet");
+        self.draft.docker.kube_proxy =
+            self.text_for_field(&section, "kubeProxyMode", "spec.docker.kubeProxy");
         if self.switch(&section, "disableDefaultCNI") {
             self.draft.docker.cni = Cni::None.to_string();
         }
@@ -132,7 +135,7 @@ impl Importer {
         let nodes = self.walker.list(field.clone());
         for (index, entry) in nodes.iter().enumerate() {
             let node = self.section(entry.clone(), NODE);
-            let image = self.carry(&node, "image", "spec.docker.image");
+            let image = self.text_for_field(&node, "image", "spec.docker.image");
             if index == 0 {
                 self.draft.image = image;
             } else if image != self.draft.image {
@@ -191,6 +194,7 @@ impl Importer {
         }
     }
 
+    /// Reads the ports, mounts, labels and patches of a node, which become the spec's section `path`.
     fn node(&mut self, node: &Mapping, path: &str) -> NodeDraft {
         self.note_line(&node.field("labels"), &format!("{path}.labels"));
         let mut each = |key: &str, ours: &str, read: fn(&mut Self, Cursor) -> String| -> Vec<String> {
@@ -209,6 +213,7 @@ impl Importer {
         }
     }
 
+    /// Reads an entry of `extraPortMappings`, and returns it as a spec writes a port.
     fn port(&mut self, field: Cursor) -> String {
         let port = self.section(field, PORT);
         let node = self.text(&port, "containerPort");
@@ -216,7 +221,7 @@ impl Importer {
         let address = self.text(&port, "listenAddress");
         let protocol = self.text(&port, "protocol");
         let node = if node.is_empty() { "0".into() } else { node };
-        let mut text = match (address.as_str(), unless_picked(host)) {
+        let mut text = match (address.as_str(), fixed_port_or_empty(host)) {
             ("" | "127.0.0.1", host) if host.is_empty() => node,
             ("" | "127.0.0.1", host) => format!("{host}:{node}"),
             (address, host) if address.contains(':') => format!("[{address}]:{host}:{node}"),
@@ -226,11 +231,12 @@ impl Importer {
             text += &format!("/{}", protocol.to_lowercase());
         }
         if address.is_empty() {
-            self.narrowed_ports.push(printable(&text));
+            self.loopback_only_ports.push(printable(&text));
         }
         text
     }
 
+    /// Reads an entry of `extraMounts`, and returns it as a spec writes a mount.
     fn mount(&mut self, field: Cursor) -> String {
         let mount = self.section(field, MOUNT);
         let propagation = match self.text(&mount, "propagation").as_str() {
@@ -283,6 +289,7 @@ impl Importer {
         entries.into_iter().enumerate().map(read).collect()
     }
 
+    /// Opens a map, and notes a problem for each key that is not `known`.
     fn section<'a>(&mut self, field: Cursor<'a>, known: &[&str]) -> Mapping<'a> {
         self.walker.mapping(field, known, |key, line| {
             let remedy = match nearest(key, known.iter().copied()) {
@@ -308,8 +315,8 @@ impl Importer {
         })
     }
 
-    /// Reads a value that becomes the spec's field `path`.
-    fn carry(&mut self, section: &Mapping, key: &str, path: &str) -> String {
+    /// Reads a value that becomes the spec's field `path`, and notes its line under that path.
+    fn text_for_field(&mut self, section: &Mapping, key: &str, path: &str) -> String {
         self.note_line(&section.field(key), path);
         self.text(section, key)
     }
@@ -325,7 +332,7 @@ impl Importer {
     }
 }
 
-/// Leaves out a port number that asks for a free port: with 0 kind picks one, and with -1 Docker does.
-fn unless_picked(port: String) -> String {
+/// Returns the port number, or nothing if it asks for a free port: with 0 kind picks one, and with -1 Docker does.
+fn fixed_port_or_empty(port: String) -> String {
     if ["0", "-1"].contains(&port.as_str()) { String::new() } else { port }
 }

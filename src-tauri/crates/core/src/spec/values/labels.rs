@@ -164,7 +164,7 @@ serde_as_text!(Taint);
 pub struct NodeMetadata {
     /// The labels, without those that Kubernetes and Skerry set on every node.
     pub labels: Labels,
-    /// The taints, without those that Kubernetes sets while a node is unwell.
+    /// The taints, without those that Kubernetes sets while a node is unhealthy.
     pub taints: BTreeSet<Taint>,
 }
 

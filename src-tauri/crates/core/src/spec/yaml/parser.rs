@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StructureStyle};
 
 use super::tree::{Entry, Form, Node, Value};
 use crate::error::Problem;
@@ -32,7 +32,7 @@ struct OpenCollection {
     anchor: usize,
     is_map: bool,
     children: Vec<Node>,
-    /// The weight of all that came before it, from which its own follows at its end.
+    /// The total weight when the collection began. Its own weight is what the total has grown by when it ends.
     before: Weight,
 }
 
@@ -67,7 +67,7 @@ fn syntax_problem(text: &str, error: &granit_parser::ScanError) -> Problem {
     let line = error.marker().line();
     // A parser often notices a mistake only on the line after it.
     let near: Vec<_> = text.lines().skip(line.saturating_sub(2)).take(2).collect();
-    if error.info().contains("recursion") || error.info().contains("nesting") {
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
         return too_deep(line as u32);
     }
     let remedy = if text.trim_start().starts_with("```") {
@@ -89,6 +89,7 @@ fn too_deep(line: u32) -> Problem {
 }
 
 impl Builder {
+    /// Adds one event of the parser to the trees.
     fn take(&mut self, event: Event, line: u32, span: Range<usize>) -> Result<(), Problem> {
         let before = self.total;
         let is_map = matches!(event, Event::MappingStart(..));
@@ -168,6 +169,7 @@ impl Builder {
         self.place(node);
     }
 
+    /// Adds a finished node to the innermost open collection, or else to the documents.
     fn place(&mut self, node: Node) {
         self.open.last_mut().map_or(&mut self.documents, |open| &mut open.children).push(node);
     }
