@@ -181,4 +181,12 @@ mod tests {
         spec.docker.registry = Some(5001);
         assert_eq!(hash(spec), Some(hex::encode(Sha256::digest("[[],5001,{},[],[],[]]"))));
     }
+
+    #[test]
+    fn the_config_hash_has_mounts_as_the_spec_writes_them() {
+        let mut spec = Spec::default();
+        spec.docker.mounts.push("/source:/data:ro".parse().unwrap());
+        let settings = machine_settings(&spec, &NodeIdentity::control_plane("demo"), Vec::new());
+        assert_eq!(settings.to_string(), r#"[["/source:/data:ro"],null,{},[],[],[]]"#);
+    }
 }

@@ -9,7 +9,7 @@
 //! | [`kubeadm`] | kubeadm's documents, and the user's patches to them |
 //! | [`context`] | All of the above for one cluster |
 //! | [`files`] | The files that a node is given |
-//! | [`runtime`], `session` | What a runtime has to provide, and an operation's hold on it |
+//! | [`runtime`], `session` | What a runtime has to provide, and what an operation works with |
 //! | [`health`] | Waiting for a cluster, and explaining why a wait failed |
 //! | `bootstrap` | The way from a machine to a registered node |
 //! | [`operations`], [`inspect`] | What a provider calls |

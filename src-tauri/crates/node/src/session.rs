@@ -1,4 +1,4 @@
-//! What an operation holds while it works on a cluster through its API server.
+//! What an operation needs while it works on a cluster through its API server.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,7 +9,7 @@ use skerry_core::provider::Progress;
 use crate::context::ClusterContext;
 use crate::runtime::NodeRuntime;
 
-/// One operation's hold on a cluster: on its machines, its stored state and its API.
+/// One operation's access to a cluster: to its machines, its stored state and its API.
 pub struct Session<'a> {
     pub runtime: &'a dyn NodeRuntime,
     pub context: ClusterContext,

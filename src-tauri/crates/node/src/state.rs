@@ -173,4 +173,33 @@ mod tests {
     fn the_bootstrap_mode_is_stored_as_the_sequence() {
         assert_eq!(serde_json::json!(ClusterState::example().unwrap())["sequence"], "fast");
     }
+
+    #[test]
+    fn a_stored_state_is_written_back_as_it_was_read() {
+        let identity = serde_json::json!({"certificate": "c", "key": "k"});
+        let authority = serde_json::json!({"name": "n", "identity": identity});
+        let stored = serde_json::json!({
+            "image": {"reference": "node", "id": "id", "version": "v1.34.3", "release": "1.34"},
+            "subnet": "10.213.4.0/24",
+            "mtu": 1400,
+            "api_port": 20_001,
+            "api_address": "0.0.0.0",
+            "sequence": "kubeadm",
+            "certificates": {"/ca.pem": ["text"]},
+            "picked_ports": {"web": 20_002},
+            "keys": {
+                "cluster": authority,
+                "front_proxy": authority,
+                "etcd": authority,
+                "service_account_key": "k",
+                "service_account_public_key": "p",
+                "admin": identity,
+                "super_admin": identity,
+            },
+            "uses_cache": false,
+            "upgrade": {"data_paths": ["/data"]},
+        });
+        let state: ClusterState = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(serde_json::json!(state), stored);
+    }
 }

@@ -2,7 +2,7 @@
 
 use futures::future::try_join_all;
 use skerry_core::Result;
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 
 use super::kubeadm;
 use crate::files::kubeadm::init_phase;

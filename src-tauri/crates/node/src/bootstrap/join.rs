@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 use skerry_core::Result;
 use skerry_core::error::LogError;
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 
 use super::{control_plane, kubeadm, registration, routes};
 use crate::health::{crashes, status};

@@ -1,5 +1,5 @@
 //! Joins up the pod networks of nodes whose addresses or pod ranges were not known before their boot.
-//! kindnet does the same, but its first look is at an empty cache, and its next comes ten seconds later.
+//! kindnet does the same, but its first pass finds its cache of nodes empty, and the next comes ten seconds later.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use ipnet::Ipv4Net;
 use k8s_openapi::api::core::v1::Node;
 use kube::{Api, ResourceExt};
 use skerry_core::error::LogError;
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 
 use crate::files::{self, paths};
 use crate::runtime::{Machine, MachineState};

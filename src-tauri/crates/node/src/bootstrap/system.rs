@@ -10,7 +10,7 @@ use serde_json::json;
 use skerry_core::error::LogError;
 use skerry_core::spec::values::Release;
 use skerry_core::{Error, Result};
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 
 use super::manifests::{self, OWN_PROVISIONER};
 use crate::context::ClusterContext;

@@ -74,8 +74,11 @@ fn parse(text: &str) -> Result<Patch, ValueError> {
 ///
 /// Without the original, only the patches themselves are checked.
 pub fn config(original: Option<&str>, options: &DockerOptions) -> Result<String, Problem> {
-    let parsed =
-        original.and_then(|text| toml::from_str(text).or_log("reading the image's containerd configuration"));
+    let parsed = original.and_then(|text| {
+        // The parser's whole error quotes a line of the file, which could hold a registry's password.
+        let parsed = toml::from_str(text).map_err(|error| error.message().to_owned());
+        parsed.or_log("reading the image's containerd configuration")
+    });
     let mut config: Value = parsed.unwrap_or(json!({}));
     for (index, text) in options.containerd_patches.iter().enumerate() {
         let field = format!("spec.docker.containerdPatches[{index}]");

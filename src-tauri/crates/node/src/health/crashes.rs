@@ -65,7 +65,7 @@ impl Exit {
     }
 
     fn ends_with_any(&self, phrases: &[&str]) -> bool {
-        let last = self.last_errors.last().map(|words| words.to_lowercase()).unwrap_or_default();
+        let last = self.last_errors.last().map(|error| error.to_lowercase()).unwrap_or_default();
         phrases.iter().any(|phrase| last.contains(phrase))
     }
 

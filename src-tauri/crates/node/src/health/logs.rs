@@ -6,13 +6,12 @@ use futures::future::join_all;
 use jiff::Timestamp;
 use skerry_core::error::LogError;
 use skerry_core::provider::Progress;
-use tokio::time::timeout;
 
 use crate::runtime::{Machine, MachineStatus, NodeRuntime, last_lines};
 
 const LINES_KEPT: usize = 300;
 const LINES_SHOWN: usize = 8;
-/// A machine that has not given its boot signal by now never will.
+/// How long to wait for a boot signal. Logs are read long after the boot, so a machine that has none by then is broken.
 const BOOT_SIGNAL_TIMEOUT: Duration = Duration::from_secs(3);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 /// Older errors are not shown. Every component logs some while it starts, and repeats whatever still matters.
@@ -90,15 +89,15 @@ async fn read_node(runtime: &dyn NodeRuntime, status: &MachineStatus) -> NodeLog
 pub(crate) async fn try_connect(
     runtime: &dyn NodeRuntime,
     status: &MachineStatus,
-    limit: Duration,
+    timeout: Duration,
 ) -> Option<Machine> {
-    let connecting = timeout(limit, runtime.booted(&status.node));
+    let connecting = tokio::time::timeout(timeout, runtime.booted(&status.node));
     connecting.await.or_debug("waiting for a node's boot signal")?.or_debug("reaching a node for its logs")
 }
 
 /// Returns what a script that reads logs prints, if it succeeds in time.
-pub(crate) async fn try_read(machine: &Machine, script: &str, limit: Duration) -> Option<String> {
-    let reading = timeout(limit, machine.run("read its logs", script));
+pub(crate) async fn try_read(machine: &Machine, script: &str, timeout: Duration) -> Option<String> {
+    let reading = tokio::time::timeout(timeout, machine.run("read its logs", script));
     reading.await.or_debug("waiting for a node's logs")?.or_debug("reading a node's logs")
 }
 

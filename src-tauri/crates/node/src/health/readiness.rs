@@ -12,7 +12,7 @@ use skerry_core::provider::Step;
 use skerry_core::spec::Spec;
 use skerry_core::spec::docker::Cni;
 use skerry_core::{Error, Result};
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 
 use super::status::{self, DNS_PODS};
 use super::{WAIT_TIMEOUT, crashes};

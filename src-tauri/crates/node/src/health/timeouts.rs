@@ -14,7 +14,7 @@ use super::crashes::{self, Exit};
 use crate::host::HostInfo;
 use crate::runtime::{Machine, MachineStatus, NodeRuntime};
 
-/// A step that has advanced within this time gets as much again.
+/// How far a step's deadline is put off, if the step has advanced within that same time before the deadline.
 const EXTENSION: Duration = Duration::from_secs(60);
 const MAX_EXTENSIONS: u32 = 12;
 const ASK_TIMEOUT: Duration = Duration::from_secs(15);
@@ -23,15 +23,24 @@ const ASK_TIMEOUT: Duration = Duration::from_secs(15);
 /// A container that keeps crashing soon waits for longer than that between its starts.
 const RECENT_STARTS: &str = "find /var/log/pods -mindepth 1 -maxdepth 2 -path '*/kube-system_*' -newermt \"-$1 seconds\" -print -quit";
 
-/// Each pressure file has the name of its shortage, and the percentage of time from which that explains a timeout.
-const PRESSURES: [(&str, &str, f32); 3] = [
-    ("/proc/pressure/memory", "a lack of memory", 20.0),
-    ("/proc/pressure/cpu", "a starved processor", 70.0),
-    ("/proc/pressure/io", "a slow disk", 50.0),
+/// The kernel's measures of pressure, in the order in which they are blamed.
+const PRESSURES: [Pressure; 3] = [
+    Pressure { path: "/proc/pressure/memory", shortage: "a lack of memory", threshold: 20.0 },
+    Pressure { path: "/proc/pressure/cpu", shortage: "a starved processor", threshold: 70.0 },
+    Pressure { path: "/proc/pressure/io", shortage: "a slow disk", threshold: 50.0 },
 ];
 const LOAD: &str = "/proc/loadavg";
 /// The load from which a timeout is explained, on a kernel that does not measure pressure.
 const STARVING_LOAD_PER_CORE: f32 = 4.0;
+
+/// A file in which the kernel tells how long programs had to wait for one resource.
+struct Pressure {
+    path: &'static str,
+    /// What the user is told is the cause of a timeout.
+    shortage: &'static str,
+    /// The percentage of time spent waiting from which the shortage explains a timeout.
+    threshold: f32,
+}
 
 /// Passes progress on, and puts off a step's deadline while pods are starting or the step's detail changes.
 /// The user's own limit for the whole operation is not put off.
@@ -100,11 +109,11 @@ impl Progress for ExtendingProgress<'_> {
         self.inner.log(source, text);
     }
 
-    fn interruption(&self, limit: Duration) -> BoxFuture<'_, Error> {
+    fn interruption(&self, timeout: Duration) -> BoxFuture<'_, Error> {
         // All deadlines count from now, so that each tells the whole time that has passed.
-        let first = self.inner.interruption(limit);
+        let first = self.inner.interruption(timeout);
         let later: Vec<_> =
-            (1..=MAX_EXTENSIONS).map(|count| self.inner.interruption(limit + EXTENSION * count)).collect();
+            (1..=MAX_EXTENSIONS).map(|count| self.inner.interruption(timeout + EXTENSION * count)).collect();
         let waiting = async move {
             let mut reason = first.await;
             for deadline in later {
@@ -176,7 +185,7 @@ pub async fn with_cause(runtime: &dyn NodeRuntime, error: Error) -> Error {
 
 /// Returns the files in which the kernel tells of shortages.
 fn gauges() -> impl Iterator<Item = &'static str> {
-    PRESSURES.iter().map(|(path, ..)| *path).chain([LOAD])
+    PRESSURES.iter().map(|pressure| pressure.path).chain([LOAD])
 }
 
 /// Names a crashing component or a shortage in the error. `exits` has each exit with the name of its node.
@@ -208,9 +217,9 @@ fn shortage(readings: &str, host: &HostInfo) -> Option<String> {
     let share = |path: &str| -> Option<f32> {
         reading(path)?.split(' ').find_map(|field| field.strip_prefix("avg60="))?.parse().ok()
     };
-    let by_pressure = PRESSURES.iter().find_map(|(path, name, least)| {
-        let share = share(path).filter(|share| share >= least)?;
-        Some(format!("{name}: programs had to wait for {share:.0}% of the last minute"))
+    let by_pressure = PRESSURES.iter().find_map(|Pressure { path, shortage, threshold }| {
+        let share = share(path).filter(|share| share >= threshold)?;
+        Some(format!("{shortage}: programs had to wait for {share:.0}% of the last minute"))
     });
     by_pressure.or_else(|| {
         let load: f32 = reading(LOAD)?.split(' ').next()?.parse().ok()?;
@@ -242,8 +251,8 @@ mod tests {
         fn notice(&self, _: &str) {}
         fn log(&self, _: &str, _: &str) {}
 
-        fn interruption(&self, limit: Duration) -> BoxFuture<'_, Error> {
-            std::future::ready(Error::new(self.0, limit.as_secs().to_string())).boxed()
+        fn interruption(&self, timeout: Duration) -> BoxFuture<'_, Error> {
+            std::future::ready(Error::new(self.0, timeout.as_secs().to_string())).boxed()
         }
     }
 

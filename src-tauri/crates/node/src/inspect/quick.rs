@@ -1,4 +1,4 @@
-//! The quickest look at a cluster, which leaves its runtime out.
+//! A quick health check of a cluster, which asks its API server and not its runtime.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use skerry_core::error::LogError;
 use skerry_core::provider::{Node, NodeState, Observed, Target};
 use skerry_core::spec::docker::Cni;
 use skerry_files::ClusterFiles;
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 
 use crate::health::status::{self, HealthReport};
 use crate::state::ClusterState;

@@ -11,7 +11,7 @@ use serde_json::Value;
 use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_core::provider::MASK;
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 use tokio::time::timeout;
 
 use crate::context::ClusterContext;

@@ -4,7 +4,7 @@ use skerry_core::provider::{Progress, Step, Target};
 use skerry_core::spec::Spec;
 use skerry_core::spec::docker::BootstrapMode;
 use skerry_core::{Code, Error, Result};
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 
 use super::services;
 use crate::bootstrap::{self, boot, control_plane, join, registration, routes, system};
@@ -100,6 +100,8 @@ impl Machines {
 }
 
 /// Returns the steps that [`create`] will report.
+///
+/// The steps up to the workers' boot are no stages, since each of them makes a value that the next one needs.
 pub fn create_steps(spec: &Spec) -> Vec<Step> {
     let booting = [
         Some(steps::get_image()),
@@ -140,7 +142,7 @@ async fn run(runtime: &dyn NodeRuntime, target: &Target, progress: &dyn Progress
     services::connect_registry(runtime, &context, progress).await?;
 
     let offer = |error| offer_kubeadm(error, mode);
-    // The control plane goes first and alone: the workers have all of its start-up to boot in.
+    // The control plane boots first and alone. The workers then boot while its API server starts.
     let starting = async {
         let machine = boot_control_plane(runtime, &mut context, progress).await?;
         let (admin_key, service_account_key) = rsa_keys.await?;
@@ -192,7 +194,7 @@ async fn prepare(runtime: &dyn NodeRuntime, spec: &Spec, image: NodeImage) -> Re
         certificates: Default::default(),
         picked_ports: Default::default(),
         keys,
-        // kubeadm's bootstrap is the way out when the fast one fails, and the cache could be why.
+        // kubeadm's bootstrap is the fallback when the fast one fails, so it avoids the cache, which could be the cause.
         uses_cache: bootstrap_mode == BootstrapMode::Fast && runtime.supports_image_cache(),
         upgrade: None,
     })
@@ -262,7 +264,7 @@ async fn boot_workers(
     boot::workers(step, &workers, progress, |node| boot::new_machine(runtime, context, node, progress)).await
 }
 
-/// Ends when every kubelet runs and the system pods are stored.
+/// Joins all nodes side by side, and returns once every kubelet runs and the system pods are stored.
 async fn join_at_once(session: &Session<'_>, machines: &Machines) -> Result<()> {
     let Session { context, client, progress, .. } = session;
     let waiting = async {
@@ -281,7 +283,7 @@ async fn join_at_once(session: &Session<'_>, machines: &Machines) -> Result<()> 
     progress.step(steps::install_system_pods(), WAIT_TIMEOUT, installing).await
 }
 
-/// Ends when the control plane is a registered node and the system pods are stored.
+/// Runs `kubeadm init`, and returns once the control plane is a registered node and the system pods are stored.
 async fn kubeadm_init(session: &Session<'_>, control_plane: &Machine) -> Result<()> {
     let Session { context, client, progress, .. } = session;
     let alone = std::slice::from_ref(control_plane);

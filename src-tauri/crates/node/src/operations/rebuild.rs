@@ -1,4 +1,4 @@
-//! Gives nodes new machines on their old volumes, which is the only way to other mounts.
+//! Gives nodes new machines on their old volumes, which is the only way to change their mounts.
 
 use skerry_core::Result;
 use skerry_kubernetes::workloads;
@@ -11,7 +11,7 @@ use crate::session::Session;
 pub async fn run(session: &mut Session<'_>, names: &[String]) -> Result<()> {
     let Session { runtime, context, client, progress, .. } = &*session;
     context.save_state()?;
-    // This comes first, since no later plan would notice that it is missing.
+    // The registry is advertised first. Once the machines are new, no later plan would notice that this is missing.
     progress.within(WAIT_TIMEOUT, runtime.advertise_registry(context, client)).await?;
     let data_paths = progress.within(WAIT_TIMEOUT, workloads::data_paths(client)).await?;
     // An upgrade or a repair may have made some of the machines anew already.

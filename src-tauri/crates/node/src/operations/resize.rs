@@ -10,7 +10,7 @@ use skerry_core::provider::Step;
 use skerry_core::spec::Spec;
 use skerry_core::spec::values::{ByteSize, NodeSize};
 use skerry_core::{Code, Error, Result};
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 
 use crate::files::kubeadm::{self, CpuLimitHistory};
 use crate::files::{FileSet, paths};

@@ -95,7 +95,7 @@ pub async fn run(session: &mut Session<'_>, request: StartRequest<'_>) -> Result
     Ok(())
 }
 
-/// One start, once its network is there.
+/// Starts the nodes of one request, on a network that has been restored.
 struct Starter<'a> {
     session: &'a Session<'a>,
     request: StartRequest<'a>,
@@ -149,7 +149,7 @@ impl Starter<'_> {
             | MachineState::Paused
             | MachineState::Restarting
             | MachineState::Stopping
-            | MachineState::Stopped => self.keep_or_retire(status).await?,
+            | MachineState::Stopped => self.resume_or_back_up(status).await?,
         };
         let machine = match kept {
             Some(machine) => machine,
@@ -166,7 +166,7 @@ impl Starter<'_> {
     }
 
     /// Boots the node's old machine, and returns it if it is to stay. Otherwise its data is backed up, if it boots at all.
-    async fn keep_or_retire(&self, status: &MachineStatus) -> Result<Option<Machine>> {
+    async fn resume_or_back_up(&self, status: &MachineStatus) -> Result<Option<Machine>> {
         let Session { runtime, context, progress, .. } = self.session;
         resize::make_room(self.session, &status.node).await?;
         let is_outdated = status.is_outdated(context);
@@ -175,8 +175,9 @@ impl Starter<'_> {
             Ok(machine) => machine,
             Err(error) => {
                 // An image that cannot boot, or a mount that has gone, is the very reason for the replacement.
-                let is_to_go = is_outdated || (is_stale && self.request.rebuilt.contains(&status.node.name));
-                if error.code != Code::Provider || !is_to_go {
+                let is_due_for_replacement =
+                    is_outdated || (is_stale && self.request.rebuilt.contains(&status.node.name));
+                if error.code != Code::Provider || !is_due_for_replacement {
                     return Err(error);
                 }
                 tracing::warn!(
@@ -197,14 +198,14 @@ impl Starter<'_> {
             },
         };
         tracing::info!(node = status.node.name, is_outdated, is_stale, "replacing a machine");
-        let retiring = async {
+        let backing_up = async {
             stop::end_pods(&machine).await?;
             if is_outdated {
                 runtime.detach_image_cache(&machine).await?;
             }
             volume_backup::back_up(&machine, data_paths).await
         };
-        progress.within(volume_backup::TIMEOUT, retiring).await?;
+        progress.within(volume_backup::TIMEOUT, backing_up).await?;
         Ok(None)
     }
 

@@ -8,9 +8,12 @@ use skerry_files::ClusterFiles;
 use tempfile::TempDir;
 
 use super::create::{create, create_steps};
+use super::start::{self, StartRequest, SystemPods};
 use super::stop::{stop, stop_steps};
 use super::update::{update, update_steps};
-use crate::runtime::{BootError, MachineState};
+use crate::context::ClusterContext;
+use crate::runtime::{BootError, MachineState, NodeRuntime};
+use crate::session::Session;
 use crate::state::ClusterState;
 use crate::steps;
 use crate::testing::{FakeRuntime, RecordingProgress};
@@ -76,6 +79,24 @@ impl Fixture {
             progress.begun()
         );
         error
+    }
+
+    /// Starts the worker alone, until its kubelet is to start or a failure.
+    async fn start_worker(&self, rebuilt: &[String], rebuild_data_paths: Option<&[String]>) -> Error {
+        let progress = RecordingProgress::cancelling_at(steps::start_kubelets());
+        let context = ClusterContext::load(self.runtime.host(), &self.target).unwrap();
+        let mut session = Session::new(&self.runtime, context, &progress).unwrap();
+        let nodes = [WORKER.into()];
+        let request =
+            StartRequest { nodes: &nodes, system_pods: SystemPods::Keep, rebuilt, rebuild_data_paths };
+        Box::pin(start::run(&mut session, request)).await.unwrap_err()
+    }
+
+    /// Returns a running cluster whose worker was made with other settings than the spec has.
+    fn with_stale_worker() -> Self {
+        let mut fixture = Self::existing(MachineState::Running, MachineState::Running);
+        fixture.runtime.statuses[1].config_hash = Some("older".into());
+        fixture
     }
 }
 
@@ -178,6 +199,50 @@ async fn a_machine_that_does_not_boot_is_replaced_only_if_it_was_to_go_anyway() 
     fixture.fail_next_boot(BootError::Other);
     assert_eq!(fixture.start().await.code, Code::Cancelled);
     assert!(fixture.runtime.calls_for(CONTROL_PLANE).starts_with("resume resume remove create"));
+}
+
+#[tokio::test]
+async fn a_stale_machine_that_works_is_rebuilt_only_once_its_data_paths_are_known() {
+    let rebuilt = [WORKER.into()];
+    let fixture = Fixture::with_stale_worker();
+    assert_eq!(fixture.start_worker(&rebuilt, None).await.code, Code::Cancelled);
+    assert_eq!(fixture.runtime.calls_for(WORKER), "write-files resume await-boot restore");
+
+    let fixture = Fixture::with_stale_worker();
+    assert_eq!(fixture.start_worker(&rebuilt, Some(&[])).await.code, Code::Cancelled);
+    assert_eq!(
+        fixture.runtime.calls_for(WORKER),
+        "write-files resume await-boot end-pods back-up remove create write-files start await-boot restore"
+    );
+}
+
+#[tokio::test]
+async fn a_stale_machine_that_does_not_boot_is_replaced_only_if_the_plan_rebuilds_it() {
+    let fixture = Fixture::with_stale_worker();
+    fixture.fail_next_boot(BootError::Other);
+    assert_eq!(fixture.start_worker(&[], None).await.code, Code::Provider);
+    assert_eq!(fixture.runtime.calls_for(WORKER), "write-files resume");
+
+    let fixture = Fixture::with_stale_worker();
+    fixture.fail_next_boot(BootError::Other);
+    assert_eq!(fixture.start_worker(&[WORKER.into()], None).await.code, Code::Cancelled);
+    assert_eq!(
+        fixture.runtime.calls_for(WORKER),
+        "write-files resume remove create write-files start await-boot restore"
+    );
+}
+
+/// An unoptimised build keeps several copies of a future on the stack, and a thread's may have only 1 MiB.
+#[test]
+fn the_futures_of_operations_are_small() {
+    let Fixture { runtime, target, .. } = &Fixture::new();
+    let progress = RecordingProgress::default();
+    let sizes = [
+        size_of_val(&create(runtime, target, &progress)),
+        size_of_val(&update(runtime, target, &[], &progress)),
+        size_of_val(&stop(runtime, &progress)),
+    ];
+    assert!(sizes.iter().all(|size| *size < 32 * 1024), "{sizes:?}");
 }
 
 #[tokio::test]

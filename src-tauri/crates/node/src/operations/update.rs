@@ -1,4 +1,4 @@
-//! Applies a plan's changes to a cluster that exists, in the best order.
+//! Applies a plan's changes to a cluster that exists, in the order that disturbs its pods least.
 
 use skerry_core::Result;
 use skerry_core::plan::Change;

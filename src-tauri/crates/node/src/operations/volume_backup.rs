@@ -12,6 +12,8 @@ use crate::session::Session;
 use crate::topology::NodeIdentity;
 
 /// A replacement has this file until it has taken over its volume.
+///
+/// This path and [`BACKUP`] are fixed, so that any version of Skerry can finish a replacement that was cut short.
 const NEEDS_RESTORE: &str = "/kind/skerry/newcomer";
 /// The archive of the data that volumes keep outside `/var`.
 const BACKUP: &str = "/var/lib/skerry-luggage.tar";

@@ -82,4 +82,12 @@ mod tests {
         let cut_short = format!("{}{}", identity.certificate, &identity.certificate[..200]);
         assert_eq!(parse(cut_short.as_bytes()), None);
     }
+
+    #[test]
+    fn the_pem_that_is_hashed_has_lines_of_64_characters() {
+        assert_eq!(
+            encode(&[0; 49]),
+            format!("{BEGIN}\n{}\nAA==\n-----END CERTIFICATE-----\n", "A".repeat(64))
+        );
+    }
 }

@@ -1,4 +1,4 @@
-//! The seam between a kubeadm cluster and whatever runs its machines.
+//! The interface between a kubeadm cluster and whatever runs its machines.
 //!
 //! A runtime serves one cluster. It implements [`NodeRuntime`] for the machines themselves, and the three traits that
 //! this requires for what surrounds them.
@@ -214,7 +214,7 @@ pub enum Removal {
 }
 
 impl dyn NodeRuntime + '_ {
-    /// Waits for the boot signal of a node's machine. This is the only way to a [`Machine`].
+    /// Waits for the boot signal of a node's machine. This is the only way to get a [`Machine`].
     pub async fn booted(&self, node: &NodeIdentity) -> Result<Machine> {
         let connection = self.connect_after_boot(node).await?;
         Ok(Machine::new(node.clone(), connection))
