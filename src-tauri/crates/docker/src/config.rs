@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+/// The variable that names the node image for specs that name none.
 pub const NODE_IMAGE_VARIABLE: &str = "SKERRY_NODE_IMAGE";
+/// The variable that lists the ranges from which clusters get their subnets.
 pub const SUBNETS_VARIABLE: &str = "SKERRY_SUBNETS";
 
 /// The provider's settings. The default is that of an empty environment.
@@ -15,19 +17,22 @@ pub struct Config {
     pub node_image: Option<String>,
     /// The ranges from which clusters get their subnets, as the user wrote them.
     pub subnets: Option<String>,
-    /// Whether the user has turned the cache of node images off.
+    /// Whether `SKERRY_IMAGE_CACHE` has turned the cache of node images off.
     pub is_image_cache_off: bool,
-    /// The value of `PATH`, by which an engine that is not running is told from one that is not installed.
+    /// The value of `PATH`, which tells a Docker that is not running from one that is not installed.
     pub search_path: OsString,
 }
 
-/// The settings by which the docker CLI finds its engine.
+/// The settings by which the docker CLI finds Docker.
 #[derive(Clone, Default)]
 pub struct EndpointConfig {
+    /// The address in `DOCKER_HOST`, which takes precedence over any context.
     pub docker_host: Option<String>,
+    /// The name in `DOCKER_CONTEXT`, which takes precedence over the docker CLI's current context.
     pub docker_context: Option<String>,
     /// The folder of the docker CLI's own settings, if it is not `~/.docker`.
     pub docker_config: Option<String>,
+    /// The folder in `XDG_RUNTIME_DIR`, where rootless Docker has its socket.
     pub runtime_dir: Option<String>,
     pub user_home: PathBuf,
 }

@@ -5,7 +5,7 @@
 //!
 //! | Modules | Subject |
 //! |---|---|
-//! | `config`, `labels`, `platform`, `client` | The environment, and the connection to the engine |
+//! | `config`, `labels`, `platform`, `client` | The environment, and the connection to Docker |
 //! | `containers` | Finding, reading and removing containers of any kind |
 //! | `images`, `network`, `ports`, `machines` | The parts of a cluster |
 //! | `preflight` | The checks before a plan, and the doctor |

@@ -10,9 +10,9 @@ use futures::stream::BoxStream;
 use skerry_core::error::LogError;
 use skerry_core::plan::Change;
 use skerry_core::provider::{
-    Capabilities, Demand, Diagnosis, Host, ImageOffer, Inspection, InternalEndpoint, Kubeconfig, NodeUsage,
-    Observed, Offer, PreflightResult, Progress, Provider, ProviderIdentity, Registry, ReleaseOffer, Step,
-    Survey, Target,
+    Capabilities, Demand, Diagnosis, Host, Inspection, InternalEndpoint, Kubeconfig, NodeUsage, Observed,
+    Offer, PreflightResult, Progress, Provider, ProviderIdentity, Registry, ReleaseOffer, Step, Survey,
+    Target,
 };
 use skerry_core::spec::values::{ByteSize, Cores, MIB, NodeSize};
 use skerry_core::spec::{Field, PoolField, Spec};
@@ -26,6 +26,7 @@ use skerry_node::{kubeadm, topology};
 
 use crate::client::daemon::Daemon;
 use crate::client::endpoint;
+use crate::clusters::operation::{Operation, needs_mount_sources};
 use crate::clusters::{inspect, kind, survey, teardown};
 use crate::config::Config;
 use crate::containers::inventory::Owner;
@@ -38,14 +39,17 @@ use crate::runtime::DockerRuntime;
 /// Below this, the kubelet and the system pods leave no room for anything else.
 const SMALLEST_NODE: NodeSize = NodeSize { cores: Cores(250), memory: ByteSize(256 * MIB) };
 
-/// The warnings and the problems that a spec's patches have on any engine.
+/// Returns the warnings and the problems that a spec's patches have on any Docker engine.
 pub fn review_patches(spec: &Spec) -> (Vec<String>, Vec<Problem>) {
     let mut review = kubeadm::review(spec);
     review.problems.extend(containerd::config(None, &spec.docker).err());
     (review.warnings, review.problems)
 }
 
-/// Unless it is given an endpoint, it finds the engine anew for each job, and so follows a change of the Docker context.
+/// The provider that runs each node of a cluster as a Docker container.
+///
+/// Unless it is given an endpoint, it looks for Docker anew for each call, and so follows a change of the Docker
+/// context.
 pub struct DockerProvider {
     home: String,
     endpoint: Option<String>,
@@ -53,11 +57,13 @@ pub struct DockerProvider {
 }
 
 impl DockerProvider {
-    /// `home` is the id that labels this home's resources.
+    /// Creates a provider whose resources are labelled with `home`, the id of a Skerry home. `endpoint` is Docker's
+    /// address; without it, Docker is found as the docker CLI finds it.
     pub fn new(home: impl Into<String>, endpoint: Option<String>) -> Self {
         Self { home: home.into(), endpoint, config: Arc::new(Config::from_environment()) }
     }
 
+    /// Connects to Docker.
     async fn daemon(&self) -> Result<Daemon> {
         match self.endpoint.clone() {
             Some(address) => {
@@ -67,7 +73,8 @@ impl DockerProvider {
         }
     }
 
-    /// `diagnose`, and whether a node image can be had. A plan leaves that out, since its spec may name another image.
+    /// Returns the findings of `diagnose`, and also checks that a node image is available. Planning leaves that check
+    /// out, since its spec may name another image.
     pub async fn diagnose_with_image(&self, demand: Demand) -> Diagnosis {
         let daemon = self.daemon().await;
         let image = async { doctor::node_image(daemon.as_ref().ok()?, demand.release).await };
@@ -76,12 +83,12 @@ impl DockerProvider {
         diagnosis
     }
 
-    /// Returns the engine's images that could be loaded into nodes, newest first.
+    /// Returns Docker's images that could be loaded into nodes, newest first.
     pub async fn loadable_images(&self) -> Result<Vec<String>> {
         load::candidates(&self.daemon().await?).await
     }
 
-    /// Returns the local registries on the engine, whichever home made them.
+    /// Returns the local registries, whichever home made them.
     pub async fn registries(&self) -> Result<Vec<Registry>> {
         registry::list(&self.daemon().await?).await
     }
@@ -91,6 +98,7 @@ impl DockerProvider {
         registry::delete(&self.daemon().await?, port).await
     }
 
+    /// Connects to Docker, and returns the runtime for the target's nodes.
     async fn runtime(&self, target: &Target) -> Result<DockerRuntime> {
         Ok(DockerRuntime { daemon: self.daemon().await?, owner: self.owner(target) })
     }
@@ -107,7 +115,7 @@ impl Provider for DockerProvider {
     }
 
     async fn place(&self) -> Result<ProviderIdentity> {
-        Ok(self.daemon().await?.info.place())
+        Ok(self.daemon().await?.info.identity())
     }
 
     async fn capabilities(&self, _: &Spec, _: Option<&Inspection>) -> Result<Capabilities> {
@@ -115,14 +123,15 @@ impl Provider for DockerProvider {
         let info = &daemon.info;
         let local = local::list(&daemon).await?;
         let pinned = catalog::PINNED.iter().map(|pinned| pinned.release);
-        let releases: BTreeSet<_> = pinned.chain(local.iter().map(|(_, release)| *release)).collect();
-        let offer = |release| ReleaseOffer { release, obstacle: catalog::obstacle(release, info) };
-        let (least, size) = (SMALLEST_NODE, info.host_size());
+        let releases: BTreeSet<_> = pinned.chain(local.iter().map(|image| image.release)).collect();
+        let offer = |release| ReleaseOffer { release, obstacle: catalog::blocker(release, info) };
+        let least = SMALLEST_NODE;
+        let size = info.host_size();
         Ok(Capabilities {
-            place: info.place(),
+            place: info.identity(),
             releases: releases.into_iter().rev().map(offer).collect(),
             default_release: catalog::newest_runnable(info).map(|pinned| pinned.release),
-            images: local.into_iter().map(|(reference, release)| ImageOffer { reference, release }).collect(),
+            images: local,
             fields: vec![
                 Offer::new(Field::Image, "the release’s"),
                 Offer::new(Field::CreateTimeout, "15m"),
@@ -147,16 +156,17 @@ impl Provider for DockerProvider {
 
     async fn preflight(&self, target: &Target, existing: Option<&Inspection>) -> Result<PreflightResult> {
         bridge::ranges(&self.config)?;
-        let (daemon, owner) = (self.daemon().await?, self.owner(target));
-        let (mut vetting, clash) = tokio::try_join!(
-            choice::vet(&daemon, &target.cluster.spec, existing),
+        let daemon = self.daemon().await?;
+        let owner = self.owner(target);
+        let (mut result, clash) = tokio::try_join!(
+            choice::check(&daemon, &target.cluster.spec, existing),
             name_clash::find(&daemon, &owner, target)
         )?;
-        vetting.problems.extend(clash);
-        let is_new = existing.is_none_or(|found| found.control_plane().is_none());
-        mounts::vet(&daemon.info, &target.cluster, existing, &mut vetting);
-        checks::add(&daemon, &owner, &target.cluster.spec, is_new, &mut vetting).await?;
-        Ok(vetting)
+        result.problems.extend(clash);
+
+        mounts::check(&daemon.info, &target.cluster, existing, &mut result);
+        checks::add(&daemon, &owner, &target.cluster.spec, existing, &mut result).await?;
+        Ok(result)
     }
 
     async fn survey(&self, known: &[Target]) -> Result<Survey> {
@@ -164,15 +174,11 @@ impl Provider for DockerProvider {
     }
 
     async fn observe(&self, target: &Target) -> Result<Option<Observed>> {
-        match skerry_node::inspect::observe_if_healthy(target).await {
-            Some(observed) => Ok(Some(observed)),
-            None => Ok(self
-                .survey(std::slice::from_ref(target))
-                .await?
-                .clusters
-                .into_iter()
-                .find(|it| it.id == target.id)),
+        if let Some(observed) = skerry_node::inspect::observe_if_healthy(target).await {
+            return Ok(Some(observed));
         }
+        let survey = self.survey(std::slice::from_ref(target)).await?;
+        Ok(survey.clusters.into_iter().find(|cluster| cluster.id == target.id))
     }
 
     fn pin(&self, spec: &mut Spec) {
@@ -195,15 +201,16 @@ impl Provider for DockerProvider {
         let filters = Some(HashMap::from([("event".into(), events), ("label".into(), ours)]));
         let events =
             self.daemon().await?.docker.events(Some(EventsOptions { filters, ..EventsOptions::default() }));
-        Ok(events.take_while(|event| std::future::ready(event.is_ok())).map(drop).boxed())
+        let events = events.map(|event| event.or_debug("following Docker's events"));
+        Ok(events.take_while(|event| std::future::ready(event.is_some())).map(|_event| ()).boxed())
     }
 
     fn planned_steps(&self, target: &Target, changes: &[Change]) -> Vec<Step> {
-        match changes {
-            [Change::Create] => operations::create_steps(&target.cluster.spec),
-            [Change::Delete] => vec![teardown::step()],
-            [Change::Stop] => operations::stop_steps(),
-            others => operations::update_steps(&target.cluster, others),
+        match Operation::of(changes) {
+            Operation::Create => operations::create_steps(&target.cluster.spec),
+            Operation::Delete => vec![teardown::step()],
+            Operation::Stop => operations::stop_steps(),
+            Operation::Update => operations::update_steps(&target.cluster, changes),
         }
     }
 
@@ -215,20 +222,19 @@ impl Provider for DockerProvider {
     async fn perform(&self, target: &Target, changes: &[Change], progress: &dyn Progress) -> Result<()> {
         let runtime = self.runtime(target).await?;
         let DockerRuntime { daemon, owner } = &runtime;
-        let makes_containers = |change: &Change| {
-            matches!(change, Change::Create | Change::AddNodes { .. } | Change::Rebuild { .. })
-        };
-        if changes.iter().any(makes_containers) {
+        let operation = Operation::of(changes);
+        tracing::info!(cluster = owner.name, ?operation, "changing a cluster on Docker");
+        if changes.iter().any(needs_mount_sources) {
             mounts::prepare(&daemon.info, &target.cluster)?;
         }
-        match changes {
-            [Change::Create] => operations::create(&runtime, target, progress).await,
-            [Change::Delete] if kind::is_kind_cluster(&target.id) => {
+        match operation {
+            Operation::Create => operations::create(&runtime, target, progress).await,
+            Operation::Delete if kind::is_kind_cluster(&target.id) => {
                 kind::delete(daemon, &target.id, progress).await
             }
-            [Change::Delete] => teardown::run(daemon, owner, progress).await,
-            [Change::Stop] => operations::stop(&runtime, progress).await,
-            others => operations::update(&runtime, target, others, progress).await,
+            Operation::Delete => teardown::run(daemon, owner, progress).await,
+            Operation::Stop => operations::stop(&runtime, progress).await,
+            Operation::Update => operations::update(&runtime, target, changes, progress).await,
         }
     }
 
@@ -265,17 +271,13 @@ impl Provider for DockerProvider {
     }
 
     fn internal_endpoint(&self, target: &Target) -> Option<InternalEndpoint> {
-        let shared = kind::is_kind_cluster(&target.id).then(|| topology::KIND_NETWORK.into()).or(target
-            .cluster
-            .spec
-            .docker
-            .network
-            .clone());
+        let network = if kind::is_kind_cluster(&target.id) {
+            topology::KIND_NETWORK.into()
+        } else {
+            self.owner(target).network_name(&target.cluster.spec)
+        };
         let server = format!("https://{}", topology::api_endpoint(&target.cluster.name));
-        Some(InternalEndpoint {
-            network: shared.unwrap_or_else(|| self.owner(target).own_network_name()),
-            server,
-        })
+        Some(InternalEndpoint { network, server })
     }
 
     async fn kubeconfig(&self, target: &Target) -> Result<Kubeconfig> {

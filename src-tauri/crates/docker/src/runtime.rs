@@ -1,4 +1,4 @@
-//! Docker as a `NodeRuntime`: a machine is a privileged container, and its `/var` is a named volume.
+//! Implements `NodeRuntime` on Docker: a machine is a privileged container, and its `/var` is a named volume.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use skerry_core::error::LogError;
 use skerry_core::provider::Progress;
 use skerry_core::spec::Spec;
 use skerry_core::spec::docker::mount::Mount;
-use skerry_core::spec::docker::port::LOOPBACK;
+use skerry_core::spec::docker::port::{LOOPBACK, Protocol};
 use skerry_core::spec::values::{ByteSize, NodeSize};
 use skerry_node::context::ClusterContext;
 use skerry_node::files::FileSet;
@@ -27,23 +27,24 @@ use skerry_node::topology::NodeIdentity;
 use crate::client::daemon::Daemon;
 use crate::client::errors::DockerResult;
 use crate::containers::inventory::{ClusterResources, Owner};
+use crate::containers::stats::Measure;
 use crate::containers::{console, container, stats};
 use crate::images::{cache, choice, load};
 use crate::machines::connection::ContainerConnection;
 use crate::machines::lifecycle;
 use crate::network::{bridge, proxy, registry};
 use crate::ports::forwarder;
-use crate::ports::host_ports::Picker;
+use crate::ports::host_ports::PortPicker;
 use crate::preflight::mounts;
 
-/// Runs the nodes of one cluster on one engine.
+/// Runs the nodes of one cluster on one Docker engine.
 pub struct DockerRuntime {
     pub daemon: Daemon,
     pub owner: Owner,
 }
 
 impl DockerRuntime {
-    /// Returns all that the engine holds for the cluster.
+    /// Returns all that Docker holds for the cluster.
     pub async fn resources(&self) -> Result<ClusterResources> {
         ClusterResources::of(&self.daemon, &self.owner).await
     }
@@ -114,11 +115,11 @@ impl NodeRuntime for DockerRuntime {
     }
 
     async fn memory_in_use(&self, node: &NodeIdentity) -> Option<ByteSize> {
-        Some(stats::memory_in_use(&stats::sample(&self.daemon.docker, &node.name, false).await?))
+        Some(stats::memory_in_use(&stats::sample(&self.daemon.docker, &node.name, Measure::Memory).await?))
     }
 
     async fn usage(&self, node: &NodeIdentity) -> Option<NodeSize> {
-        let sample = stats::sample(&self.daemon.docker, &node.name, true).await?;
+        let sample = stats::sample(&self.daemon.docker, &node.name, Measure::MemoryAndCpu).await?;
         Some(NodeSize {
             cores: stats::cores_in_use(&sample).unwrap_or_default(),
             memory: stats::memory_in_use(&sample),
@@ -138,7 +139,7 @@ impl NodeRuntime for DockerRuntime {
         mounts::is_lost(mount, &self.daemon.info)
     }
 
-    /// Only on Linux does this computer have such files.
+    /// Reads the file from this computer, which has such files only if it runs Linux.
     fn read_kernel_file(&self, path: &str) -> Option<String> {
         std::fs::read_to_string(path).or_debug("reading a file of the kernel")
     }
@@ -152,7 +153,7 @@ impl RuntimeImages for DockerRuntime {
 
     async fn has_node_image(&self, image: &NodeImage) -> Result<bool> {
         let found = self.daemon.docker.inspect_image(&image.id).await.if_present();
-        Ok(found.to("inspect the node image")?.is_some())
+        Ok(found.for_job("inspect the node image")?.is_some())
     }
 
     fn supports_image_cache(&self) -> bool {
@@ -190,7 +191,7 @@ impl RuntimeNetwork for DockerRuntime {
 
     async fn create_network(&self, spec: &Spec, networking: &Networking, mtu: u32) -> Result<Ipv4Net> {
         match &spec.docker.network {
-            Some(name) => Ok(bridge::share(&self.daemon, name, mtu).await?.1),
+            Some(name) => Ok(bridge::ensure_shared(&self.daemon, name, mtu).await?.subnet),
             None => bridge::create(&self.daemon, &self.owner, networking, mtu).await,
         }
     }
@@ -207,7 +208,8 @@ impl RuntimeNetwork for DockerRuntime {
 #[async_trait]
 impl RuntimeServices for DockerRuntime {
     async fn pick_api_port(&self, spec: &Spec) -> Result<u16> {
-        Picker::new(&self.daemon, spec).await?.pick(spec.docker.api_address.unwrap_or(LOOPBACK), "tcp", None)
+        let address = spec.docker.api_address.unwrap_or(LOOPBACK);
+        PortPicker::new(&self.daemon, spec).await?.pick(address, Protocol::Tcp, None)
     }
 
     async fn publish_ports(

@@ -1,26 +1,31 @@
-//! The version of Docker's API that requests name. bollard leaves it out, which Docker has deprecated.
+//! Puts the version of Docker's API into each request. bollard leaves it out, which Docker has deprecated.
 
 use bollard::Docker;
 use bollard::models::SystemVersion;
 use http::Uri;
 
+/// The major and the minor number of a version of Docker's API.
 pub type ApiVersion = (usize, usize);
 
+/// Reads a version such as `1.41`.
 pub fn parse(text: Option<&str>) -> Option<ApiVersion> {
     let (major, minor) = text?.split_once('.')?;
     Some((major.parse().ok()?, minor.parse().ok()?))
 }
 
-/// The one nearest to bollard's own among those that the engine serves.
-fn agreed(engine: &SystemVersion) -> Option<ApiVersion> {
+/// Returns the version nearest to bollard's own among those that Docker serves.
+fn negotiate(engine: &SystemVersion) -> Option<ApiVersion> {
     let own = (bollard::API_DEFAULT_VERSION.major_version, bollard::API_DEFAULT_VERSION.minor_version);
     let oldest = parse(engine.min_api_version.as_deref()).unwrap_or_default();
     Some(own.max(oldest).min(parse(engine.api_version.as_deref())?))
 }
 
+/// Returns a client that names the negotiated version in each request, and logs the request.
 pub fn pin(docker: Docker, engine: &SystemVersion) -> Docker {
-    let Some(version) = agreed(engine) else { return docker };
+    let Some(version) = negotiate(engine) else { return docker };
     docker.with_request_modifier(move |mut request| {
+        // The query is left out, since it may hold what a user wrote.
+        tracing::debug!(method = %request.method(), path = request.uri().path(), "sending a request to Docker");
         if let Some(uri) = prefixed(request.uri(), version) {
             *request.uri_mut() = uri;
         }
@@ -28,6 +33,7 @@ pub fn pin(docker: Docker, engine: &SystemVersion) -> Docker {
     })
 }
 
+/// Returns the URI with the version at the start of its path.
 fn prefixed(uri: &Uri, (major, minor): ApiVersion) -> Option<Uri> {
     let mut parts = uri.clone().into_parts();
     parts.path_and_query = Some(format!("/v{major}.{minor}{}", uri.path_and_query()?).parse().ok()?);
@@ -42,7 +48,7 @@ mod tests {
     fn the_version_is_within_what_the_engine_serves() {
         let with = |oldest: &str, newest: &str| {
             let engine = serde_json::json!({"MinAPIVersion": oldest, "ApiVersion": newest});
-            agreed(&serde_json::from_value(engine).unwrap()).unwrap()
+            negotiate(&serde_json::from_value(engine).unwrap()).unwrap()
         };
         assert_eq!(
             [with("1.12", "1.41"), with("1.40", "1.55"), with("1.60", "1.70")],

@@ -1,4 +1,4 @@
-//! A connection to the engine.
+//! Connects to the Docker daemon, and checks that it can run nodes.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,11 +14,12 @@ use crate::client::info::EngineInfo;
 use crate::client::{api_version, endpoint};
 use crate::config::Config;
 
-const GREETING_LIMIT: Duration = Duration::from_secs(8);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 /// Docker Desktop stops an idle VM, and takes up to ten seconds to start it again.
-const WAKING_LIMIT: Duration = Duration::from_secs(20);
+const DESKTOP_CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// Private cgroup namespaces, which node images need, came with this version.
 const OLDEST_API: ApiVersion = (1, 41);
+/// The remedy for a Docker that is not running.
 const START_DOCKER: &str = if cfg!(target_os = "linux") {
     "Start it with `sudo systemctl start docker`, or open Docker Desktop."
 } else if cfg!(windows) {
@@ -26,12 +27,14 @@ const START_DOCKER: &str = if cfg!(target_os = "linux") {
 } else {
     "Open Docker Desktop, or run `colima start`."
 };
+/// The remedy for a user who may not open Docker's socket.
 const GET_PERMISSION: &str = if cfg!(target_os = "linux") {
     "Run `sudo usermod -aG docker $USER`, then log out and in again."
 } else {
     "Start Docker from your own account. On Windows, that has to be in the group docker-users."
 };
 
+/// A connection to a supported Docker daemon, with what it has said about itself.
 #[derive(Clone)]
 pub struct Daemon {
     pub docker: Docker,
@@ -40,6 +43,7 @@ pub struct Daemon {
 }
 
 impl Daemon {
+    /// Connects to the first endpoint that answers. If none does, the error is that of the best candidate.
     pub async fn connect(config: &Arc<Config>) -> Result<Self> {
         let candidates = endpoint::candidates(&config.endpoint)?;
         let mut first_failure = None;
@@ -49,34 +53,41 @@ impl Daemon {
             }
             match Self::connect_to(&endpoint, config).await {
                 Ok(daemon) => return Ok(daemon),
-                Err(error) => first_failure = first_failure.or(Some(error)),
+                Err(error) => {
+                    // The message is left out, since it quotes an address that may hold a password.
+                    tracing::debug!(code = ?error.code, socket = ?endpoint.socket_path(), "connecting to Docker failed");
+                    first_failure.get_or_insert(error);
+                }
             }
         }
-        Err(first_failure.unwrap_or_else(|| nothing_found(config)))
+        Err(first_failure.unwrap_or_else(|| not_found_error(config)))
     }
 
+    /// Connects to one endpoint, which must be on this computer.
     pub async fn connect_to(endpoint: &Endpoint, config: &Arc<Config>) -> Result<Self> {
         endpoint.require_local()?;
-        let greeting = async {
-            let unreachable = |error| unreachable(endpoint, &error);
+        let connecting = async {
+            let unreachable = |error| connection_error(endpoint, &error);
             let docker = Docker::connect_with_host(&endpoint.address).map_err(unreachable)?;
-            // For each of them, the engine runs programs to learn their versions. bollard's negotiation would ask
-            // a third time.
+            // Both requests are slow, since Docker runs its helper programs to learn their versions. bollard's own
+            // negotiation would make a third such request.
             let (version, system) = tokio::join!(docker.version(), docker.info());
             let version = version.map_err(unreachable)?;
             require_supported(&version)?;
             let docker = api_version::pin(docker, &version);
             let info = EngineInfo::new(endpoint, version, system.map_err(unreachable)?);
+            tracing::debug!(version = info.version, socket = ?endpoint.socket_path(), "connected to Docker");
             Ok(Self { docker, info, config: config.clone() })
         };
-        let limit = if endpoint.may_be_desktop() { WAKING_LIMIT } else { GREETING_LIMIT };
-        tokio::time::timeout(limit, greeting).await.unwrap_or_else(|_| {
-            let message = format!("Docker at {endpoint} gave no answer in {} s.", limit.as_secs());
+        let timeout = if endpoint.may_be_desktop() { DESKTOP_CONNECT_TIMEOUT } else { CONNECT_TIMEOUT };
+        tokio::time::timeout(timeout, connecting).await.unwrap_or_else(|_| {
+            let message = format!("Docker at {endpoint} gave no answer in {} s.", timeout.as_secs());
             Err(Error::new(Code::EngineUnavailable, message).remedy("Wait for it to start, or restart it."))
         })
     }
 }
 
+/// Refuses Podman, Windows containers and versions of Docker that are too old.
 fn require_supported(version: &SystemVersion) -> Result<()> {
     let unsupported =
         |message: &str, remedy: &str| Err(Error::new(Code::EngineUnsupported, message).remedy(remedy));
@@ -98,7 +109,8 @@ fn require_supported(version: &SystemVersion) -> Result<()> {
     }
 }
 
-fn nothing_found(config: &Config) -> Error {
+/// Returns the error for a computer on which no socket of Docker exists.
+fn not_found_error(config: &Config) -> Error {
     let program = format!("docker{}", std::env::consts::EXE_SUFFIX);
     if std::env::split_paths(&config.search_path).any(|folder| folder.join(&program).is_file()) {
         Error::new(Code::EngineUnavailable, "Docker is not running.").remedy(START_DOCKER)
@@ -108,7 +120,8 @@ fn nothing_found(config: &Config) -> Error {
     }
 }
 
-fn unreachable(endpoint: &Endpoint, error: &DockerError) -> Error {
+/// Returns the error for an endpoint that does not answer as Docker does.
+fn connection_error(endpoint: &Endpoint, error: &DockerError) -> Error {
     let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
     let kind =
         causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()).map(std::io::Error::kind).last();

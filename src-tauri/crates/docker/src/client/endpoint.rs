@@ -1,22 +1,24 @@
-//! Finds the engine's address in the order that the docker CLI does.
+//! Finds Docker's address in the order that the docker CLI does.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use skerry_core::error::LogError;
 use skerry_core::text::quoted;
 use skerry_core::{Code, Error, Result};
 
 use crate::config::EndpointConfig;
 
+/// An address at which Docker may answer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Endpoint {
     pub address: String,
-    /// What chose it, such as `DOCKER_HOST`. Absent for a well-known socket.
+    /// The setting that chose the address, such as `DOCKER_HOST`. It is `None` for a well-known socket.
     pub chosen_by: Option<String>,
 }
 
-/// The addresses to try, best first. A choice that the user made is the only candidate.
+/// Returns the addresses to try, best first. If the user has chosen one, it is the only candidate.
 pub fn candidates(settings: &EndpointConfig) -> Result<Vec<Endpoint>> {
     if let Some(address) = settings.docker_host.clone() {
         return Ok(vec![Endpoint { address, chosen_by: Some("DOCKER_HOST".into()) }]);
@@ -34,6 +36,7 @@ pub fn candidates(settings: &EndpointConfig) -> Result<Vec<Endpoint>> {
     Ok(addresses.into_iter().map(|address| Endpoint { address, chosen_by: None }).collect())
 }
 
+/// Returns the endpoint of a Docker context. `config` is the folder of the docker CLI's settings.
 fn of_context(config: &Path, context: &str) -> Result<Endpoint> {
     let digest = hex::encode(Sha256::digest(context));
     let meta = config.join("contexts/meta").join(digest).join("meta.json");
@@ -44,12 +47,17 @@ fn of_context(config: &Path, context: &str) -> Result<Endpoint> {
     Ok(Endpoint { address, chosen_by: Some(format!("the Docker context {}", quoted(context))) })
 }
 
-/// Like the docker CLI, this passes over a file that it cannot read.
+/// Returns the text at a JSON pointer in a file. Like the docker CLI, it skips a file that it cannot read.
 fn read_field(path: &Path, pointer: &str) -> Option<String> {
-    let text = skerry_core::spec::file::encoding::decode(&skerry_files::read(path).ok()?).ok()?;
-    Some(serde_json::from_str::<Value>(&text).ok()?.pointer(pointer)?.as_str()?.into())
+    let doing = format!("reading {}", path.display());
+    let bytes = skerry_files::read(path).or_debug(&doing)?;
+    let text =
+        skerry_core::spec::file::encoding::decode(&bytes).map_err(|_| "it is not text").or_debug(&doing)?;
+    let document: Value = serde_json::from_str(&text).or_debug(&doing)?;
+    Some(document.pointer(pointer)?.as_str()?.into())
 }
 
+/// Returns the addresses at which the common distributions of Docker listen.
 fn well_known(user_home: &Path, runtime_dir: Option<String>) -> Vec<String> {
     if cfg!(windows) {
         return vec!["npipe:////./pipe/docker_engine".into()];
@@ -73,16 +81,17 @@ fn well_known(user_home: &Path, runtime_dir: Option<String>) -> Vec<String> {
 }
 
 impl Endpoint {
+    /// Returns the path of the socket, if the address is that of a Unix socket.
     pub fn socket_path(&self) -> Option<&Path> {
         self.address.strip_prefix("unix://").map(Path::new)
     }
 
-    /// On Linux, Docker Desktop has a socket of its own.
+    /// Returns whether Docker Desktop may be behind the address. Only on Linux does it have a socket of its own.
     pub fn may_be_desktop(&self) -> bool {
         !cfg!(target_os = "linux") || self.address.contains("/.docker/desktop/")
     }
 
-    /// Refuses an engine on another computer: its loopback ports would be out of reach.
+    /// Refuses a Docker on another computer, whose loopback ports would be out of reach.
     pub fn require_local(&self) -> Result<()> {
         if self.socket_path().is_some() || self.address.starts_with("npipe://") {
             return Ok(());
@@ -103,16 +112,17 @@ impl Endpoint {
     }
 }
 
+/// Returns whether the host of a URL is `localhost` or a loopback address.
 pub fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 impl std::fmt::Display for Endpoint {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &self.chosen_by {
-            Some(source) => write!(out, "{} (from {source})", self.address),
-            None => out.write_str(&self.address),
+            Some(source) => write!(formatter, "{} (from {source})", self.address),
+            None => formatter.write_str(&self.address),
         }
     }
 }

@@ -1,13 +1,14 @@
-//! Classifies Docker's errors, and turns them into Skerry's. No other module looks at the engine's words.
+//! Classifies Docker's errors, and turns them into Skerry's. No other module looks at Docker's words.
 
 use std::time::Duration;
 
 use bollard::errors::Error as DockerError;
 use skerry_core::{Code, Error, Result};
 
-pub const WORK_LIMIT: Duration = Duration::from_secs(120);
+/// The time that Docker gets for a whole job, such as removing a container or copying a file out of one.
+pub const WORK_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// A failure that the engine tells from others by its words alone.
+/// A failure that can be told from others only by Docker's message.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Failure {
     /// A port of the host that a container is to publish is in use.
@@ -25,21 +26,23 @@ pub enum Failure {
 impl Failure {
     /// Returns whether the error is this failure. Ask only of a request that can fail in this way.
     pub fn is(self, error: &DockerError) -> bool {
-        let phrases: &[&str] = match self {
+        let reason = reason(error);
+        match self {
             Self::PortTaken => {
-                &["port is already allocated", "address already in use", "ports are not available"]
+                let phrases =
+                    ["port is already allocated", "address already in use", "ports are not available"];
+                let reason = reason.to_lowercase();
+                phrases.iter().any(|phrase| reason.contains(phrase))
             }
-            Self::SubnetOverlaps => &["overlap"],
-            Self::AlreadyConnected => &["already"],
-            Self::RemovalInProgress => &["already in progress"],
-            Self::Unkillable => &["did not receive an exit event"],
-        };
-        let reason = reason(error).to_lowercase();
-        phrases.iter().any(|phrase| reason.contains(phrase))
+            Self::SubnetOverlaps => reason.contains("overlap"),
+            Self::AlreadyConnected => reason.contains("already"),
+            Self::RemovalInProgress => reason.contains("already in progress"),
+            Self::Unkillable => reason.contains("did not receive an exit event"),
+        }
     }
 }
 
-/// The engine's own words for a failure.
+/// Returns Docker's own words for a failure.
 pub fn reason(error: &DockerError) -> String {
     match error {
         DockerError::DockerResponseServerError { message, .. } => message.trim().into(),
@@ -48,7 +51,12 @@ pub fn reason(error: &DockerError) -> String {
     }
 }
 
-pub fn has_status(error: &DockerError, status: u16) -> bool {
+/// Returns whether Docker answered that a name is taken, or that the object is in use.
+pub fn is_conflict(error: &DockerError) -> bool {
+    has_status(error, 409)
+}
+
+fn has_status(error: &DockerError, status: u16) -> bool {
     matches!(error, DockerError::DockerResponseServerError { status_code, .. } if *status_code == status)
 }
 
@@ -67,15 +75,16 @@ pub fn request_error(error: &DockerError, job: &str) -> Error {
     }
 }
 
+/// Converts the results of requests to Docker.
 pub trait DockerResult<T> {
-    /// Names the job, as in "Docker could not `job`".
-    fn to(self, job: &str) -> Result<T>;
+    /// Turns the error into one for the user. `job` completes "Docker could not …".
+    fn for_job(self, job: &str) -> Result<T>;
     /// Turns "no such object" into `None`.
     fn if_present(self) -> Result<Option<T>, DockerError>;
 }
 
 impl<T> DockerResult<T> for Result<T, DockerError> {
-    fn to(self, job: &str) -> Result<T> {
+    fn for_job(self, job: &str) -> Result<T> {
         self.map_err(|error| request_error(&error, job))
     }
 
@@ -87,10 +96,40 @@ impl<T> DockerResult<T> for Result<T, DockerError> {
     }
 }
 
-/// The client's own limit ends with an answer's headers, and an engine may hang after those.
-pub async fn in_time<T>(job: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(WORK_LIMIT, work).await.unwrap_or_else(|_| {
-        let message = format!("Docker did not {job} within {} s.", WORK_LIMIT.as_secs());
+/// Fails if the work takes longer than [`WORK_TIMEOUT`]. The client's own timeout ends with an answer's headers, and
+/// Docker may hang after those.
+pub async fn with_work_timeout<T>(job: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(WORK_TIMEOUT, work).await.unwrap_or_else(|_| {
+        let message = format!("Docker did not {job} within {} s.", WORK_TIMEOUT.as_secs());
         Err(Error::new(Code::EngineUnavailable, message).remedy("Restart it, then try again."))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(status_code: u16, message: &str) -> DockerError {
+        DockerError::DockerResponseServerError { status_code, message: message.into() }
+    }
+
+    #[test]
+    fn failures_are_told_apart_by_dockers_words() {
+        for (failure, message) in [
+            (Failure::PortTaken, "Ports are not available: exposing port TCP 127.0.0.1:80"),
+            (Failure::SubnetOverlaps, "Pool overlaps with other one on this address space"),
+            (Failure::AlreadyConnected, "endpoint with name shop already exists in network demo"),
+            (Failure::RemovalInProgress, "removal of container shop is already in progress"),
+            (Failure::Unkillable, "tried to kill container, but did not receive an exit event"),
+        ] {
+            assert!(failure.is(&refusal(500, message)), "{message}");
+            assert!(!failure.is(&refusal(500, "no space left on device")));
+        }
+    }
+
+    #[test]
+    fn only_an_absent_object_is_no_error() {
+        assert!(matches!(Err::<(), _>(refusal(404, "no such image")).if_present(), Ok(None)));
+        assert!(Err::<(), _>(refusal(409, "in use")).if_present().is_err_and(|error| is_conflict(&error)));
+    }
 }

@@ -1,28 +1,33 @@
-//! What the engine does not say about its machine, as far as it can be seen from this computer.
+//! Finds out from this computer what Docker does not say about its machine.
 
 use std::path::Path;
 
 use bollard::models::SystemInfo;
+use skerry_core::error::LogError;
 
-/// Docker Desktop has its own files even where it shares the kernel, as under WSL.
+/// Returns whether Docker's machine has other files than this computer. Docker Desktop has its own even where it
+/// shares the kernel, as under WSL.
 pub fn is_vm(info: &SystemInfo) -> bool {
+    // Only Linux has this file, and on any other system Docker runs in a VM.
     let own_kernel = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
     info.operating_system.as_deref().is_some_and(|system| system.contains("Docker Desktop"))
         || info.kernel_version.as_deref() != Some(own_kernel.trim())
 }
 
-/// Such as `btrfs`, for a folder of this computer.
+/// Returns the type of the file system that holds a folder of this computer, such as `btrfs`.
 pub fn file_system(folder: &str) -> Option<String> {
-    file_system_in(&std::fs::read_to_string("/proc/self/mounts").ok()?, Path::new(folder))
+    let mount_table = std::fs::read_to_string("/proc/self/mounts").or_debug("reading the mount table")?;
+    file_system_in(&mount_table, Path::new(folder))
 }
 
 fn file_system_in(mount_table: &str, folder: &Path) -> Option<String> {
-    let around = mount_table.lines().filter_map(|line| {
+    let enclosing = mount_table.lines().filter_map(|line| {
         let mut cells = line.split(' ').skip(1);
-        let (point, kind) = (cells.next()?.replace(r"\040", " "), cells.next()?);
+        let point = cells.next()?.replace(r"\040", " ");
+        let kind = cells.next()?;
         folder.starts_with(&point).then_some((point.len(), kind))
     });
-    around.max_by_key(|(depth, _)| *depth).map(|(_, kind)| kind.into())
+    enclosing.max_by_key(|(depth, _)| *depth).map(|(_, kind)| kind.into())
 }
 
 #[cfg(test)]

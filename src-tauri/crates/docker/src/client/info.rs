@@ -1,4 +1,4 @@
-//! What the engine says about itself and its machine.
+//! Holds what Docker says about itself and its machine.
 
 use bollard::models::{SystemInfo, SystemVersion};
 use skerry_core::provider::ProviderIdentity;
@@ -8,29 +8,34 @@ use skerry_node::host::HostInfo;
 use crate::client::endpoint::Endpoint;
 use crate::client::host;
 
+/// The properties of a Docker engine that decide how nodes are run on it.
 #[derive(Clone, Debug, Default)]
 pub struct EngineInfo {
     pub id: String,
     pub endpoint: String,
     pub version: String,
-    /// As images name it: `amd64` or `arm64`.
+    /// The processor architecture as images name it, such as `amd64` or `arm64`.
     pub architecture: String,
-    /// Whether its machine is another than this computer, and so has other files.
+    /// Whether Docker runs on another machine than this computer, and so sees other files.
     pub is_in_vm: bool,
+    /// Whether Docker's firewall backend is nftables instead of iptables.
     pub uses_nftables: bool,
+    /// The folder in which Docker keeps images and volumes, on its own machine.
     pub data_root: String,
     pub cores: Cores,
     pub memory_bytes: u64,
     pub cgroup_v1: bool,
     pub rootless: bool,
-    /// Whether the engine may limit CPU, memory and processes. A rootless one often may not.
+    /// Whether Docker may limit CPU, memory and processes. Rootless Docker often may not.
     pub controls_cgroups: bool,
+    /// Whether Docker runs containers in a user namespace by default.
     pub remaps_users: bool,
-    /// The kubelet must see the block devices behind some storage drivers.
+    /// Whether nodes need `/dev/mapper`. The kubelet must see the block devices behind some storage drivers.
     pub needs_device_mapper: bool,
 }
 
 impl EngineInfo {
+    /// Collects the properties from Docker's answers to `version` and `info`.
     pub fn new(endpoint: &Endpoint, version: SystemVersion, info: SystemInfo) -> Self {
         let has_option = |name| info.security_options.iter().flatten().any(|option| option.contains(name));
         let backing = info.driver_status.iter().flatten().find_map(|pair| match pair.as_slice() {
@@ -38,7 +43,7 @@ impl EngineInfo {
             _ => None,
         });
         let is_in_vm = host::is_vm(&info);
-        // The containerd image store does not report it.
+        // With the containerd image store, Docker does not report the backing file system.
         let backing =
             backing.or_else(|| host::file_system(info.docker_root_dir.as_ref().filter(|_| !is_in_vm)?));
         let firewall = info.firewall_backend.as_ref().and_then(|backend| backend.driver.as_deref());
@@ -64,11 +69,12 @@ impl EngineInfo {
         }
     }
 
-    pub fn place(&self) -> ProviderIdentity {
+    /// Returns what tells this Docker engine from any other.
+    pub fn identity(&self) -> ProviderIdentity {
         ProviderIdentity { id: self.id.clone(), endpoint: self.endpoint.clone() }
     }
 
-    /// Returns what a cluster's configuration has to know of this engine.
+    /// Returns what a cluster's configuration has to know of this Docker engine.
     pub fn host(&self) -> HostInfo {
         HostInfo {
             runtime_name: "Docker",

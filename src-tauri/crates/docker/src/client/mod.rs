@@ -1,4 +1,4 @@
-//! The connection to Docker: finding the engine, what it says about itself, and what its errors mean.
+//! Connects to Docker, and interprets what it says about itself and about its failures.
 
 mod api_version;
 pub mod daemon;

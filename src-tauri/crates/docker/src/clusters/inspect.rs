@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use skerry_core::error::LogError;
 use skerry_core::provider::{HostIntegration, Inspection, NodeUsage, Target};
 use skerry_core::spec::Spec;
 use skerry_core::{Code, Error, Result};
@@ -17,19 +18,21 @@ use crate::network::registry;
 use crate::ports::forwarder;
 use crate::runtime::DockerRuntime;
 
-const ANSWER_LIMIT: Duration = Duration::from_secs(15);
+/// The time that nodes get to list their images during an inspection.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Looks closely at a cluster that was last given the spec `recorded`.
+/// Inspects a cluster that was last given the spec `recorded`.
 pub async fn inspect(runtime: &DockerRuntime, target: &Target, recorded: &Spec) -> Result<Inspection> {
     let resources = runtime.resources().await?;
     let context = ClusterContext::load(runtime.host(), target)?;
     let mut inspection =
         skerry_node::inspect::inspect(runtime, &context, &resources.statuses(), recorded).await;
-    inspection.surroundings = surroundings(runtime, &context, &resources).await?;
+    inspection.surroundings = host_integration(runtime, &context, &resources).await?;
     Ok(inspection)
 }
 
-async fn surroundings(
+/// Returns the state of the cluster's published ports, local registry and loaded images.
+async fn host_integration(
     runtime: &DockerRuntime,
     context: &ClusterContext,
     resources: &ClusterResources,
@@ -42,8 +45,12 @@ async fn surroundings(
         }
         load::absent(daemon, &running_machines(runtime, &resources.statuses()).await?, images).await
     };
-    // Loading passes over what a node has, so where they cannot be asked all count as absent.
-    let answer = tokio::time::timeout(ANSWER_LIMIT, asking).await.ok().and_then(Result::ok);
+    // If the nodes cannot be asked, all images count as absent. That is safe, since loading skips what a node has.
+    let doing = "asking the nodes for their images";
+    let answer = tokio::time::timeout(ANSWER_TIMEOUT, asking)
+        .await
+        .or_debug(doing)
+        .and_then(|answer| answer.or_debug(doing));
     Ok(HostIntegration {
         published: forwarder::published(resources),
         has_registry: registry::is_connected(daemon, owner, context).await?,

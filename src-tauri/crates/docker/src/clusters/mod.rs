@@ -1,6 +1,7 @@
-//! Work on whole clusters that needs more of Docker than its machines: listing, inspecting and deleting them.
+//! Lists, inspects and deletes whole clusters, which takes more of Docker than its machines.
 
 pub mod inspect;
 pub mod kind;
+pub mod operation;
 pub mod survey;
 pub mod teardown;

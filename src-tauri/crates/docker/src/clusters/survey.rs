@@ -1,7 +1,8 @@
-//! How each cluster is, by the engine's account and by its own.
+//! Finds the state of each cluster, from Docker and from the cluster's own API server.
 
 use futures::future::join_all;
 use skerry_core::Result;
+use skerry_core::error::LogError;
 use skerry_core::provider::{Node, NodeState, Observed, Survey, Target};
 use skerry_core::spec::docker::Cni;
 use skerry_files::ClusterFiles;
@@ -16,15 +17,17 @@ use crate::containers::{inventory, restart_policy};
 use crate::labels;
 use crate::ports::forwarder;
 
+/// Returns the state of all clusters of a home, and of those that kind made.
 pub async fn run(daemon: &Daemon, home: &str, known: &[Target]) -> Result<Survey> {
     let clusters = ClusterResources::of_home(daemon, home).await?.into_iter().map(|(id, resources)| {
         let target = known.iter().find(|target| target.id == id);
         observe(daemon, id, resources, target)
     });
-    let (own, of_kind) = tokio::join!(join_all(clusters), kind::survey(daemon));
-    Ok(Survey { place: daemon.info.place(), clusters: [own, of_kind?].concat() })
+    let (own, kind_clusters) = tokio::join!(join_all(clusters), kind::survey(daemon));
+    Ok(Survey { place: daemon.info.identity(), clusters: [own, kind_clusters?].concat() })
 }
 
+/// Returns the state of one cluster. Without a `target` there are no credentials, and only Docker is asked.
 async fn observe(
     daemon: &Daemon,
     id: String,
@@ -35,10 +38,11 @@ async fn observe(
     let details = join_all(resources.nodes.values().map(|node| node.details(daemon)));
     let asking = async {
         let target = target.filter(|_| control_plane.is_some_and(NodeResources::is_running))?;
-        let client = ClusterState::load(&ClusterFiles::of(target)).ok()?.client().ok()?;
+        let state = ClusterState::load(&ClusterFiles::of(target)).or_debug("reading a cluster's state")?;
+        let client = state.client().or_debug("connecting to a cluster")?;
         let asking =
             async { tokio::join!(HealthReport::fetch(&client), forwarder::links(&resources, &client)) };
-        tokio::time::timeout(SURVEY_TIMEOUT, asking).await.ok()
+        tokio::time::timeout(SURVEY_TIMEOUT, asking).await.or_debug("asking a cluster for its health")
     };
     let (details, answers) = tokio::join!(details, asking);
     let boots: Vec<_> = details.iter().map(|details| inventory::boot_time(details.as_ref()?)).collect();
@@ -63,15 +67,15 @@ async fn observe(
             .nodes
             .values()
             .zip(boots)
-            .map(|(parts, booted)| Node {
-                name: parts.identity.name.clone(),
-                pool: parts.identity.pool().map(String::from),
+            .map(|(node, booted)| Node {
+                name: node.identity.name.clone(),
+                pool: node.identity.pool().map(String::from),
                 state: if is_stopped {
                     NodeState::Stopped
                 } else {
-                    node_state(&parts.status(), booted, report.as_ref(), cni)
+                    node_state(&node.status(), booted, report.as_ref(), cni)
                 },
-                address: parts.address(),
+                address: node.address(),
             })
             .collect(),
         api_answers: report.is_some(),

@@ -1,4 +1,4 @@
-//! Removes all that the engine holds for a cluster, in whatever state it is.
+//! Removes all that Docker holds for a cluster, in whatever state it is.
 
 use std::time::Duration;
 
@@ -17,12 +17,16 @@ use crate::machines::lifecycle;
 use crate::network::bridge;
 use crate::ports::forwarder;
 
-pub const LIMIT: Duration = Duration::from_secs(300);
+/// The time that deleting a cluster may take.
+pub const TIMEOUT: Duration = Duration::from_secs(300);
 
+/// Returns the only step of a delete.
 pub fn step() -> Step {
     Step::new("delete", "Remove nodes and network")
 }
 
+/// Removes the cluster's containers, volumes and network, and then any scratch containers and image caches that are
+/// left over.
 pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Result<()> {
     let docker = &daemon.docker;
     let removing = async {
@@ -30,13 +34,15 @@ pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Res
         loop {
             let resources = ClusterResources::of(daemon, owner).await?;
             if resources.is_empty() {
-                return tokio::try_join!(scratch::sweep(docker), cache::sweep(docker)).map(drop);
+                tokio::try_join!(scratch::sweep(docker), cache::sweep(docker))?;
+                return Ok(());
             }
             let statuses = resources.statuses();
             let removals = join_all(statuses.iter().map(|status| lifecycle::remove_node(docker, status)));
             let (removals, closed) = tokio::join!(removals, forwarder::remove(daemon, &resources));
             closed?;
             if removals.into_iter().collect::<Result<Vec<_>>>()?.contains(&Removal::VolumeInUse) {
+                tracing::debug!(cluster = owner.name, "waiting for a volume that is still in use");
                 tokio::time::sleep(Duration::from_millis(200)).await;
                 continue;
             }
@@ -45,14 +51,17 @@ pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Res
             }
         }
     };
-    progress.step(step(), LIMIT, removing).await
+    progress.step(step(), TIMEOUT, removing).await
 }
 
-/// Containers that the user attached are let go, not removed.
+/// Removes a network. Containers that the user attached to it are detached, not removed.
 async fn remove_network(docker: &Docker, id: &str) -> Result<()> {
-    let network = docker.inspect_network(id, None).await.if_present().to("inspect the cluster's network")?;
+    let network =
+        docker.inspect_network(id, None).await.if_present().for_job("inspect the cluster's network")?;
     for container in network.and_then(|network| network.containers).unwrap_or_default().into_keys() {
         bridge::detach(docker, id, &container).await?;
     }
-    docker.remove_network(id).await.if_present().map(drop).to("remove the cluster's network")
+    tracing::info!(network = id, "removing a cluster's network");
+    docker.remove_network(id).await.if_present().for_job("remove the cluster's network")?;
+    Ok(())
 }

@@ -7,39 +7,51 @@ use bollard::models::{HostConfigLogConfig, Mount, MountBindOptions, MountType};
 use bollard::query_parameters::{DownloadFromContainerOptions, UploadToContainerOptions};
 use futures::TryStreamExt;
 use skerry_core::Result;
+use skerry_core::error::LogError;
 use skerry_node::files::FileSet;
 use skerry_node::topology;
 
-use crate::client::errors::{DockerResult, in_time};
+use crate::client::errors::{DockerResult, with_work_timeout};
 
+/// Returns the text of a file in a container, or `None` if there is no such file. The container need not run.
 pub async fn read_file(docker: &Docker, container: &str, path: &str) -> Result<Option<String>> {
     let options = DownloadFromContainerOptions { path: path.into() };
-    let (job, chunks) = (format!("read {path}"), docker.download_from_container(container, Some(options)));
-    let reading = async { chunks.map_ok(Vec::from).try_concat().await.if_present().to(&job) };
-    let Some(archive) = in_time(&job, reading).await? else { return Ok(None) };
-    let mut archive = tar::Archive::new(archive.as_slice());
-    let entry = archive.entries().ok().and_then(|mut entries| entries.next()?.ok());
-    let mut text = String::new();
-    Ok(entry.and_then(|mut entry| entry.read_to_string(&mut text).ok()).map(|_| text))
+    let job = format!("read {path}");
+    let chunks = docker.download_from_container(container, Some(options));
+    let reading = async { chunks.map_ok(Vec::from).try_concat().await.if_present().for_job(&job) };
+    let Some(archive) = with_work_timeout(&job, reading).await? else { return Ok(None) };
+    Ok(first_file(&archive).or_log(&format!("unpacking {path} from {container}")).flatten())
 }
 
+/// Returns the text of the first entry of a tar archive.
+fn first_file(archive: &[u8]) -> std::io::Result<Option<String>> {
+    let mut archive = tar::Archive::new(archive);
+    let Some(entry) = archive.entries()?.next() else { return Ok(None) };
+    let mut text = String::new();
+    entry?.read_to_string(&mut text)?;
+    Ok(Some(text))
+}
+
+/// Copies files into a container, which need not run.
 pub async fn upload(docker: &Docker, name: &str, files: &FileSet) -> Result<()> {
     let options = UploadToContainerOptions { path: "/".into(), ..UploadToContainerOptions::default() };
     let archive = bollard::body_full(files.archive()?.into());
-    docker.upload_to_container(name, Some(options), archive).await.to(&format!("copy files to {name}"))
+    docker.upload_to_container(name, Some(options), archive).await.for_job(&format!("copy files to {name}"))
 }
 
-/// Skerry reads a container's console from its log, which the engine's default driver may discard or expire.
+/// Returns a log setting under which the console can be read back. Docker's default driver may discard or expire it.
 pub fn readable_log() -> HostConfigLogConfig {
     HostConfigLogConfig { typ: Some("json-file".into()), config: None }
 }
 
+/// Returns the API server's port as Docker's tables of ports name it.
 pub fn api_port_key() -> String {
     format!("{}/tcp", topology::API_PORT)
 }
 
+/// Converts a spec's mount into Docker's form.
 pub fn bind_mount(mount: &skerry_core::spec::docker::mount::Mount) -> Mount {
-    let propagation = mount.propagation.and_then(|name| name.parse().ok());
+    let propagation = mount.propagation().and_then(|propagation| propagation.as_str().parse().ok());
     Mount {
         typ: Some(MountType::BIND),
         source: Some(mount.source.clone()),

@@ -1,4 +1,4 @@
-//! Whose resource is whose. Everything is found by its labels, never by its name.
+//! Finds the containers, volumes and networks of each cluster. Everything is found by its labels, never by its name.
 
 use std::collections::{BTreeMap, HashMap};
 use std::str::FromStr;
@@ -6,6 +6,7 @@ use std::str::FromStr;
 use bollard::models::{ContainerInspectResponse, ContainerSummary, ContainerSummaryStateEnum};
 use bollard::query_parameters::{ListContainersOptions, ListNetworksOptions, ListVolumesOptions};
 use skerry_core::Result;
+use skerry_core::error::LogError;
 use skerry_core::spec::Spec;
 use skerry_node::addresses::NodeSubnet;
 use skerry_node::runtime::{MachineState, MachineStatus};
@@ -20,18 +21,21 @@ type Labels = HashMap<String, String>;
 /// The cluster that a resource belongs to.
 #[derive(Clone, Debug)]
 pub struct Owner {
+    /// The id of the Skerry home.
     pub home: String,
     pub id: String,
     pub name: String,
 }
 
 impl Owner {
+    /// Returns the labels that every resource of the cluster has.
     pub fn labels(&self) -> Labels {
         let labels =
             [(labels::HOME, &self.home), (labels::CLUSTER_ID, &self.id), (labels::CLUSTER, &self.name)];
         labels.map(|(key, value)| (key.into(), value.clone())).into()
     }
 
+    /// Returns the labels that a node's container and its volume have.
     pub fn node_labels(&self, identity: &NodeIdentity) -> Labels {
         let mut labels = self.labels();
         labels.extend([
@@ -42,7 +46,8 @@ impl Owner {
         labels
     }
 
-    // With the id in their names, the remains of an earlier cluster are never mistaken for this one's.
+    /// Returns the name of the cluster's own network. It holds the id, so that the remains of an earlier cluster of
+    /// the same name are never mistaken for this one's.
     pub fn own_network_name(&self) -> String {
         format!("skerry-{}-{}", self.name, self.id)
     }
@@ -52,20 +57,25 @@ impl Owner {
         spec.docker.network.clone().unwrap_or_else(|| self.own_network_name())
     }
 
+    /// Returns the name of the volume for a node's `/var`, which holds the id for the same reason as the network's.
     pub fn volume_name(&self, identity: &NodeIdentity) -> String {
         format!("skerry-{}-{}", identity.name, self.id)
     }
 }
 
-/// What the engine holds for one cluster.
+/// The containers, volumes and networks that Docker holds for one cluster.
 #[derive(Default)]
 pub struct ClusterResources {
     pub name: String,
+    /// The nodes, by their slots.
     pub nodes: BTreeMap<u8, NodeResources>,
+    /// The container that holds the published ports.
     pub forwarder: Option<ContainerSummary>,
+    /// The ids of the networks that the cluster owns.
     pub networks: Vec<String>,
 }
 
+/// A node's container and its volume, either of which may have been removed.
 pub struct NodeResources {
     pub identity: NodeIdentity,
     pub container: Option<ContainerSummary>,
@@ -110,7 +120,7 @@ impl NodeResources {
         }
     }
 
-    /// Absent unless it is fixed, or the container runs.
+    /// Returns the node's address, which is known only if it is fixed or the container runs.
     pub fn address(&self) -> Option<String> {
         let fixed = self.label(labels::SUBNET).and_then(|subnet| subnet.parse().ok());
         fixed.map(|subnet| NodeSubnet(subnet).node(self.identity.slot).to_string()).or_else(|| {
@@ -121,12 +131,14 @@ impl NodeResources {
         })
     }
 
+    /// Returns when the container started, if it runs.
     pub async fn boot_time(&self, daemon: &Daemon) -> Option<jiff::Timestamp> {
         boot_time(&self.details(daemon).await?)
     }
 
+    /// Inspects the container, if there is one.
     pub async fn details(&self, daemon: &Daemon) -> Option<ContainerInspectResponse> {
-        daemon.docker.inspect_container(self.container_id()?, None).await.ok()
+        daemon.docker.inspect_container(self.container_id()?, None).await.or_debug("inspecting a node")
     }
 
     pub fn container_id(&self) -> Option<&str> {
@@ -139,13 +151,14 @@ impl NodeResources {
 }
 
 impl ClusterResources {
+    /// Returns the resources of one cluster, which may be none.
     pub async fn of(daemon: &Daemon, owner: &Owner) -> Result<Self> {
         let selector =
             [format!("{}={}", labels::HOME, owner.home), format!("{}={}", labels::CLUSTER_ID, owner.id)];
         Ok(gather(daemon, &selector).await?.remove(&owner.id).unwrap_or_default())
     }
 
-    /// By cluster id.
+    /// Returns the resources of all clusters of a home, by cluster id.
     pub async fn of_home(daemon: &Daemon, home: &str) -> Result<BTreeMap<String, Self>> {
         gather(daemon, &[format!("{}={home}", labels::HOME)]).await
     }
@@ -164,6 +177,7 @@ impl ClusterResources {
         self.nodes.is_empty() && self.forwarder.is_none() && self.networks.is_empty()
     }
 
+    /// Returns the entry of the node that the labels name, and adds it if it is new.
     fn node(&mut self, labels: &Labels) -> Option<&mut NodeResources> {
         let slot = labels.get(labels::SLOT)?.parse().ok()?;
         let identity = NodeIdentity {
@@ -175,27 +189,41 @@ impl ClusterResources {
     }
 }
 
-/// Absent unless the container runs.
+/// Returns when the container started, or `None` if it is stopped or paused.
 pub fn boot_time(container: &ContainerInspectResponse) -> Option<jiff::Timestamp> {
     let state =
         container.state.as_ref().filter(|state| state.running == Some(true) && state.paused != Some(true))?;
     state.started_at.as_ref()?.parse().ok()
 }
 
+/// Returns a container's name, without the slash that Docker puts before it.
 pub fn name_of(container: &ContainerSummary) -> &str {
     container.names.iter().flatten().next().map_or("", |name| name.trim_start_matches('/'))
 }
 
+/// Returns a filter for the resources that have all of the labels, each written as `KEY` or `KEY=VALUE`.
 pub fn with_labels(selector: &[String]) -> Option<HashMap<String, Vec<String>>> {
     Some(HashMap::from([("label".into(), selector.into())]))
 }
 
+/// Lists the containers that have all of the labels, whether they run or not.
 pub async fn containers(daemon: &Daemon, selector: &[String]) -> Result<Vec<ContainerSummary>> {
     let filters = with_labels(selector).filter(|_| !selector.is_empty());
     let options = ListContainersOptions { all: true, filters, ..ListContainersOptions::default() };
-    daemon.docker.list_containers(Some(options)).await.to("list its containers")
+    daemon.docker.list_containers(Some(options)).await.for_job("list its containers")
 }
 
+/// Returns the entry of the cluster that the labels name, and adds it if it is new.
+fn cluster_entry<'a>(
+    clusters: &'a mut BTreeMap<String, ClusterResources>,
+    labels: &Labels,
+) -> Option<&'a mut ClusterResources> {
+    let name = labels.get(labels::CLUSTER)?.clone();
+    let id = labels.get(labels::CLUSTER_ID)?.clone();
+    Some(clusters.entry(id).or_insert(ClusterResources { name, ..ClusterResources::default() }))
+}
+
+/// Lists the resources that have all of the labels, and groups them by cluster id.
 async fn gather(daemon: &Daemon, selector: &[String]) -> Result<BTreeMap<String, ClusterResources>> {
     let docker = &daemon.docker;
     let (containers, volumes, networks) = tokio::join!(
@@ -203,65 +231,55 @@ async fn gather(daemon: &Daemon, selector: &[String]) -> Result<BTreeMap<String,
         docker.list_volumes(Some(ListVolumesOptions { filters: with_labels(selector) })),
         docker.list_networks(Some(ListNetworksOptions { filters: with_labels(selector) })),
     );
-    fn holder<'a>(
-        clusters: &'a mut BTreeMap<String, ClusterResources>,
-        labels: &Labels,
-    ) -> Option<&'a mut ClusterResources> {
-        let name = labels.get(labels::CLUSTER)?.clone();
-        Some(
-            clusters
-                .entry(labels.get(labels::CLUSTER_ID)?.clone())
-                .or_insert(ClusterResources { name, ..ClusterResources::default() }),
-        )
-    }
     let mut clusters = BTreeMap::new();
     for container in containers? {
         let labels = container.labels.clone().unwrap_or_default();
-        let Some(resources) = holder(&mut clusters, &labels) else { continue };
+        let Some(resources) = cluster_entry(&mut clusters, &labels) else { continue };
         if labels.contains_key(labels::PUBLISHED) {
             resources.forwarder = Some(container);
         } else if let Some(node) = resources.node(&labels) {
             node.container = Some(container);
         }
     }
-    for volume in volumes.to("list its volumes")?.volumes.unwrap_or_default() {
+    for volume in volumes.for_job("list its volumes")?.volumes.unwrap_or_default() {
         if let Some(node) =
-            holder(&mut clusters, &volume.labels).and_then(|resources| resources.node(&volume.labels))
+            cluster_entry(&mut clusters, &volume.labels).and_then(|resources| resources.node(&volume.labels))
         {
             node.volume = Some(volume.name);
         }
     }
-    for network in networks.to("list its networks")? {
-        if let Some(resources) = holder(&mut clusters, &network.labels.unwrap_or_default()) {
+    for network in networks.for_job("list its networks")? {
+        if let Some(resources) = cluster_entry(&mut clusters, &network.labels.unwrap_or_default()) {
             resources.networks.extend(network.id);
         }
     }
     Ok(clusters)
 }
 
-/// The values of a label on the containers and volumes of all homes.
-pub async fn reserved<T: FromStr>(daemon: &Daemon, key: &str) -> Result<Vec<T>> {
+/// Returns the values of a label on the containers and volumes of all homes.
+pub async fn label_values<T: FromStr>(daemon: &Daemon, key: &str) -> Result<Vec<T>> {
     let selector = [key.into()];
     let volumes = daemon.docker.list_volumes(Some(ListVolumesOptions { filters: with_labels(&selector) }));
     let (containers, volumes) = tokio::join!(containers(daemon, &selector), volumes);
-    let of_volumes =
-        volumes.to("list its volumes")?.volumes.into_iter().flatten().map(|volume| volume.labels);
-    let labels = containers?.into_iter().filter_map(|container| container.labels).chain(of_volumes);
+    let volume_labels =
+        volumes.for_job("list its volumes")?.volumes.into_iter().flatten().map(|volume| volume.labels);
+    let labels = containers?.into_iter().filter_map(|container| container.labels).chain(volume_labels);
     Ok(labels.filter_map(|labels| labels.get(key)?.parse().ok()).collect())
 }
 
+/// The number of nodes that run on a Docker engine.
 #[derive(Clone, Copy, Default)]
-pub struct Census {
+pub struct NodeCounts {
     pub nodes: u64,
-    /// How many of them are control planes.
+    /// The number of those nodes that are control planes.
     pub control_planes: u64,
 }
 
-/// Counts kind's nodes too, since all draw on the same kernel limits.
-pub async fn running_nodes(daemon: &Daemon) -> Result<Census> {
+/// Counts the running nodes. Those of kind count too, since all draw on the same kernel limits.
+pub async fn running_nodes(daemon: &Daemon) -> Result<NodeCounts> {
     let mut nodes = containers(daemon, &[labels::KIND_CLUSTER.into()]).await?;
     nodes.retain(|node| node.state == Some(ContainerSummaryStateEnum::RUNNING));
     let roles = nodes.iter().filter_map(|node| node.labels.as_ref()?.get(labels::KIND_ROLE));
     let control_planes = roles.filter(|role| *role == "control-plane").count() as u64;
-    Ok(Census { nodes: nodes.len() as u64, control_planes })
+    Ok(NodeCounts { nodes: nodes.len() as u64, control_planes })
 }

@@ -1,4 +1,4 @@
-//! What all of Skerry's containers have in common, whether they are nodes or not.
+//! Holds what all of Skerry's containers have in common, whether they are nodes or not.
 
 pub mod console;
 pub mod container;

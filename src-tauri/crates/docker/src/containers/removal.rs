@@ -7,17 +7,19 @@ use bollard::errors::Error as DockerError;
 use bollard::query_parameters::RemoveContainerOptions;
 use skerry_core::Result;
 
-use crate::client::errors::{DockerResult, Failure, in_time};
+use crate::client::errors::{DockerResult, Failure, with_work_timeout};
 
+/// The words for a removal in error messages.
 pub const JOB: &str = "remove a container";
 
 /// Kills and removes a container, unless it is gone. Its named volumes stay.
 pub async fn force_remove(docker: &Docker, name: &str) -> Result<()> {
-    try_remove(docker, name).await?.to(JOB)
+    try_remove(docker, name).await?.for_job(JOB)
 }
 
-/// Does what [`force_remove`] does, but returns the engine's refusal as it is. The outer error is for an engine that hangs.
+/// Does what [`force_remove`] does, but returns Docker's refusal as it is. The outer error is for a Docker that hangs.
 pub async fn try_remove(docker: &Docker, name: &str) -> Result<Result<(), DockerError>> {
+    tracing::debug!(container = name, "removing a container");
     let options = RemoveContainerOptions { force: true, v: true, ..RemoveContainerOptions::default() };
     let removing = async {
         loop {
@@ -31,5 +33,5 @@ pub async fn try_remove(docker: &Docker, name: &str) -> Result<Result<(), Docker
             }
         }
     };
-    in_time(JOB, removing).await
+    with_work_timeout(JOB, removing).await
 }

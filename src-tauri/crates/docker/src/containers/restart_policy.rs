@@ -1,4 +1,5 @@
-//! Whether a node starts with its engine. Docker's `on-failure` disregards a manual stop, so a stopped node has no policy.
+//! Decides whether a node starts with Docker. The policy `on-failure` disregards a manual stop, so a stopped node has
+//! no policy.
 
 use bollard::Docker;
 use bollard::models::{
@@ -7,42 +8,46 @@ use bollard::models::{
 };
 use jiff::{SignedDuration, Timestamp};
 use skerry_core::Result;
+use skerry_core::error::LogError;
 
 use crate::client::errors::DockerResult;
 
-/// Nodes that ended more recently may have been stopped by an engine on its way down, and are to come back with it.
+/// Nodes that ended more recently may have been stopped by a Docker that is shutting down, and are to come back with it.
 const SETTLING_TIME: SignedDuration = SignedDuration::from_secs(10);
 
-/// Comes back after the engine restarts, without looping on a container that cannot boot.
-pub fn with_engine() -> RestartPolicy {
+/// Returns the policy that starts a container again after Docker restarts, without looping on one that cannot boot.
+pub fn restart_with_docker() -> RestartPolicy {
     RestartPolicy { name: Some(Name::ON_FAILURE), maximum_retry_count: Some(1) }
 }
 
+/// Keeps a node from starting with Docker.
 pub async fn disable(docker: &Docker, node: &str) -> Result<()> {
     set(docker, node, RestartPolicy { name: Some(Name::NO), maximum_retry_count: None }).await
 }
 
 /// Undoes `disable`, if the node runs.
 pub async fn restore(docker: &Docker, node: &str) -> Result<()> {
-    let details = docker.inspect_container(node, None).await.to(&format!("inspect {node}"))?;
+    let details = docker.inspect_container(node, None).await.for_job(&format!("inspect {node}"))?;
     let is_running = details.state.as_ref().is_some_and(|state| state.running == Some(true));
     if is_running && name(&details) == Some(Name::NO) {
-        set(docker, node, with_engine()).await?;
+        set(docker, node, restart_with_docker()).await?;
     }
     Ok(())
 }
 
-/// Keeps a cluster down that `docker stop` or an earlier Skerry stopped. The next survey makes up for a failure.
+/// Keeps a cluster stopped that `docker stop` or an earlier version of Skerry stopped. If that fails, the next survey
+/// tries again.
 pub async fn keep_stopped(docker: &Docker, nodes: &[&ContainerInspectResponse]) {
     for id in left_to_restart(nodes, Timestamp::now()) {
-        // Another process may have started it meanwhile.
-        if disable(docker, id).await.is_ok() {
-            restore(docker, id).await.ok();
+        tracing::info!(container = id, "keeping a stopped node from starting with Docker");
+        if disable(docker, id).await.or_log("keeping a stopped node from restarting").is_some() {
+            // Another process may have started the node meanwhile.
+            restore(docker, id).await.or_log("restoring a node's restart policy");
         }
     }
 }
 
-/// The ids of the nodes that the engine would start again, although their whole cluster is stopped.
+/// Returns the ids of the nodes that Docker would start again, although their whole cluster is stopped.
 fn left_to_restart<'a>(nodes: &[&'a ContainerInspectResponse], now: Timestamp) -> Vec<&'a str> {
     let has_settled = |state: &ContainerState| {
         let ended = state.finished_at.as_ref().and_then(|time| time.parse().ok());
@@ -62,7 +67,7 @@ fn name(container: &ContainerInspectResponse) -> Option<Name> {
 
 async fn set(docker: &Docker, node: &str, policy: RestartPolicy) -> Result<()> {
     let update = ContainerUpdateBody { restart_policy: Some(policy), ..ContainerUpdateBody::default() };
-    docker.update_container(node, update).await.to(&format!("set the restart policy of {node}"))
+    docker.update_container(node, update).await.for_job(&format!("set the restart policy of {node}"))
 }
 
 #[cfg(test)]

@@ -1,16 +1,30 @@
 //! Reads a node's size and use from its container.
 
+use std::time::Duration;
+
 use bollard::Docker;
 use bollard::models::{ContainerInspectResponse, ContainerStatsResponse};
 use bollard::query_parameters::StatsOptions;
 use futures::StreamExt;
+use skerry_core::error::LogError;
 use skerry_core::spec::values::{ByteSize, Cores, NodeSize};
 
+const SAMPLE_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// What a sample of a container's statistics has to tell.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure {
+    Memory,
+    /// Docker takes a second for this, since it compares two readings.
+    MemoryAndCpu,
+}
+
+/// Converts cores into Docker's unit, which is a billionth of a core.
 pub fn nano_cpus(cores: Cores) -> i64 {
     i64::from(cores.0) * 1_000_000
 }
 
-/// What the container enforces. No limit counts as the host's size.
+/// Returns the limits that the container enforces. A missing limit counts as the host's size.
 pub fn limit(container: &ContainerInspectResponse, host: NodeSize) -> NodeSize {
     let config = container.host_config.as_ref();
     let set = |value: Option<i64>| value.filter(|value| *value > 0).map(i64::unsigned_abs);
@@ -22,13 +36,16 @@ pub fn limit(container: &ContainerInspectResponse, host: NodeSize) -> NodeSize {
     }
 }
 
-/// With `measures_cpu`, the engine takes a second to compare two samples.
-pub async fn sample(docker: &Docker, container: &str, measures_cpu: bool) -> Option<ContainerStatsResponse> {
-    let mut samples = docker.stats(container, Some(StatsOptions { stream: false, one_shot: !measures_cpu }));
-    tokio::time::timeout(std::time::Duration::from_secs(20), samples.next()).await.ok()??.ok()
+/// Returns one sample of a container's statistics, if Docker gives it in time.
+pub async fn sample(docker: &Docker, container: &str, measure: Measure) -> Option<ContainerStatsResponse> {
+    let options = StatsOptions { stream: false, one_shot: measure == Measure::Memory };
+    let mut samples = docker.stats(container, Some(options));
+    let doing = format!("reading the statistics of {container}");
+    tokio::time::timeout(SAMPLE_TIMEOUT, samples.next()).await.or_debug(&doing)??.or_debug(&doing)
 }
 
-/// What the kernel cannot take back. That includes tmpfs and shared memory, which cgroup v2 counts as file cache.
+/// Returns the memory that the kernel cannot reclaim. That includes tmpfs and shared memory, which cgroup v2 counts
+/// as file cache.
 pub fn memory_in_use(sample: &ContainerStatsResponse) -> ByteSize {
     const OF_CGROUP_V2: [&str; 5] = ["anon", "shmem", "kernel_stack", "slab_unreclaimable", "sock"];
     let figures = sample.memory_stats.as_ref().and_then(|memory| memory.stats.as_ref());
@@ -36,8 +53,10 @@ pub fn memory_in_use(sample: &ContainerStatsResponse) -> ByteSize {
     ByteSize(figure("total_rss").unwrap_or_else(|| OF_CGROUP_V2.into_iter().filter_map(figure).sum()))
 }
 
+/// Returns the cores that were busy between the sample's two readings.
 pub fn cores_in_use(sample: &ContainerStatsResponse) -> Option<Cores> {
-    let (now, before) = (sample.cpu_stats.as_ref()?, sample.precpu_stats.as_ref()?);
+    let now = sample.cpu_stats.as_ref()?;
+    let before = sample.precpu_stats.as_ref()?;
     let used = now.cpu_usage.as_ref()?.total_usage?.checked_sub(before.cpu_usage.as_ref()?.total_usage?)?;
     let elapsed =
         now.system_cpu_usage?.checked_sub(before.system_cpu_usage?).filter(|elapsed| *elapsed > 0)?;

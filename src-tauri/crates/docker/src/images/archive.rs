@@ -1,4 +1,4 @@
-//! Image archives, as `docker save` and OCI tools write them, plain or gzipped.
+//! Reads image archives as `docker save` and OCI tools write them, plain or gzipped.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -7,10 +7,25 @@ use serde_json::Value;
 use skerry_core::text::quoted;
 use skerry_core::{Code, Error, Result};
 
-use crate::images::reference::{Image, full_name};
+use crate::images::reference::ImageReference;
 
-const LARGEST_INDEX: u64 = 4 << 20;
+const MAX_INDEX_BYTES: u64 = 4 << 20;
 
+/// An image under one of its names.
+#[derive(Debug, PartialEq)]
+pub struct NamedImage {
+    /// The name, as containerd spells it.
+    pub name: String,
+    /// The digest of the image's configuration, or of its manifest or index.
+    pub id: String,
+}
+
+enum OpenArchive {
+    Plain(BufReader<File>),
+    Gzipped(BufReader<File>),
+}
+
+/// Returns the error for an archive that cannot be read.
 pub fn unreadable(path: &str, cause: impl std::fmt::Display) -> Error {
     Error::new(
         Code::Invalid,
@@ -23,28 +38,29 @@ pub fn unreadable(path: &str, cause: impl std::fmt::Display) -> Error {
     .remedy("Name a file that `docker save NAME:TAG` wrote, plain or gzipped.")
 }
 
-fn open(path: &str) -> io::Result<(BufReader<File>, bool)> {
+fn open(path: &str) -> io::Result<OpenArchive> {
     if !std::fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a file"));
     }
     let mut file = BufReader::new(skerry_files::open(path)?);
     let is_gzipped = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-    Ok((file, is_gzipped))
+    Ok(if is_gzipped { OpenArchive::Gzipped(file) } else { OpenArchive::Plain(file) })
 }
 
-/// The tar itself.
+/// Opens the archive as a plain tar stream, decompressing it if it is gzipped.
 pub fn content(path: &str) -> io::Result<Box<dyn Read + Send>> {
     Ok(match open(path)? {
-        (file, true) => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        (file, false) => Box::new(file),
+        OpenArchive::Gzipped(file) => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        OpenArchive::Plain(file) => Box::new(file),
     })
 }
 
-pub fn images(path: &str) -> Result<Vec<Image>> {
+/// Lists the named images in an archive, and fails if there is none.
+pub fn images(path: &str) -> Result<Vec<NamedImage>> {
     let opened = open(path).map_err(|error| unreadable(path, error))?;
     let listing = || match opened {
-        (_, true) => named(tar::Archive::new(content(path)?).entries()?),
-        (file, false) => named(tar::Archive::new(file).entries_with_seek()?),
+        OpenArchive::Gzipped(_) => named_images(tar::Archive::new(content(path)?).entries()?),
+        OpenArchive::Plain(file) => named_images(tar::Archive::new(file).entries_with_seek()?),
     };
     match listing() {
         Ok(images) if images.is_empty() => Err(unreadable(path, "it holds no image with a name")),
@@ -53,26 +69,32 @@ pub fn images(path: &str) -> Result<Vec<Image>> {
     }
 }
 
-fn named<R: Read>(entries: tar::Entries<R>) -> io::Result<Vec<Image>> {
-    let (mut of_docker, mut of_oci) = (Vec::new(), Vec::new());
+/// Reads the images' names and ids from Docker's `manifest.json` or from an OCI `index.json`.
+fn named_images<R: Read>(entries: tar::Entries<R>) -> io::Result<Vec<NamedImage>> {
+    let mut docker_images = Vec::new();
+    let mut oci_images = Vec::new();
     for entry in entries {
         let entry = entry?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").to_owned();
         if name != "manifest.json" && name != "index.json" {
             continue;
         }
-        let index: Value = serde_json::from_reader(entry.take(LARGEST_INDEX))?;
+        let index: Value = serde_json::from_reader(entry.take(MAX_INDEX_BYTES))?;
         for image in index.as_array().into_iter().flatten() {
             let config = image["Config"].as_str().unwrap_or_default().trim_end_matches(".json");
             let id = format!("sha256:{}", config.rsplit(['/', ':']).next().unwrap_or_default());
             let tags = image["RepoTags"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            of_docker.extend(tags.map(|tag| Image { name: full_name(tag), id: id.clone() }));
+            docker_images.extend(tags.map(|tag| NamedImage {
+                name: ImageReference::unchecked(tag).containerd_name(),
+                id: id.clone(),
+            }));
         }
-        of_oci.extend(index["manifests"].as_array().into_iter().flatten().filter_map(|manifest| {
-            let name = full_name(manifest["annotations"]["io.containerd.image.name"].as_str()?);
-            Some(Image { name, id: manifest["digest"].as_str()?.into() })
+        oci_images.extend(index["manifests"].as_array().into_iter().flatten().filter_map(|manifest| {
+            let annotation = manifest["annotations"]["io.containerd.image.name"].as_str()?;
+            let name = ImageReference::unchecked(annotation).containerd_name();
+            Some(NamedImage { name, id: manifest["digest"].as_str()?.into() })
         }));
     }
     // containerd goes by the index where there is one.
-    Ok(if of_oci.is_empty() { of_docker } else { of_oci })
+    Ok(if oci_images.is_empty() { docker_images } else { oci_images })
 }

@@ -1,10 +1,11 @@
-//! One volume for each node image, which holds its Kubernetes images unpacked. Nodes of all clusters link to it.
-//! It holds nothing but what the image does.
+//! Keeps one volume for each node image, which holds its Kubernetes images unpacked. Nodes of all clusters link to
+//! it. It holds nothing that the image does not.
 
 use bollard::Docker;
 use bollard::models::{Mount, MountType, MountVolumeOptions};
 use bollard::query_parameters::{ListVolumesOptions, RemoveVolumeOptions};
 use skerry_core::Result;
+use skerry_core::error::LogError;
 use skerry_node::files::paths::IMAGE_CACHE_ORIGIN;
 use skerry_node::runtime::Machine;
 use skerry_node::state::NodeImage;
@@ -15,10 +16,13 @@ use crate::config::Config;
 use crate::containers::inventory::with_labels;
 use crate::labels;
 
+/// The path of [`SEED_SCRIPT`] in a node.
 pub const SEED_PATH: &str = "/kind/skerry/seed";
+/// The script that runs before a node's entrypoint, fills the cache if it is empty, and links `/var` to it.
 pub const SEED_SCRIPT: &str = include_str!("../../scripts/seed.sh");
 
-/// In a user namespace, nodes may use another snapshotter, and may not be allowed the mounts that fill the cache.
+/// Returns whether nodes can use the cache. In a user namespace they may use another snapshotter, and may not be
+/// allowed the mounts that fill it.
 pub fn is_usable(info: &EngineInfo, config: &Config) -> bool {
     !info.rootless && !info.remaps_users && !config.is_image_cache_off
 }
@@ -31,11 +35,13 @@ fn volume_name(image_id: &str) -> String {
     format!("skerry-image-cache-{}", key(image_id))
 }
 
-/// Another for each image, so that a link into one cache never leads into the next.
+/// Returns where nodes mount the cache. It differs for each image, so that a link into one cache never leads into
+/// another.
 pub fn path(image: &NodeImage) -> String {
     format!("/kind/skerry/cache/{}", key(&image.id))
 }
 
+/// Returns the mount of the image's cache. Docker creates the volume if it does not exist.
 pub fn mount(image: &NodeImage) -> Mount {
     let labels = [(labels::CACHE_OF, &image.id), (labels::VERSION, &image.version)];
     Mount {
@@ -50,12 +56,13 @@ pub fn mount(image: &NodeImage) -> Mount {
     }
 }
 
-/// The image's version of Kubernetes, if it has a cache.
+/// Returns the image's version of Kubernetes, if the image has a cache.
 pub async fn version(docker: &Docker, image_id: &str) -> Option<String> {
-    docker.inspect_volume(&volume_name(image_id)).await.ok()?.labels.remove(labels::VERSION)
+    let volume = docker.inspect_volume(&volume_name(image_id)).await.if_present();
+    volume.or_debug("inspecting an image cache")??.labels.remove(labels::VERSION)
 }
 
-/// The next container has another image's cache, so the links into this one become copies.
+/// Replaces a node's links into its cache by copies, since its next container will mount the cache of another image.
 pub async fn detach(machine: &Machine) -> Result<()> {
     let script = format!(
         r#"[[ -e {IMAGE_CACHE_ORIGIN} ]] || exit 0
@@ -71,16 +78,21 @@ pub async fn detach(machine: &Machine) -> Result<()> {
     Ok(())
 }
 
-/// Removes the caches of images that have gone. The engine keeps any that a node still uses.
+/// Removes the caches of images that have gone. Docker keeps any that a node still uses.
 pub async fn sweep(docker: &Docker) -> Result<()> {
     let options = ListVolumesOptions { filters: with_labels(&[labels::CACHE_OF.into()]) };
     for volume in
-        docker.list_volumes(Some(options)).await.to("list its volumes")?.volumes.into_iter().flatten()
+        docker.list_volumes(Some(options)).await.for_job("list its volumes")?.volumes.into_iter().flatten()
     {
         if let Some(image) = volume.labels.get(labels::CACHE_OF)
-            && matches!(docker.inspect_image(image).await.if_present(), Ok(None))
+            && let Some(None) =
+                docker.inspect_image(image).await.if_present().or_debug("inspecting a cached image")
         {
-            docker.remove_volume(&volume.name, None::<RemoveVolumeOptions>).await.ok();
+            tracing::info!(volume = volume.name, "removing the cache of an image that has gone");
+            docker
+                .remove_volume(&volume.name, None::<RemoveVolumeOptions>)
+                .await
+                .or_debug("removing an image cache");
         }
     }
     Ok(())

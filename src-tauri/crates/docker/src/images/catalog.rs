@@ -1,21 +1,22 @@
-//! The public node image for each release. Tags get pushed again, so each is pinned by digest.
+//! Lists the public node image for each release. Tags get pushed again, so each is pinned by digest.
 
 use skerry_core::spec::values::Release;
 
 use crate::client::info::EngineInfo;
 
-pub struct Pinned {
+/// The public node image of one release.
+pub struct PinnedImage {
     pub release: Release,
     pub version: &'static str,
     pub digest: &'static str,
 }
 
-const fn pinned(minor: u32, version: &'static str, digest: &'static str) -> Pinned {
-    Pinned { release: Release::v1(minor), version, digest }
+const fn pinned(minor: u32, version: &'static str, digest: &'static str) -> PinnedImage {
+    PinnedImage { release: Release::v1(minor), version, digest }
 }
 
-/// Newest first.
-pub const PINNED: [Pinned; 5] = [
+/// The public node images, newest first.
+pub const PINNED: [PinnedImage; 5] = [
     pinned(37, "v1.37.0", "sha256:a1ed56cfb0e7b93589bdf97c8cd566405a265939e3620fc4f5de89adff580ae5"),
     pinned(36, "v1.36.4", "sha256:099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed"),
     pinned(35, "v1.35.8", "sha256:07b2536e30b803ed61d1677a79df6115f798ce64c80f9e22f6ed45afd09323c0"),
@@ -25,28 +26,33 @@ pub const PINNED: [Pinned; 5] = [
 
 /// The first release whose kubeadm reads the v1beta4 configuration that Skerry writes.
 const OLDEST: Release = Release::v1(31);
+/// The first release whose kubelet does not start under cgroup v1.
 const FIRST_WITHOUT_CGROUP_V1: Release = Release::v1(35);
 
-impl Pinned {
+impl PinnedImage {
+    /// Returns the image's reference, with its tag and its digest.
     pub fn reference(&self) -> String {
         format!("kindest/node:{}@{}", self.version, self.digest)
     }
 }
 
-pub fn of_release(release: Release) -> Option<&'static Pinned> {
+/// Returns the public image of a release.
+pub fn of_release(release: Release) -> Option<&'static PinnedImage> {
     PINNED.iter().find(|pinned| pinned.release == release)
 }
 
-pub fn of_reference(reference: &str) -> Option<&'static Pinned> {
+/// Returns the public image whose digest a reference ends with, whichever registry it names.
+pub fn of_reference(reference: &str) -> Option<&'static PinnedImage> {
     PINNED.iter().find(|pinned| reference.ends_with(pinned.digest))
 }
 
-pub fn newest_runnable(info: &EngineInfo) -> Option<&'static Pinned> {
-    PINNED.iter().find(|pinned| obstacle(pinned.release, info).is_none())
+/// Returns the newest public image that this Docker engine can run.
+pub fn newest_runnable(info: &EngineInfo) -> Option<&'static PinnedImage> {
+    PINNED.iter().find(|pinned| blocker(pinned.release, info).is_none())
 }
 
-/// Why this engine cannot run the release.
-pub fn obstacle(release: Release, info: &EngineInfo) -> Option<String> {
+/// Returns the reason why this Docker engine cannot run the release, if there is one.
+pub fn blocker(release: Release, info: &EngineInfo) -> Option<String> {
     if release < OLDEST {
         Some(format!("Skerry needs {OLDEST} or later"))
     } else if info.cgroup_v1 && release >= FIRST_WITHOUT_CGROUP_V1 {

@@ -1,7 +1,7 @@
-//! Which node image a spec means, and getting it onto the engine.
+//! Decides which node image a spec means, and downloads it.
 
 use skerry_core::error::ValueError;
-use skerry_core::provider::{Inspection, PreflightResult, Progress};
+use skerry_core::provider::{ImageOffer, Inspection, PreflightResult, Progress};
 use skerry_core::spec::Spec;
 use skerry_core::spec::values::Release;
 use skerry_core::text::listed;
@@ -12,16 +12,18 @@ use crate::client::daemon::Daemon;
 use crate::config::{Config, NODE_IMAGE_VARIABLE};
 use crate::images::local::Lookup;
 use crate::images::pull::{not_downloaded, pull};
+use crate::images::reference::ImageReference;
 use crate::images::{catalog, local};
 
 const IMAGE_FIELD: &str = "spec.docker.image";
 
-/// The image that the user named, if any.
+/// Returns the image that the user named in the spec or in the environment, if any.
 pub fn named(config: &Config, spec: &Spec) -> Option<String> {
     spec.docker.image.clone().or_else(|| config.node_image.clone()).filter(|image| !image.is_empty())
 }
 
-pub async fn vet(daemon: &Daemon, spec: &Spec, existing: Option<&Inspection>) -> Result<PreflightResult> {
+/// Checks the spec's node image without downloading it, and finds the release that the cluster will run.
+pub async fn check(daemon: &Daemon, spec: &Spec, existing: Option<&Inspection>) -> Result<PreflightResult> {
     // A cluster keeps its image until its spec asks for another, whatever the environment says today.
     if let Some(Inspection { release, image, .. }) = existing.filter(|found| found.control_plane().is_some())
         && spec.release.is_none_or(|stated| stated == *release)
@@ -35,53 +37,56 @@ pub async fn vet(daemon: &Daemon, spec: &Spec, existing: Option<&Inspection>) ->
         return Ok(PreflightResult { release, ..PreflightResult::default() });
     };
     let refused =
-        |fault| PreflightResult { problems: vec![image_problem(spec, fault)], ..PreflightResult::default() };
-    if let Err(fault) = local::check_reference(&reference) {
-        return Ok(refused(fault));
-    }
+        |error| PreflightResult { problems: vec![image_problem(spec, error)], ..PreflightResult::default() };
+    let parsed = match ImageReference::parse(&reference) {
+        Ok(parsed) => parsed,
+        Err(error) => return Ok(refused(error)),
+    };
     let release = match local::look_up(daemon, &reference).await? {
-        Lookup::Unfit(fault) => return Ok(refused(fault)),
+        Lookup::Unusable(error) => return Ok(refused(error)),
         Lookup::Found(image) => Some(image.release),
-        Lookup::Absent => local::tagged_release(&reference),
+        Lookup::Absent => parsed.tagged_release(),
     };
     Ok(match release.and_then(|release| mismatch(daemon, spec, &reference, release)) {
-        Some(fault) => refused(fault),
+        Some(error) => refused(error),
         None => PreflightResult { release: release.or(spec.release), ..PreflightResult::default() },
     })
 }
 
-fn image_problem(spec: &Spec, mut fault: ValueError) -> Problem {
+/// Reports an error at the spec's image field, and says so if the image comes from the environment instead.
+fn image_problem(spec: &Spec, mut error: ValueError) -> Problem {
     if spec.docker.image.is_none() {
-        fault.remedy += &format!(" The image comes from {NODE_IMAGE_VARIABLE}.");
+        error.remedy += &format!(" The image comes from {NODE_IMAGE_VARIABLE}.");
     }
-    fault.at(IMAGE_FIELD)
+    error.at(IMAGE_FIELD)
 }
 
+/// Returns an error if the image's release is not the one that the spec states, or cannot run here.
 fn mismatch(daemon: &Daemon, spec: &Spec, reference: &str, release: Release) -> Option<ValueError> {
     if let Some(stated) = spec.release.filter(|stated| *stated != release) {
         let message = format!("The image {reference} holds release {release}, not {stated}.");
         return Some(ValueError::new(message, "Leave out the release or the image, or make them agree."));
     }
-    let obstacle = catalog::obstacle(release, &daemon.info)?;
-    let message =
-        format!("The image {reference} holds release {release}, which cannot run here: {obstacle}.");
+    let blocker = catalog::blocker(release, &daemon.info)?;
+    let message = format!("The image {reference} holds release {release}, which cannot run here: {blocker}.");
     Some(ValueError::new(message, "Choose another image."))
 }
 
-/// Downloads the spec's image unless it is there.
+/// Returns the spec's node image, and downloads it first if Docker lacks it.
 pub async fn obtain(daemon: &Daemon, spec: &Spec, progress: &dyn Progress) -> Result<NodeImage> {
     let image = match named(&daemon.config, spec) {
         Some(reference) => fetch(daemon, spec, &reference, progress).await?,
         None => fetch_release(daemon, spec, progress).await?,
     };
+    tracing::info!(image = image.reference, version = image.version, "found the node image");
     progress.advance(&image.version, None);
     match mismatch(daemon, spec, &image.reference, image.release) {
-        Some(fault) => Err(Error::invalid(vec![image_problem(spec, fault)])),
+        Some(error) => Err(Error::invalid(vec![image_problem(spec, error)])),
         None => Ok(image),
     }
 }
 
-/// The release's public image, or else a local image that does as well.
+/// Returns the release's public image or, if that cannot be downloaded, a local image of the same release.
 async fn fetch_release(daemon: &Daemon, spec: &Spec, progress: &dyn Progress) -> Result<NodeImage> {
     let pinned = spec.release.map_or_else(|| catalog::newest_runnable(&daemon.info), catalog::of_release);
     let failure = match pinned {
@@ -92,19 +97,20 @@ async fn fetch_release(daemon: &Daemon, spec: &Spec, progress: &dyn Progress) ->
         None => None,
     };
     let local = local::list(daemon).await?;
-    let Some((reference, _)) =
-        local.iter().find(|(_, release)| spec.release.is_none_or(|stated| stated == *release))
+    let Some(ImageOffer { reference, .. }) =
+        local.iter().find(|image| spec.release.is_none_or(|stated| stated == image.release))
     else {
         let mut error =
             failure.unwrap_or_else(|| Error::new(Code::ImageUnavailable, "No image holds that release."));
         if !local.is_empty() {
-            let releases = listed(local.iter().map(|(_, release)| release));
+            let releases = listed(local.iter().map(|image| image.release));
             error = error
                 .remedy(format!("Check the network, or choose a release that is already here: {releases}."));
         }
         return Err(error);
     };
     if let (Some(pinned), Some(failure)) = (pinned, failure) {
+        tracing::warn!(image = reference, "using a local node image instead: {}", failure.message);
         progress.log("image", &failure.message);
         progress.notice(&format!(
             "kindest/node:{} could not be downloaded, so the local image {reference} is used.",
@@ -114,6 +120,7 @@ async fn fetch_release(daemon: &Daemon, spec: &Spec, progress: &dyn Progress) ->
     fetch(daemon, spec, reference, progress).await
 }
 
+/// Returns one node image, and downloads it first if Docker lacks it.
 async fn fetch(daemon: &Daemon, spec: &Spec, reference: &str, progress: &dyn Progress) -> Result<NodeImage> {
     let mut lookup = local::look_up(daemon, reference).await?;
     if matches!(lookup, Lookup::Absent) {
@@ -122,7 +129,7 @@ async fn fetch(daemon: &Daemon, spec: &Spec, reference: &str, progress: &dyn Pro
     }
     match lookup {
         Lookup::Found(image) => Ok(image),
-        Lookup::Unfit(fault) => Err(Error::invalid(vec![image_problem(spec, fault)])),
+        Lookup::Unusable(error) => Err(Error::invalid(vec![image_problem(spec, error)])),
         Lookup::Absent => Err(not_downloaded(reference, "it vanished after the download")),
     }
 }

@@ -1,73 +1,50 @@
-//! The node images that the engine already has.
+//! Finds the node images that Docker already has.
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use bollard::models::ImageInspect;
+use bollard::models::{ImageInspect, ImageSummary};
 use bollard::query_parameters::ListImagesOptions;
 use futures::future::join_all;
+use skerry_core::error::LogError;
 use skerry_core::error::ValueError;
+use skerry_core::provider::ImageOffer;
 use skerry_core::spec::values::Release;
-use skerry_core::text::quoted;
-use skerry_core::{Error, Result};
+
+use skerry_core::Result;
 use skerry_node::state::NodeImage;
 
 use crate::client::daemon::Daemon;
 use crate::client::errors::DockerResult;
 use crate::containers::scratch;
+use crate::images::reference::ImageReference;
 use crate::images::{cache, catalog};
 
+/// The entrypoint by which a node image is recognised.
 pub const NODE_ENTRYPOINT: [&str; 2] = ["/usr/local/bin/entrypoint", "/sbin/init"];
-/// Anything smaller cannot hold Kubernetes, and is not worth a request.
-const SMALLEST_NODE_IMAGE: i64 = 200_000_000;
+/// A smaller image cannot hold Kubernetes, and is not worth inspecting.
+const MIN_NODE_IMAGE_BYTES: i64 = 200_000_000;
 
-/// An image id never changes its content, and reading a version takes a container.
+/// The Kubernetes version of each image, by its id. An id never changes its content, and reading a version takes a
+/// container.
 static VERSIONS: LazyLock<Mutex<HashMap<String, String>>> = LazyLock::new(Mutex::default);
 
+/// What Docker has under the reference of a node image.
 pub enum Lookup {
     Absent,
-    Unfit(ValueError),
+    /// Docker has an image of that name, but it cannot be a node here.
+    Unusable(ValueError),
     Found(NodeImage),
 }
 
-/// A reference becomes part of a request's path, so only Docker's own grammar passes.
-pub fn check_reference(reference: &str) -> Result<(), ValueError> {
-    let name = reference.split('@').next().unwrap_or_default();
-    let repository =
-        name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name);
-    let is_valid = reference.len() <= 512
-        && reference.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@".contains(c))
-        && reference
-            .split(['/', ':', '@'])
-            .all(|part| part.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_'))
-        && !repository.rsplit('/').next().unwrap_or_default().contains(|c: char| c.is_ascii_uppercase());
-    is_valid.then_some(()).ok_or_else(|| {
-        ValueError::new(
-            format!("{} is not an image name.", quoted(reference)),
-            "Write it like kindest/node:v1.34.11.",
-        )
-    })
-}
-
-/// The release that a tag such as `kindest/node:v1.34.11` promises.
-pub fn tagged_release(reference: &str) -> Option<Release> {
-    let (repository, tag) = reference.split('@').next()?.rsplit_once(':')?;
-    Release::of_version(tag).filter(|_| repository.ends_with("node"))
-}
-
-/// Docker knows an image that was pulled by digest under its repository alone.
-pub fn without_redundant_tag(reference: &str) -> String {
-    let Some((name, digest)) = reference.split_once('@') else { return reference.into() };
-    let repository =
-        name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name);
-    format!("{repository}@{digest}")
-}
-
+/// Looks for a node image among Docker's images, without downloading it.
 pub async fn look_up(daemon: &Daemon, reference: &str) -> Result<Lookup> {
-    let found = daemon.docker.inspect_image(&without_redundant_tag(reference)).await;
-    let Some(image) = found.if_present().to("inspect the node image")? else { return Ok(Lookup::Absent) };
-    if let Some(fault) = unfitness(daemon, reference, &image) {
-        return Ok(Lookup::Unfit(fault));
+    let found = daemon.docker.inspect_image(&ImageReference::unchecked(reference).docker_name()).await;
+    let Some(image) = found.if_present().for_job("inspect the node image")? else {
+        return Ok(Lookup::Absent);
+    };
+    if let Some(error) = defect(daemon, reference, &image) {
+        return Ok(Lookup::Unusable(error));
     }
     let id = image.id.unwrap_or_default();
     let version = match catalog::of_reference(reference) {
@@ -76,36 +53,46 @@ pub async fn look_up(daemon: &Daemon, reference: &str) -> Result<Lookup> {
     };
     Ok(match Release::of_version(&version) {
         Some(release) => Lookup::Found(NodeImage { reference: reference.into(), id, version, release }),
-        None => Lookup::Unfit(not_a_node(reference)),
+        None => Lookup::Unusable(not_a_node_image(reference)),
     })
 }
 
-/// The references and releases of the usable local images, newest release first.
-pub async fn list(daemon: &Daemon) -> Result<Vec<(String, Release)>> {
-    let images = daemon.docker.list_images(None::<ListImagesOptions>).await.to("list its images")?;
-    let large = images.into_iter().filter(|image| image.size >= SMALLEST_NODE_IMAGE);
-    let described = join_all(large.map(|image| async move {
-        let pinned = image.repo_digests.iter().find_map(|digest| catalog::of_reference(digest));
-        let mut tags = image.repo_tags.iter().filter(|tag| !tag.starts_with('<'));
-        let tag = tags.clone().find(|tag| tagged_release(tag).is_some()).or_else(|| tags.next());
-        let reference = pinned.map(catalog::Pinned::reference).or(tag.cloned())?;
-        let details = daemon.docker.inspect_image(&image.id).await.ok()?;
-        unfitness(daemon, &reference, &details).is_none().then_some(())?;
-        let release = match tagged_release(&reference) {
-            Some(release) => release,
-            None => Release::of_version(&read_version(daemon, &image.id).await.ok()?)?,
-        };
-        catalog::obstacle(release, &daemon.info).is_none().then_some((reference, release))
-    }));
-    let mut usable: Vec<_> = described.await.into_iter().flatten().collect();
-    usable.sort_by(|(one, its_release), (other, release)| release.cmp(its_release).then(one.cmp(other)));
+/// Returns the usable local node images, newest release first.
+pub async fn list(daemon: &Daemon) -> Result<Vec<ImageOffer>> {
+    let images = daemon.docker.list_images(None::<ListImagesOptions>).await.for_job("list its images")?;
+    let large = images.into_iter().filter(|image| image.size >= MIN_NODE_IMAGE_BYTES);
+    let offers = join_all(large.map(|image| offer(daemon, image))).await;
+    let mut usable: Vec<_> = offers.into_iter().flatten().collect();
+    usable.sort_by(|one, other| other.release.cmp(&one.release).then(one.reference.cmp(&other.reference)));
     Ok(usable)
 }
 
-fn unfitness(daemon: &Daemon, reference: &str, image: &ImageInspect) -> Option<ValueError> {
+/// Returns the image's best reference and its release, if it is a node image that can run here.
+async fn offer(daemon: &Daemon, image: ImageSummary) -> Option<ImageOffer> {
+    let tagged_release = |reference: &str| ImageReference::unchecked(reference).tagged_release();
+    let pinned = image.repo_digests.iter().find_map(|digest| catalog::of_reference(digest));
+    let mut tags = image.repo_tags.iter().filter(|tag| !tag.starts_with('<'));
+    let tag = tags.clone().find(|tag| tagged_release(tag).is_some()).or_else(|| tags.next());
+    let reference = pinned.map(catalog::PinnedImage::reference).or(tag.cloned())?;
+    let details = daemon.docker.inspect_image(&image.id).await.or_debug("inspecting a local image")?;
+    if defect(daemon, &reference, &details).is_some() {
+        return None;
+    }
+    let release = match tagged_release(&reference) {
+        Some(release) => release,
+        None => {
+            let version = read_version(daemon, &image.id).await.or_debug("reading a node image's version")?;
+            Release::of_version(&version)?
+        }
+    };
+    catalog::blocker(release, &daemon.info).is_none().then_some(ImageOffer { reference, release })
+}
+
+/// Returns the reason why the image cannot be a node here, if there is one.
+fn defect(daemon: &Daemon, reference: &str, image: &ImageInspect) -> Option<ValueError> {
     let entrypoint = image.config.as_ref().and_then(|config| config.entrypoint.as_deref());
     if entrypoint.is_none_or(|entrypoint| entrypoint != NODE_ENTRYPOINT) {
-        return Some(not_a_node(reference));
+        return Some(not_a_node_image(reference));
     }
     let wanted = &daemon.info.architecture;
     let built_for = image.architecture.as_ref().filter(|architecture| *architecture != wanted)?;
@@ -117,14 +104,15 @@ fn unfitness(daemon: &Daemon, reference: &str, image: &ImageInspect) -> Option<V
     ))
 }
 
-fn not_a_node(reference: &str) -> ValueError {
+fn not_a_node_image(reference: &str) -> ValueError {
     ValueError::new(
         format!("The image {reference} is not a Kubernetes node image."),
         "Name a kindest/node image or one built from it, or choose a release instead.",
     )
 }
 
-async fn read_version(daemon: &Daemon, id: &str) -> Result<String, Error> {
+/// Returns the image's version of Kubernetes, or an empty text if it states none.
+async fn read_version(daemon: &Daemon, id: &str) -> Result<String> {
     let versions = || VERSIONS.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(known) = versions().get(id) {
         return Ok(known.clone());
@@ -135,27 +123,4 @@ async fn read_version(daemon: &Daemon, id: &str) -> Result<String, Error> {
     };
     versions().insert(id.into(), version.clone());
     Ok(version)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn references_cannot_reach_other_api_paths() {
-        for good in ["kindest/node:v1.34.11", "localhost:5000/a_b/node:V1@sha256:ab", "node"] {
-            assert_eq!(check_reference(good), Ok(()), "{good}");
-        }
-        for bad in ["../containers/x", "a/../b", "a?b=c", "a b", "a#b", "/a", "a:", "Node:v1"] {
-            assert!(check_reference(bad).is_err(), "{bad}");
-        }
-    }
-
-    #[test]
-    fn a_digest_replaces_the_tag() {
-        assert_eq!(without_redundant_tag("host:5000/node:v1@sha256:ab"), "host:5000/node@sha256:ab");
-        assert_eq!(without_redundant_tag("host:5000/node@sha256:ab"), "host:5000/node@sha256:ab");
-        assert_eq!(tagged_release("kindest/node:v1.34.11@sha256:ab"), Some(Release::v1(34)));
-        assert_eq!(tagged_release("team/base:v1.2.3"), None);
-    }
 }

@@ -1,4 +1,4 @@
-//! Node images and their cache, and the user's own images on their way into nodes.
+//! Gets and caches node images, and loads the user's own images into nodes.
 
 mod archive;
 pub mod cache;
@@ -7,4 +7,4 @@ pub mod choice;
 pub mod load;
 pub mod local;
 pub mod pull;
-mod reference;
+pub mod reference;

@@ -12,14 +12,15 @@ use skerry_core::{Code, Error, Result};
 use crate::client::daemon::Daemon;
 use crate::client::errors::{DockerResult, reason};
 use crate::containers::memo::Memo;
-use crate::images::local;
+use crate::images::reference::{DEFAULT_TAG, ImageReference};
 
-const SILENCE_LIMIT: Duration = Duration::from_secs(180);
-const PROBE_LIMIT: Duration = Duration::from_secs(10);
+/// The time without any progress after which a download counts as stalled.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(180);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Downloads an image other than the nodes' unless it is there.
+/// Downloads an image that is not a node image, unless Docker has it.
 pub async fn require(daemon: &Daemon, reference: &str, progress: &dyn Progress) -> Result<()> {
-    match daemon.docker.inspect_image(reference).await.if_present().to("inspect an image")? {
+    match daemon.docker.inspect_image(reference).await.if_present().for_job("inspect an image")? {
         Some(_) => Ok(()),
         None => pull(daemon, reference, progress).await.map_err(|error| {
             error.remedy("Check the name and the network. Build a local image, or pull a private one, first.")
@@ -27,20 +28,21 @@ pub async fn require(daemon: &Daemon, reference: &str, progress: &dyn Progress) 
     }
 }
 
+/// Downloads an image for the nodes' platform, and reports the progress.
 pub async fn pull(daemon: &Daemon, reference: &str, progress: &dyn Progress) -> Result<()> {
-    let name = local::without_redundant_tag(reference);
-    // Without a tag, the engine would download all of them.
-    let is_bare = !name.rsplit('/').next().unwrap_or_default().contains([':', '@']);
+    let image = ImageReference::unchecked(reference);
+    tracing::info!(%image, "pulling an image");
     let options = CreateImageOptions {
-        from_image: Some(name),
-        tag: is_bare.then(|| "latest".into()),
+        from_image: Some(image.docker_name()),
+        // Without a tag, Docker would download all the tags of the repository.
+        tag: image.is_bare().then(|| DEFAULT_TAG.into()),
         platform: daemon.info.platform(),
         ..CreateImageOptions::default()
     };
     let mut events = daemon.docker.create_image(Some(options), None, None);
-    let mut tally = Tally::default();
+    let mut layers = PullProgress::default();
     loop {
-        let event = match tokio::time::timeout(SILENCE_LIMIT, events.next()).await {
+        let event = match tokio::time::timeout(SILENCE_TIMEOUT, events.next()).await {
             Ok(None) => return Ok(()),
             Ok(Some(Ok(event))) => event,
             Ok(Some(Err(error))) => return Err(not_downloaded(reference, &reason(&error))),
@@ -48,42 +50,48 @@ pub async fn pull(daemon: &Daemon, reference: &str, progress: &dyn Progress) -> 
         };
         let bytes = event.progress_detail.and_then(|detail| detail.current.zip(detail.total));
         if let (Some(layer), Some(status)) = (event.id, event.status) {
-            tally.record(
+            layers.record(
                 layer,
                 &status,
                 bytes.map(|(done, size)| (done.unsigned_abs(), size.unsigned_abs())),
             );
         }
-        if let Some((detail, percent)) = tally.summary() {
+        if let Some((detail, percent)) = layers.summary() {
             progress.advance(&detail, Some(percent));
         }
     }
 }
 
-/// Has the engine ask the image's registry for it. A yes is remembered, since registries limit such requests.
+/// Has Docker ask the image's registry whether it has the image. A yes is cached, since registries limit such
+/// requests.
 pub async fn probe(daemon: &Daemon, reference: &str) -> Result<()> {
     static OFFERED: Memo<()> = Memo::new();
-    let asking = async {
-        let name = local::without_redundant_tag(reference);
-        let cause = match tokio::time::timeout(PROBE_LIMIT, daemon.docker.inspect_registry_image(&name, None))
-            .await
-        {
-            Ok(Ok(_)) => return Ok(()),
-            Ok(Err(error)) => reason(&error),
-            Err(_) => format!("its registry gave no answer in {} s", PROBE_LIMIT.as_secs()),
+    let probing =
+        async {
+            let name = ImageReference::unchecked(reference).docker_name();
+            let cause =
+                match tokio::time::timeout(PROBE_TIMEOUT, daemon.docker.inspect_registry_image(&name, None))
+                    .await
+                {
+                    Ok(Ok(_)) => return Ok(()),
+                    Ok(Err(error)) => reason(&error),
+                    Err(_) => format!("its registry gave no answer in {} s", PROBE_TIMEOUT.as_secs()),
+                };
+            Err(unavailable(reference, &format!("is not here, and cannot be downloaded: {cause}")))
         };
-        Err(unavailable(reference, &format!("is not here, and cannot be downloaded: {cause}")))
-    };
-    OFFERED.recall(&[&daemon.info.id, reference], asking).await
+    OFFERED.get_or_fetch(&[&daemon.info.id, reference], probing).await
 }
 
+/// Returns the error for a download that failed.
 pub fn not_downloaded(reference: &str, cause: &str) -> Error {
     unavailable(reference, &format!("could not be downloaded: {cause}"))
 }
 
-fn unavailable(reference: &str, trouble: &str) -> Error {
-    let name = reference.split('@').next().unwrap_or_default();
-    Error::new(Code::ImageUnavailable, format!("The image {name} {trouble}.")).remedy(format!(
+/// Returns the error for an image that cannot be had. `predicate` completes "The image NAME …".
+fn unavailable(reference: &str, predicate: &str) -> Error {
+    let image = ImageReference::unchecked(reference);
+    let name = image.without_digest();
+    Error::new(Code::ImageUnavailable, format!("The image {name} {predicate}.")).remedy(format!(
         "Check the name, the network and Docker's proxy settings; a private image needs `docker pull` first. \
          With no registry in reach, run `docker pull {name}` and `docker save -o node.tar {name}` on another computer, \
          and `docker load -i node.tar` here. To use a mirror's copy, set SKERRY_NODE_IMAGE."
@@ -92,7 +100,7 @@ fn unavailable(reference: &str, trouble: &str) -> Error {
 
 /// Adds up the progress of an image's layers.
 #[derive(Default)]
-struct Tally(BTreeMap<String, Layer>);
+struct PullProgress(BTreeMap<String, Layer>);
 
 #[derive(Default)]
 struct Layer {
@@ -101,25 +109,36 @@ struct Layer {
     unpacked: u64,
 }
 
-impl Tally {
+impl PullProgress {
+    /// Takes note of one of Docker's progress events. `bytes` holds the bytes that are done and their total.
     fn record(&mut self, layer: String, status: &str, bytes: Option<(u64, u64)>) {
         let layer = self.0.entry(layer).or_default();
         match (status, bytes) {
-            ("Downloading", Some((done, size))) => (layer.downloaded, layer.size) = (done, size),
+            ("Downloading", Some((done, size))) => {
+                layer.downloaded = done;
+                layer.size = size;
+            }
             ("Extracting", Some((done, size))) => *layer = Layer { size, downloaded: size, unpacked: done },
             ("Download complete", _) => layer.downloaded = layer.size,
-            ("Pull complete", _) => (layer.downloaded, layer.unpacked) = (layer.size, layer.size),
+            ("Pull complete", _) => {
+                layer.downloaded = layer.size;
+                layer.unpacked = layer.size;
+            }
             _ => {}
         }
     }
 
+    /// Returns the progress in words and in percent, once the size of some layer is known.
     fn summary(&self) -> Option<(String, u8)> {
         let sum = |part: fn(&Layer) -> u64| self.0.values().map(part).sum::<u64>();
-        let (size, downloaded, unpacked) = (sum(|l| l.size), sum(|l| l.downloaded), sum(|l| l.unpacked));
+        let size = sum(|layer| layer.size);
+        let downloaded = sum(|layer| layer.downloaded);
+        let unpacked = sum(|layer| layer.unpacked);
         let percent = (downloaded * 75 + unpacked * 25).checked_div(size)?.min(100) as u8;
-        let detail = match downloaded < size {
-            true => format!("{} of {}", ByteSize(downloaded).rounded(), ByteSize(size).rounded()),
-            false => format!("unpacking {}", ByteSize(size).rounded()),
+        let detail = if downloaded < size {
+            format!("{} of {}", ByteSize(downloaded).rounded(), ByteSize(size).rounded())
+        } else {
+            format!("unpacking {}", ByteSize(size).rounded())
         };
         Some((detail, percent))
     }
@@ -132,14 +151,14 @@ mod tests {
 
     #[test]
     fn progress_spans_all_layers() {
-        let mut tally = Tally::default();
-        tally.record("a".into(), "Pulling fs layer", None);
-        assert_eq!(tally.summary(), None);
-        tally.record("a".into(), "Downloading", Some((50 * MIB, 100 * MIB)));
-        tally.record("b".into(), "Downloading", Some((150 * MIB, 300 * MIB)));
-        assert_eq!(tally.summary(), Some(("200 MiB of 400 MiB".into(), 37)));
-        tally.record("a".into(), "Pull complete", None);
-        tally.record("b".into(), "Pull complete", None);
-        assert_eq!(tally.summary(), Some(("unpacking 400 MiB".into(), 100)));
+        let mut layers = PullProgress::default();
+        layers.record("a".into(), "Pulling fs layer", None);
+        assert_eq!(layers.summary(), None);
+        layers.record("a".into(), "Downloading", Some((50 * MIB, 100 * MIB)));
+        layers.record("b".into(), "Downloading", Some((150 * MIB, 300 * MIB)));
+        assert_eq!(layers.summary(), Some(("200 MiB of 400 MiB".into(), 37)));
+        layers.record("a".into(), "Pull complete", None);
+        layers.record("b".into(), "Pull complete", None);
+        assert_eq!(layers.summary(), Some(("unpacking 400 MiB".into(), 100)));
     }
 }

@@ -8,6 +8,7 @@ use bollard::container::LogOutput;
 use bollard::exec::StartExecResults;
 use bollard::models::ExecConfig;
 use futures::{StreamExt, TryStreamExt};
+use skerry_core::error::LogError;
 use skerry_core::{Code, Error, Result};
 use skerry_node::runtime::{Exec, ExecOutput, MachineConnection};
 use tokio::io::AsyncWriteExt;
@@ -15,11 +16,14 @@ use tokio::io::AsyncWriteExt;
 use crate::client::errors::DockerResult;
 use crate::containers::console;
 
-/// One run of a node's container. It can only be had from [`Self::after_boot`].
+/// A connection to one run of a node's container.
+///
+/// It can only be had from [`Self::after_boot`]. Under cgroup v2, a process that enters earlier breaks the node's own
+/// cgroup set-up.
 pub struct ContainerConnection {
     docker: Docker,
     node: String,
-    /// When the run began, by the engine's clock, which is also the node's.
+    /// The time at which the run began, by Docker's clock, which is also the node's.
     booted: jiff::Timestamp,
     address: Ipv4Addr,
 }
@@ -27,12 +31,14 @@ pub struct ContainerConnection {
 impl ContainerConnection {
     /// Waits for the boot signal of the container's current run.
     pub async fn after_boot(docker: &Docker, node: &str) -> Result<Self> {
-        let details = docker.inspect_container(node, None).await.to(&format!("inspect {node}"))?;
+        let details = docker.inspect_container(node, None).await.for_job(&format!("inspect {node}"))?;
         let booted = details.state.and_then(|state| state.started_at?.parse().ok()).unwrap_or_default();
         let network = details.host_config.and_then(|config| config.network_mode).unwrap_or_default();
         let endpoint = details.network_settings.and_then(|settings| settings.networks?.remove(&network));
-        let address = endpoint.and_then(|it| it.ip_address?.parse().ok()).unwrap_or(Ipv4Addr::UNSPECIFIED);
+        let address =
+            endpoint.and_then(|endpoint| endpoint.ip_address?.parse().ok()).unwrap_or(Ipv4Addr::UNSPECIFIED);
         console::await_line(docker, node, booted, is_boot_signal).await?;
+        tracing::debug!(node, %address, "a node has given its boot signal");
         Ok(Self { docker: docker.clone(), node: node.into(), booted, address })
     }
 }
@@ -58,22 +64,24 @@ impl MachineConnection for ContainerConnection {
             privileged: Some(true),
             ..ExecConfig::default()
         };
-        let id = self.docker.create_exec(&self.node, config).await.to(&request)?.id;
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let id = self.docker.create_exec(&self.node, config).await.for_job(&request)?.id;
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         if let StartExecResults::Attached { mut output, mut input } =
-            self.docker.start_exec(&id, None).await.to(&request)?
+            self.docker.start_exec(&id, None).await.for_job(&request)?
         {
             let feeding = async {
                 if let Some(mut chunks) = chunks {
                     while let Some(chunk) = chunks.next().await
-                        && input.write_all(&chunk).await.is_ok()
-                    {}
-                    input.shutdown().await.ok();
+                        && input.write_all(&chunk).await.or_debug("writing to a command's input").is_some()
+                    {
+                    }
+                    input.shutdown().await.or_debug("closing a command's input");
                 }
                 std::future::pending().await
             };
             let reading = async {
-                while let Some(chunk) = output.try_next().await.to(&request)? {
+                while let Some(chunk) = output.try_next().await.for_job(&request)? {
                     match chunk {
                         LogOutput::StdErr { message } => stderr.extend(message),
                         other => stdout.extend(other.into_bytes()),
@@ -86,19 +94,21 @@ impl MachineConnection for ContainerConnection {
                 () = feeding => {}
             }
         }
-        let exit_code = self.docker.inspect_exec(&id).await.to(&request)?.exit_code;
+        let exit_code = self.docker.inspect_exec(&id).await.for_job(&request)?.exit_code;
         Ok(ExecOutput { succeeded: exit_code == Some(0), stdout, stderr })
     }
 
     async fn stopped(&self) -> Error {
-        // The engine holds its answer back for as long as the container runs.
+        // Docker holds its answer back for as long as the container runs.
         let docker = self.docker.clone().with_timeout(std::time::Duration::from_secs(86_400));
-        docker.wait_container(&self.node, None).next().await;
+        let outcome = docker.wait_container(&self.node, None).next().await;
+        tracing::warn!(node = self.node, ?outcome, "a node stopped while it was awaited");
         Error::new(Code::Provider, format!("The node {} has stopped, or Docker has.", self.node))
             .remedy("Run `skerry doctor`, then try again.")
     }
 }
 
+/// Returns whether a line of the console shows that commands may enter the node.
 fn is_boot_signal(line: &str) -> bool {
     line.contains("detected cgroup v1")
         || line.split_once("Reached target").is_some_and(|(_, rest)| rest.contains("Multi-User System"))

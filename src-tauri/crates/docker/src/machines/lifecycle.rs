@@ -14,7 +14,7 @@ use skerry_node::runtime::{BootError, MachineDetails, MachineState, MachineStatu
 use skerry_node::topology::NodeIdentity;
 
 use crate::client::daemon::Daemon;
-use crate::client::errors::{DockerResult, Failure, has_status, request_error};
+use crate::client::errors::{DockerResult, Failure, is_conflict, request_error};
 use crate::containers::inventory::Owner;
 use crate::containers::{container, inventory, removal, restart_policy, scratch, stats};
 use crate::images::cache;
@@ -22,8 +22,8 @@ use crate::labels;
 use crate::machines::settings;
 use crate::network::{bridge, registry};
 
-/// Copying the image's `/var` into the volume is slow on a busy disk.
-const CREATE_LIMIT: Duration = Duration::from_secs(600);
+/// The time that creating a container may take. Copying the image's `/var` into the volume is slow on a busy disk.
+const CREATE_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Creates the container with all its files, ready to start. An existing volume is kept.
 pub async fn create(
@@ -36,17 +36,21 @@ pub async fn create(
     let docker = &daemon.docker;
     let options =
         CreateContainerOptions { name: Some(node.name.clone()), ..CreateContainerOptions::default() };
-    let patient = docker.clone().with_timeout(CREATE_LIMIT);
+    tracing::info!(node = node.name, "creating a node's container");
+    let slow_docker = docker.clone().with_timeout(CREATE_TIMEOUT);
     let started = Instant::now();
     loop {
-        match patient
+        match slow_docker
             .create_container(Some(options.clone()), settings::container(daemon, owner, context, node))
             .await
         {
-            Err(error) if has_status(&error, 409) && started.elapsed() < CREATE_LIMIT => {
+            Err(error) if is_conflict(&error) && started.elapsed() < CREATE_TIMEOUT => {
                 free_name(docker, owner, node).await?
             }
-            other => break other.map(drop).to(&format!("create the node {}", node.name))?,
+            outcome => {
+                outcome.for_job(&format!("create the node {}", node.name))?;
+                break;
+            }
         }
     }
     files.add(cache::SEED_PATH, cache::SEED_SCRIPT);
@@ -65,14 +69,16 @@ pub async fn create(
     container::upload(docker, &node.name, &files).await
 }
 
-/// The engine goes on with the request of a process that was killed. Until it is done, the name is
-/// taken by a container that cannot be seen.
+/// Removes the cluster's own container of that name, or waits a moment if none can be seen.
+///
+/// Docker goes on with the request of a process that was killed. Until that is done, the name is taken by a container
+/// that cannot be inspected.
 async fn free_name(docker: &Docker, owner: &Owner, node: &NodeIdentity) -> Result<()> {
     let holder = docker
         .inspect_container(&node.name, None)
         .await
         .if_present()
-        .to(&format!("inspect {}", node.name))?;
+        .for_job(&format!("inspect {}", node.name))?;
     match holder.map(|holder| holder.config.and_then(|config| config.labels?.remove(labels::CLUSTER_ID))) {
         None => tokio::time::sleep(Duration::from_millis(200)).await,
         Some(Some(cluster)) if cluster == owner.id => remove(docker, &node.name).await?,
@@ -87,7 +93,9 @@ async fn free_name(docker: &Docker, owner: &Owner, node: &NodeIdentity) -> Resul
     Ok(())
 }
 
+/// Starts a container, and tells a taken API port from other failures.
 pub async fn start(docker: &Docker, name: &str) -> Result<(), BootError> {
+    tracing::info!(node = name, "starting a node's container");
     docker.start_container(name, None).await.map_err(|cause| {
         let error = request_error(&cause, &format!("start the node {name}"));
         if Failure::PortTaken.is(&cause) { BootError::ApiPortTaken(error) } else { BootError::Other(error) }
@@ -110,34 +118,38 @@ pub async fn resume(
         let network = owner.network_name(&context.spec);
         // The container still refers to the network that was removed, if to any.
         bridge::detach(docker, &network, name).await.or_debug("detaching a node from its old network");
+        tracing::info!(node = name, network, "connecting a node to its network again");
         let request = NetworkConnectRequest {
             container: name.clone(),
             endpoint_config: Some(settings::endpoint(context, &status.node)),
         };
-        docker.connect_network(&network, request).await.to(&format!("connect {name} to its network"))?;
+        docker.connect_network(&network, request).await.for_job(&format!("connect {name} to its network"))?;
     }
     start(docker, name).await?;
     Ok(restart_policy::restore(docker, name).await?)
 }
 
+/// Lets a paused container run again.
 pub async fn unpause(docker: &Docker, name: &str) -> Result<()> {
-    docker.unpause_container(name).await.to(&format!("unpause {name}"))
+    tracing::info!(node = name, "unpausing a node's container");
+    docker.unpause_container(name).await.for_job(&format!("unpause {name}"))
 }
 
-/// Stops a container unless it is stopped, and keeps it from starting with the engine.
+/// Stops a container unless it is stopped, and keeps it from starting with Docker.
 pub async fn stop(docker: &Docker, status: &MachineStatus) -> Result<()> {
     let name = &status.node.name;
     restart_policy::disable(docker, name).await?;
     if status.state == MachineState::Stopped {
         return Ok(());
     }
+    tracing::info!(node = name, "stopping a node's container");
     let options = StopContainerOptions { t: Some(10), ..StopContainerOptions::default() };
-    docker.stop_container(name, Some(options)).await.to(&format!("stop {name}"))
+    docker.stop_container(name, Some(options)).await.for_job(&format!("stop {name}"))
 }
 
 /// Returns the boot time and the limits of a node's container.
 pub async fn inspect(daemon: &Daemon, name: &str) -> Result<MachineDetails> {
-    let details = daemon.docker.inspect_container(name, None).await.to(&format!("inspect {name}"))?;
+    let details = daemon.docker.inspect_container(name, None).await.for_job(&format!("inspect {name}"))?;
     Ok(MachineDetails {
         booted_at: inventory::boot_time(&details),
         limits: stats::limit(&details, daemon.info.host_size()),
@@ -145,29 +157,28 @@ pub async fn inspect(daemon: &Daemon, name: &str) -> Result<MachineDetails> {
     })
 }
 
-/// One request for each limit, because the engine half applies a combined one that it refuses.
-/// A limit cannot be removed, so "none" is the size of the host.
+/// Changes a container's limits, each by a request of its own, because Docker half applies a combined one that it
+/// refuses. A limit cannot be removed, so "no limit" is set as the size of the host.
 pub async fn set_limits(docker: &Docker, name: &str, from: NodeSize, to: NodeSize) -> Result<()> {
-    let memory = Some(to.memory.0.cast_signed());
-    let updates = [
-        (from.cores != to.cores).then(|| ContainerUpdateBody {
-            nano_cpus: Some(stats::nano_cpus(to.cores)),
-            ..Default::default()
-        }),
-        (from.memory != to.memory).then(|| ContainerUpdateBody {
-            memory,
-            memory_swap: memory,
-            ..Default::default()
-        }),
-    ];
-    for update in updates.into_iter().flatten() {
-        docker.update_container(name, update).await.to(&format!("resize {name}"))?;
+    let job = format!("resize {name}");
+    if from.cores != to.cores {
+        tracing::info!(node = name, millicores = to.cores.0, "setting a node's CPU limit");
+        let update =
+            ContainerUpdateBody { nano_cpus: Some(stats::nano_cpus(to.cores)), ..Default::default() };
+        docker.update_container(name, update).await.for_job(&job)?;
+    }
+    if from.memory != to.memory {
+        tracing::info!(node = name, bytes = to.memory.0, "setting a node's memory limit");
+        let memory = Some(to.memory.0.cast_signed());
+        let update = ContainerUpdateBody { memory, memory_swap: memory, ..Default::default() };
+        docker.update_container(name, update).await.for_job(&job)?;
     }
     Ok(())
 }
 
 /// Removes a node's container, even one whose processes are frozen. Its named volumes stay.
 pub async fn remove(docker: &Docker, name: &str) -> Result<()> {
+    tracing::info!(container = name, "removing a node's container");
     match removal::try_remove(docker, name).await? {
         Err(error) if Failure::Unkillable.is(&error) => {
             if scratch::thaw(docker, name).await.or_log("thawing a node that cannot be killed").is_none() {
@@ -175,7 +186,7 @@ pub async fn remove(docker: &Docker, name: &str) -> Result<()> {
             }
             removal::force_remove(docker, name).await
         }
-        outcome => outcome.to(removal::JOB),
+        outcome => outcome.for_job(removal::JOB),
     }
 }
 
@@ -185,8 +196,9 @@ pub async fn remove_node(docker: &Docker, status: &MachineStatus) -> Result<Remo
         remove(docker, id).await?;
     }
     let Some(volume) = &status.volume_id else { return Ok(Removal::Done) };
+    tracing::info!(volume, "removing a node's volume");
     match docker.remove_volume(volume, None::<RemoveVolumeOptions>).await.if_present() {
-        Err(error) if has_status(&error, 409) => Ok(Removal::VolumeInUse),
-        other => other.map(|_| Removal::Done).to(&format!("remove the volume {volume}")),
+        Err(error) if is_conflict(&error) => Ok(Removal::VolumeInUse),
+        other => other.map(|_| Removal::Done).for_job(&format!("remove the volume {volume}")),
     }
 }

@@ -1,4 +1,4 @@
-//! The containers that are a cluster's nodes.
+//! Runs the containers that are a cluster's nodes.
 
 pub mod connection;
 pub mod lifecycle;

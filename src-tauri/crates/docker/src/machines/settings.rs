@@ -1,4 +1,4 @@
-//! The settings of a node's container.
+//! Builds the settings of a node's container.
 
 use std::collections::HashMap;
 
@@ -19,8 +19,13 @@ use crate::images::local::NODE_ENTRYPOINT;
 use crate::labels;
 use crate::network::proxy;
 
-/// For the volume too, which is all that `docker system prune` leaves of a stopped node.
-fn lasting_labels(owner: &Owner, context: &ClusterContext, node: &NodeIdentity) -> HashMap<String, String> {
+/// Returns the labels that both the container and the volume get. The volume is all that `docker system prune` leaves
+/// of a stopped node.
+fn persistent_labels(
+    owner: &Owner,
+    context: &ClusterContext,
+    node: &NodeIdentity,
+) -> HashMap<String, String> {
     let mut labels = owner.node_labels(node);
     labels.extend(
         context.has_fixed_addresses().then(|| (labels::SUBNET.into(), context.state.subnet.to_string())),
@@ -29,6 +34,7 @@ fn lasting_labels(owner: &Owner, context: &ClusterContext, node: &NodeIdentity) 
     labels
 }
 
+/// Returns the request that creates a node's container.
 pub fn container(
     daemon: &Daemon,
     owner: &Owner,
@@ -37,7 +43,7 @@ pub fn container(
 ) -> ContainerCreateBody {
     let image = &context.state.image;
     let role = if node.is_control_plane() { "control-plane" } else { "worker" };
-    let mut labels = lasting_labels(owner, context, node);
+    let mut labels = persistent_labels(owner, context, node);
     labels.extend(
         [
             (labels::KIND_CLUSTER, owner.name.clone()),
@@ -54,7 +60,7 @@ pub fn container(
     }
     ContainerCreateBody {
         hostname: Some(node.name.clone()),
-        // The id, since a tag may have moved to another version since the cluster was made.
+        // The image is named by its id, since a tag may have moved to another version since the cluster was made.
         image: Some(image.id.clone()),
         entrypoint: context.state.uses_cache.then(|| {
             let seed = ["/bin/bash".into(), cache::SEED_PATH.into(), cache::path(image)];
@@ -76,6 +82,7 @@ pub fn container(
     }
 }
 
+/// Returns the settings with which a node joins its network, including its address if that is fixed.
 pub fn endpoint(context: &ClusterContext, node: &NodeIdentity) -> EndpointSettings {
     let fixed = |address: std::net::Ipv4Addr| EndpointIpamConfig {
         ipv4_address: Some(address.to_string()),
@@ -84,6 +91,7 @@ pub fn endpoint(context: &ClusterContext, node: &NodeIdentity) -> EndpointSettin
     EndpointSettings { ipam_config: context.fixed_address(node).map(fixed), ..EndpointSettings::default() }
 }
 
+/// Returns a node's privileges, mounts, ports and limits.
 fn host_settings(
     info: &EngineInfo,
     owner: &Owner,
@@ -95,7 +103,7 @@ fn host_settings(
         source: Some(owner.volume_name(node)),
         target: Some("/var".into()),
         volume_options: Some(MountVolumeOptions {
-            labels: Some(lasting_labels(owner, context, node)),
+            labels: Some(persistent_labels(owner, context, node)),
             no_copy: Some(context.state.uses_cache),
             ..Default::default()
         }),
@@ -107,10 +115,11 @@ fn host_settings(
     mounts.extend(context.state.uses_cache.then(|| cache::mount(&context.state.image)));
     for mount in context.spec.mounts(node.pool()) {
         binds.retain(|bind| !bind.starts_with(&format!("{0}:{0}", mount.target)));
-        // Only the older form can relabel, and only the newer one takes any path.
-        match mount.is_relabelled {
-            true => binds.push(mount.to_string()),
-            false => mounts.push(bind_mount(mount)),
+        // Only Docker's `binds` can relabel for SELinux, and only its `mounts` take a path with a colon.
+        if mount.is_relabelled {
+            binds.push(mount.to_string());
+        } else {
+            mounts.push(bind_mount(mount));
         }
     }
     let fuse = DeviceMapping {
@@ -136,7 +145,7 @@ fn host_settings(
         devices: info.rootless.then(|| vec![fuse]),
         init: Some(false),
         log_config: Some(readable_log()),
-        restart_policy: Some(restart_policy::with_engine()),
+        restart_policy: Some(restart_policy::restart_with_docker()),
         network_mode: Some(owner.network_name(&context.spec)),
         port_bindings: node.is_control_plane().then(|| HashMap::from([(api_port_key(), Some(vec![api]))])),
         nano_cpus: pool.and_then(|pool| pool.cores).map(stats::nano_cpus),

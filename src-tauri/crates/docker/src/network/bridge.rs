@@ -1,4 +1,4 @@
-//! The cluster's network: its own, or one that it shares.
+//! Creates and restores a cluster's bridge network, which is either its own or a shared one.
 
 use std::collections::HashMap;
 
@@ -6,6 +6,7 @@ use bollard::Docker;
 use bollard::errors::Error as DockerError;
 use bollard::models::{Ipam, IpamConfig, NetworkCreateRequest, NetworkDisconnectRequest, NetworkInspect};
 use ipnet::Ipv4Net;
+use skerry_core::error::LogError;
 use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Result};
 use skerry_node::addresses::NodeSubnet;
@@ -13,19 +14,27 @@ use skerry_node::context::ClusterContext;
 use skerry_node::kubeadm::Networking;
 
 use crate::client::daemon::Daemon;
-use crate::client::errors::{DockerResult, Failure, has_status};
+use crate::client::errors::{DockerResult, Failure, is_conflict, request_error};
 use crate::config::{Config, SUBNETS_VARIABLE};
 use crate::containers::inventory;
 use crate::containers::inventory::{ClusterResources, Owner};
 use crate::labels;
 
-/// Three private blocks, since a VPN may claim one of them whole.
+/// The ranges for clusters' subnets. They lie in three private blocks, since a VPN may claim one block whole.
 const DEFAULT_RANGES: &str = "10.213.0.0/16,172.31.128.0/17,192.168.208.0/20";
-/// A wider route is a default route, which VPNs split in halves or quarters.
+/// The shortest prefix of a route that subnets avoid. A wider route is a default route, which VPNs split in halves or
+/// quarters.
 const WIDEST_SPECIFIC_ROUTE: u8 = 8;
 const MTU_OPTION: &str = "com.docker.network.driver.mtu";
 const DEFAULT_MTU: u32 = 1500;
 
+/// A network that the spec names, which several clusters may use.
+pub struct SharedNetwork {
+    pub id: String,
+    pub subnet: Ipv4Net,
+}
+
+/// Returns the ranges from which clusters get their subnets, and fails if the user has set an unusable one.
 pub fn ranges(config: &Config) -> Result<Vec<Ipv4Net>> {
     let parse = |text: &str| {
         text.trim().parse::<Ipv4Net>().ok().filter(|range| (8..=24).contains(&range.prefix_len())).ok_or_else(
@@ -41,17 +50,19 @@ pub fn ranges(config: &Config) -> Result<Vec<Ipv4Net>> {
     config.subnets.as_deref().unwrap_or(DEFAULT_RANGES).split(',').map(parse).collect()
 }
 
-/// Creates the network on a free /24.
+/// Creates the cluster's own network on a free /24, and returns that subnet.
 pub async fn create(daemon: &Daemon, owner: &Owner, networking: &Networking, mtu: u32) -> Result<Ipv4Net> {
     let ranges = ranges(&daemon.config)?;
     let mut taken = host_routes();
     taken.extend([networking.pods.0, networking.services.0]);
-    taken.extend(inventory::reserved::<Ipv4Net>(daemon, labels::SUBNET).await?);
+    taken.extend(inventory::label_values::<Ipv4Net>(daemon, labels::SUBNET).await?);
     for subnet in free_subnets(&ranges, taken) {
         match create_on(daemon, owner, subnet, mtu).await {
-            // The engine has networks that this host has no route for, and other creates race with this one.
-            Err(error) if Failure::SubnetOverlaps.is(&error) => continue,
-            other => return other.map(|_| subnet).to("create the cluster's network"),
+            // Docker has networks that this host has no route for, and other creates race with this one.
+            Err(error) if Failure::SubnetOverlaps.is(&error) => {
+                tracing::debug!(%subnet, "the subnet overlaps one of Docker's networks");
+            }
+            other => return other.map(|_| subnet).for_job("create the cluster's network"),
         }
     }
     Err(Error::new(Code::HostUnfit, format!("No subnet is free in {}.", listed(ranges)))
@@ -65,49 +76,55 @@ fn bridge_options(mtu: u32) -> HashMap<String, String> {
     ])
 }
 
-/// The id and the range of a network that the spec names. It is made if it is absent, and belongs to no cluster.
-pub async fn share(daemon: &Daemon, name: &str, mtu: u32) -> Result<(String, Ipv4Net)> {
-    let look =
-        async || daemon.docker.inspect_network(name, None).await.if_present().to("inspect the network");
-    if look().await?.is_none() {
+/// Returns the network that a spec names, and creates it if it does not exist. It belongs to no cluster.
+pub async fn ensure_shared(daemon: &Daemon, name: &str, mtu: u32) -> Result<SharedNetwork> {
+    let inspect =
+        async || daemon.docker.inspect_network(name, None).await.if_present().for_job("inspect the network");
+    if inspect().await?.is_none() {
+        tracing::info!(network = name, "creating a shared network");
         let request = NetworkCreateRequest {
             name: name.into(),
             options: Some(bridge_options(mtu)),
             ..Default::default()
         };
-        match daemon.docker.create_network(request).await {
-            Err(error) if has_status(&error, 409) => {}
-            other => other.map(drop).to(&format!("create the network {name}"))?,
+        // A conflict means that another process has just made it.
+        if let Err(error) = daemon.docker.create_network(request).await
+            && !is_conflict(&error)
+        {
+            return Err(request_error(&error, &format!("create the network {name}")));
         }
     }
-    look()
-        .await?
-        .and_then(|found| Some((subnet_of(&found)?, found.id?)))
-        .map(|(subnet, id)| (id, subnet))
-        .ok_or_else(|| {
-            Error::new(Code::Provider, format!("The network {name} has no IPv4 range."))
-                .remedy("Name another network.")
-        })
+    let found = inspect().await?;
+    let shared =
+        found.and_then(|network| Some(SharedNetwork { subnet: subnet_of(&network)?, id: network.id? }));
+    shared.ok_or_else(|| {
+        Error::new(Code::Provider, format!("The network {name} has no IPv4 range."))
+            .remedy("Name another network.")
+    })
 }
 
+/// Returns a network's first IPv4 range.
 pub fn subnet_of(network: &NetworkInspect) -> Option<Ipv4Net> {
     network.ipam.as_ref()?.config.iter().flatten().find_map(|range| range.subnet.as_ref()?.parse().ok())
 }
 
+/// Disconnects a container from a network. It is no error if either has gone.
 pub async fn detach(docker: &Docker, network: &str, container: &str) -> Result<()> {
+    tracing::info!(network, container, "detaching a container from a network");
     let request = NetworkDisconnectRequest { container: container.into(), force: Some(true) };
     docker
         .disconnect_network(network, request)
         .await
         .if_present()
-        .map(drop)
-        .to("detach a container from the network")
+        .for_job("detach a container from the network")?;
+    Ok(())
 }
 
-/// Returns the network's id. `docker network prune` takes the network of a stopped cluster.
+/// Returns the id of the cluster's network, and creates it again if it has gone. `docker network prune` removes the
+/// network of a stopped cluster.
 pub async fn restore(daemon: &Daemon, owner: &Owner, context: &ClusterContext) -> Result<String> {
     if let Some(name) = &context.spec.docker.network {
-        return Ok(share(daemon, name, context.state.mtu).await?.0);
+        return Ok(ensure_shared(daemon, name, context.state.mtu).await?.id);
     }
     if let Some(id) = ClusterResources::of(daemon, owner).await?.networks.first() {
         return Ok(id.clone());
@@ -122,10 +139,11 @@ pub async fn restore(daemon: &Daemon, owner: &Owner, context: &ClusterContext) -
             Err(Error::new(Code::Blocked, message)
                 .remedy("Find that network with `docker network ls`, remove it, and try again."))
         }
-        other => other.to("create the cluster's network"),
+        other => other.for_job("create the cluster's network"),
     }
 }
 
+/// Creates the cluster's own network on the given subnet, and returns its id.
 async fn create_on(daemon: &Daemon, owner: &Owner, subnet: Ipv4Net, mtu: u32) -> Result<String, DockerError> {
     let addresses = IpamConfig {
         subnet: Some(subnet.to_string()),
@@ -142,19 +160,25 @@ async fn create_on(daemon: &Daemon, owner: &Owner, subnet: Ipv4Net, mtu: u32) ->
         labels: Some(owner.labels()),
         ..NetworkCreateRequest::default()
     };
-    daemon.docker.create_network(request).await.map(|created| created.id)
+    let created = daemon.docker.create_network(request).await?;
+    tracing::info!(network = owner.own_network_name(), %subnet, mtu, "created a cluster's network");
+    Ok(created.id)
 }
 
-/// The MTU that the engine is set up for; a larger one would stall transfers on a VPN.
+/// Returns the MTU that Docker is set up for. A larger one would stall transfers on a VPN.
 pub async fn engine_mtu(daemon: &Daemon) -> u32 {
-    let bridge = daemon.docker.inspect_network("bridge", None).await.ok();
+    let bridge =
+        daemon.docker.inspect_network("bridge", None).await.or_debug("inspecting Docker's default network");
     bridge.and_then(|bridge| bridge.options?.get(MTU_OPTION)?.parse().ok()).unwrap_or(DEFAULT_MTU)
 }
 
+/// Returns the destinations of this computer's IPv4 routes.
 fn host_routes() -> Vec<Ipv4Net> {
-    // Where routes cannot be read, the engine still refuses overlaps with its own networks.
-    let routes =
-        route_manager::RouteManager::new().and_then(|mut manager| manager.list()).unwrap_or_default();
+    // Where routes cannot be read, Docker still refuses overlaps with its own networks.
+    let routes = route_manager::RouteManager::new()
+        .and_then(|mut manager| manager.list())
+        .or_log("reading this computer's routes")
+        .unwrap_or_default();
     let as_range = |route: &route_manager::Route| match route.destination() {
         std::net::IpAddr::V4(address) => Ipv4Net::new(address, route.prefix()).ok(),
         std::net::IpAddr::V6(_) => None,
@@ -162,6 +186,7 @@ fn host_routes() -> Vec<Ipv4Net> {
     routes.iter().filter_map(as_range).collect()
 }
 
+/// Returns the /24 subnets of the ranges that overlap nothing in `taken`.
 fn free_subnets(ranges: &[Ipv4Net], mut taken: Vec<Ipv4Net>) -> impl Iterator<Item = Ipv4Net> {
     taken.retain(|route| route.prefix_len() >= WIDEST_SPECIFIC_ROUTE);
     let subnets = ranges.iter().flat_map(|range| range.subnets(24).into_iter().flatten());

@@ -6,13 +6,16 @@ use crate::client::endpoint::is_loopback;
 use crate::config::ProxyConfig;
 use crate::network::registry;
 
+/// The proxy settings for a cluster's nodes.
 #[derive(Default)]
 pub struct Proxy {
-    /// `NAME=value` pairs for a node's environment.
+    /// The `NAME=value` pairs for a node's environment. They may hold a password.
     pub variables: Vec<String>,
+    /// A message for the user about a proxy that the nodes cannot use.
     pub notice: Option<String>,
 }
 
+/// Returns the user's proxy settings, with the cluster's own addresses and names exempt.
 pub fn for_nodes(config: &ProxyConfig, context: &ClusterContext) -> Proxy {
     let both_cases =
         |name: &str, value: &str| [format!("{name}={value}"), format!("{}={value}", name.to_lowercase())];
@@ -40,7 +43,7 @@ pub fn for_nodes(config: &ProxyConfig, context: &ClusterContext) -> Proxy {
             ".svc.cluster",
             ".svc.cluster.local",
         ];
-        let direct: Vec<_> = config
+        let exempt: Vec<_> = config
             .no_proxy
             .clone()
             .into_iter()
@@ -48,7 +51,7 @@ pub fn for_nodes(config: &ProxyConfig, context: &ClusterContext) -> Proxy {
             .chain(names.map(String::from))
             .chain(context.spec.docker.registry.map(registry::name))
             .collect();
-        proxy.variables.extend(both_cases("NO_PROXY", &direct.join(",")));
+        proxy.variables.extend(both_cases("NO_PROXY", &exempt.join(",")));
     }
     proxy
 }

@@ -1,4 +1,4 @@
-//! The local registry. It belongs to its port, not to a cluster or a home, and stays until the user deletes it.
+//! Runs the local registry. It belongs to its port, not to a cluster or a home, and stays until the user deletes it.
 
 use std::collections::HashMap;
 
@@ -10,13 +10,14 @@ use bollard::models::{
 use bollard::query_parameters::{CreateContainerOptions, RemoveVolumeOptions};
 use kube::Client;
 use serde_json::json;
+use skerry_core::error::LogError;
 use skerry_core::provider::{Progress, Registry};
 use skerry_core::{Code, Error, Result};
-use skerry_kubernetes::{self as kubernetes};
+use skerry_kubernetes as kubernetes;
 use skerry_node::context::ClusterContext;
 
 use crate::client::daemon::Daemon;
-use crate::client::errors::{DockerResult, Failure, has_status};
+use crate::client::errors::{DockerResult, Failure, is_conflict, request_error};
 use crate::containers::inventory::Owner;
 use crate::containers::{inventory, removal};
 use crate::images::pull;
@@ -24,32 +25,43 @@ use crate::labels;
 use crate::network::bridge;
 
 pub const DEFAULT_IMAGE: &str = "registry:3";
+/// The port on which the registry listens in its container.
 const INNER_PORT: u16 = 5000;
 
-/// Of its container, and of its volume.
+/// Returns the name of the registry's container, which is also that of its volume.
 pub fn name(port: u16) -> String {
     format!("skerry-registry-{port}")
 }
 
+/// Returns the address at which nodes reach the registry.
 pub fn inner_address(port: u16) -> String {
     format!("{}:{INNER_PORT}", name(port))
 }
 
+/// Returns the container of each local registry, after its port.
 async fn all(daemon: &Daemon) -> Result<Vec<(u16, ContainerSummary)>> {
     let containers = inventory::containers(daemon, &[labels::REGISTRY.into()]).await?.into_iter();
     Ok(containers
-        .filter_map(|it| Some((it.labels.as_ref()?.get(labels::REGISTRY)?.parse().ok()?, it)))
+        .filter_map(|container| {
+            let port = container.labels.as_ref()?.get(labels::REGISTRY)?.parse().ok()?;
+            Some((port, container))
+        })
         .collect())
 }
 
 async fn find(daemon: &Daemon, port: u16) -> Result<Option<ContainerSummary>> {
-    Ok(all(daemon).await?.into_iter().find(|(its_port, _)| *its_port == port).map(|(_, container)| container))
+    Ok(all(daemon)
+        .await?
+        .into_iter()
+        .find(|(listed_port, _)| *listed_port == port)
+        .map(|(_, container)| container))
 }
 
 fn networks(container: &ContainerSummary) -> impl Iterator<Item = &String> {
     container.network_settings.iter().flat_map(|settings| settings.networks.iter().flat_map(HashMap::keys))
 }
 
+/// Returns all local registries, whether they run or not.
 pub async fn list(daemon: &Daemon) -> Result<Vec<Registry>> {
     let describe = |(port, container): (u16, ContainerSummary)| Registry {
         port,
@@ -59,6 +71,7 @@ pub async fn list(daemon: &Daemon) -> Result<Vec<Registry>> {
     Ok(all(daemon).await?.into_iter().map(describe).collect())
 }
 
+/// Returns whether the spec's registry runs and is on the cluster's network.
 pub async fn is_connected(daemon: &Daemon, owner: &Owner, context: &ClusterContext) -> Result<bool> {
     let Some(port) = context.spec.docker.registry else { return Ok(false) };
     let running = find(daemon, port).await?.filter(|container| container.state == Some(State::RUNNING));
@@ -74,13 +87,22 @@ pub async fn connect(
     progress: &dyn Progress,
 ) -> Result<()> {
     let Some(port) = context.spec.docker.registry else { return Ok(()) };
-    let (docker, name) = (&daemon.docker, name(port));
+    let docker = &daemon.docker;
+    let name = name(port);
+    tracing::info!(port, cluster = owner.name, "connecting the local registry");
     match find(daemon, port).await? {
         // A network that was removed while it was stopped would keep it from starting.
         Some(found) if found.state != Some(State::RUNNING) => {
             for network in networks(&found) {
-                if docker.inspect_network(network, None).await.is_err() {
-                    bridge::detach(docker, network, &name).await.ok();
+                if docker
+                    .inspect_network(network, None)
+                    .await
+                    .or_debug("inspecting a registry's network")
+                    .is_none()
+                {
+                    bridge::detach(docker, network, &name)
+                        .await
+                        .or_log("detaching the registry from a removed network");
                 }
             }
         }
@@ -93,15 +115,17 @@ pub async fn connect(
             create(docker, port, image).await?;
         }
     }
-    docker.start_container(&name, None).await.to("start the registry")?;
+    docker.start_container(&name, None).await.for_job("start the registry")?;
     let request = NetworkConnectRequest { container: name.clone(), endpoint_config: None };
     match docker.connect_network(&owner.network_name(&context.spec), request).await {
         Err(error) if Failure::AlreadyConnected.is(&error) => Ok(()),
-        other => other.to("connect the registry to the cluster's network"),
+        other => other.for_job("connect the registry to the cluster's network"),
     }
 }
 
+/// Creates the registry's container, which listens on loopback only.
 async fn create(docker: &Docker, port: u16, image: &str) -> Result<()> {
+    tracing::info!(port, image, "creating a local registry");
     let inner = format!("{INNER_PORT}/tcp");
     let binding = PortBinding { host_ip: Some("127.0.0.1".into()), host_port: Some(port.to_string()) };
     let data = Mount {
@@ -127,9 +151,10 @@ async fn create(docker: &Docker, port: u16, image: &str) -> Result<()> {
     };
     let options = CreateContainerOptions { name: Some(name(port)), ..CreateContainerOptions::default() };
     match docker.create_container(Some(options), body).await {
-        // Another cluster is being made just now.
-        Err(error) if has_status(&error, 409) => Ok(()),
-        other => other.map(drop).to("create the registry"),
+        // Another cluster that is being made just now has created it.
+        Err(error) if is_conflict(&error) => Ok(()),
+        Err(error) => Err(request_error(&error, "create the registry")),
+        Ok(_) => Ok(()),
     }
 }
 
@@ -147,13 +172,15 @@ pub async fn advertise(client: &Client, context: &ClusterContext) -> Result<()> 
     kubernetes::apply(client, &object).await
 }
 
-/// With the images in it.
+/// Deletes the registry on a port, with the images in it.
 pub async fn delete(daemon: &Daemon, port: u16) -> Result<()> {
     let found = find(daemon, port).await?.and_then(|container| container.id).ok_or_else(|| {
         Error::new(Code::NotFound, format!("There is no local registry on port {port}."))
             .remedy("`skerry registry` shows those that exist.")
     })?;
+    tracing::info!(port, "deleting a local registry");
     removal::force_remove(&daemon.docker, &found).await?;
     let removal = daemon.docker.remove_volume(&name(port), None::<RemoveVolumeOptions>).await;
-    removal.if_present().map(drop).to("remove the registry's volume")
+    removal.if_present().for_job("remove the registry's volume")?;
+    Ok(())
 }

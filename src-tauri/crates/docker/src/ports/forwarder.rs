@@ -1,4 +1,5 @@
-//! The small container that holds a cluster's published ports, so that they can change while its nodes run.
+//! Runs the forwarder, a small container that holds a cluster's published ports, so that they can change while its
+//! nodes run.
 
 use std::collections::{BTreeMap, HashMap};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
@@ -12,8 +13,9 @@ use k8s_openapi::api::core::v1::Service;
 use kube::api::{ListParams, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
+use skerry_core::error::LogError;
 use skerry_core::provider::{Link, Progress};
-use skerry_core::spec::docker::port::{LOOPBACK, NodeTarget, Port, PortMapping};
+use skerry_core::spec::docker::port::{LOOPBACK, NodeTarget, Port, PortMapping, Protocol};
 use skerry_core::spec::docker::published::PublishedEntry;
 use skerry_core::spec::values::{CONTROL_PLANE_ROLE, POOL_LABEL};
 use skerry_core::{Code, Error, Result};
@@ -28,22 +30,24 @@ use crate::client::errors::{DockerResult, Failure, request_error};
 use crate::containers::inventory::{ClusterResources, Owner};
 use crate::containers::{console, container, inventory, removal, restart_policy};
 use crate::labels;
-use crate::ports::host_ports::Picker;
+use crate::ports::host_ports::PortPicker;
 
+/// The Kubernetes user as which the forwarder watches the cluster.
 const USER: &str = "skerry:forwarder";
-/// On a Service: its ports, each with the loopback port that leads to it.
+/// The annotation on a Service that maps each of its ports to the loopback port that leads to it.
 const LOOPBACK_ANNOTATION: &str = "skerry.dev/loopback-ports";
-/// Docker cannot add a port to a running container, so those for Services are opened in advance.
+/// The number of ports that are opened in advance for Services, since Docker cannot add a port to a running
+/// container.
 const LOOPBACK_PORTS: usize = 16;
 const FIRST_INNER_PORT: usize = 40_000;
 
 /// A port of the host, and the one in the forwarder that Docker leads it to.
-struct Opening {
+struct ForwardedPort {
     port: Port,
     inner: usize,
 }
 
-/// Replaces the forwarder by one with the spec's ports, or by none.
+/// Replaces the forwarder by one with the spec's ports, or only removes it if the spec has none.
 pub async fn publish(
     daemon: &Daemon,
     owner: &Owner,
@@ -58,15 +62,16 @@ pub async fn publish(
     if context.spec.published_entries().is_empty() {
         return Ok(());
     }
-    let openings = open(daemon, context).await?;
+    let forwarded_ports = assign_ports(daemon, context).await?;
     context.save_state()?;
-    let rights = json!([
+    let rules = json!([
         {"apiGroups": [""], "resources": ["nodes", "pods", "services"], "verbs": ["list", "watch"]},
         {"apiGroups": ["discovery.k8s.io"], "resources": ["endpointslices"], "verbs": ["list", "watch"]},
         {"apiGroups": [""], "resources": ["services/status"], "verbs": ["patch"]},
     ]);
-    progress.within(BOOT_TIMEOUT, kubernetes::grant(client, USER, rights)).await?;
-    let name = create(daemon, owner, context, &openings).await?;
+    progress.within(BOOT_TIMEOUT, kubernetes::grant(client, USER, rules)).await?;
+    tracing::info!(cluster = owner.name, ports = forwarded_ports.len(), "publishing ports");
+    let name = create(daemon, owner, context, &forwarded_ports).await?;
     daemon.docker.start_container(&name, None).await.map_err(|cause| {
         let error = request_error(&cause, "publish the ports");
         if Failure::PortTaken.is(&cause) {
@@ -81,43 +86,46 @@ pub async fn publish(
         .await
 }
 
+/// Removes the cluster's forwarder, if it has one, which closes all published ports.
 pub async fn remove(daemon: &Daemon, resources: &ClusterResources) -> Result<()> {
     match resources.forwarder.as_ref().and_then(|forwarder| forwarder.id.as_ref()) {
-        Some(id) => removal::force_remove(&daemon.docker, id).await,
+        Some(id) => {
+            tracing::info!(cluster = resources.name, "closing the published ports");
+            removal::force_remove(&daemon.docker, id).await
+        }
         None => Ok(()),
     }
 }
 
-/// The spec's ports in their order, then those for Services. One that Skerry picks stays the same while it is free.
-async fn open(daemon: &Daemon, context: &mut ClusterContext) -> Result<Vec<Opening>> {
-    let stated = context
-        .spec
-        .port_mappings()
-        .into_iter()
-        .map(|publication| (publication.to_string(), publication.port));
+/// Returns the spec's ports in their order, followed by those for Services. A host port that Skerry picks stays the
+/// same for as long as it is free.
+async fn assign_ports(daemon: &Daemon, context: &mut ClusterContext) -> Result<Vec<ForwardedPort>> {
+    let stated = context.spec.port_mappings().into_iter().map(|mapping| (mapping.to_string(), mapping.port));
     let spare = Port { host: None, ..Port::tcp_on_loopback(0) };
     let count = if context.spec.docker.load_balancers { LOOPBACK_PORTS } else { 0 };
     let wanted = stated.chain((0..count).map(|index| (format!("service {index}"), spare)));
-    let (mut picker, mut openings) = (Picker::new(daemon, &context.spec).await?, Vec::new());
+    let mut picker = PortPicker::new(daemon, &context.spec).await?;
+    let mut forwarded_ports = Vec::new();
     let earlier = std::mem::take(&mut context.state.picked_ports);
     for (inner, (key, mut port)) in (FIRST_INNER_PORT..).zip(wanted) {
         if port.host.is_none() {
-            let picked = picker.pick(port.address, port.protocol, earlier.get(&key).copied())?;
+            let picked = picker.pick(port.address, port.protocol(), earlier.get(&key).copied())?;
             context.state.picked_ports.insert(key, picked);
             port.host = Some(picked);
         }
-        openings.push(Opening { port, inner });
+        forwarded_ports.push(ForwardedPort { port, inner });
     }
-    Ok(openings)
+    Ok(forwarded_ports)
 }
 
-/// Where Docker hands out no address: below its share of a cluster's own network, or at the far end of a shared one.
+/// Returns a range for LoadBalancer Services in which Docker hands out no address. It lies below Docker's share of a
+/// cluster's own network, or at the far end of a shared one.
 async fn balancer_range(daemon: &Daemon, owner: &Owner, context: &ClusterContext) -> Result<Ipv4Net> {
     let subnet = context.addresses().nodes;
     if context.has_fixed_addresses() {
         return Ok(subnet.load_balancer_block());
     }
-    let taken = inventory::reserved::<Ipv4Net>(daemon, labels::BALANCERS).await?;
+    let taken = inventory::label_values::<Ipv4Net>(daemon, labels::BALANCERS).await?;
     subnet.shared_load_balancer_blocks().find(|block| !taken.contains(block)).ok_or_else(|| {
         Error::new(
             Code::HostUnfit,
@@ -130,41 +138,45 @@ async fn balancer_range(daemon: &Daemon, owner: &Owner, context: &ClusterContext
     })
 }
 
+/// Creates the forwarder's container with its scripts and settings, and returns its name.
 async fn create(
     daemon: &Daemon,
     owner: &Owner,
     context: &ClusterContext,
-    openings: &[Opening],
+    forwarded_ports: &[ForwardedPort],
 ) -> Result<String> {
-    let publications = context.spec.port_mappings();
-    let (stated, spare) = openings.split_at(publications.len());
-    let range = match context.spec.docker.load_balancers {
-        true => Some(balancer_range(daemon, owner, context).await?),
-        false => None,
+    let mappings = context.spec.port_mappings();
+    let (stated, spare) = forwarded_ports.split_at(mappings.len());
+    let range = if context.spec.docker.load_balancers {
+        Some(balancer_range(daemon, owner, context).await?)
+    } else {
+        None
     };
     let addresses: Vec<Ipv4Addr> = range.iter().flat_map(Ipv4Net::hosts).collect();
+    let rules: Value =
+        mappings.iter().zip(stated).map(|(mapping, forwarded)| rule(mapping, forwarded)).collect();
     let settings = json!({
-        "ports": publications.iter().zip(stated).map(rule).collect::<Value>(),
-        "loopback": spare.iter().map(|it| json!({"host": it.port.host, "inner": it.inner})).collect::<Value>(),
+        "ports": rules,
+        "loopback": spare.iter().map(|spare| json!({"host": spare.port.host, "inner": spare.inner})).collect::<Value>(),
         "addresses": addresses,
         "serviceRange": context.networking.services.0,
     });
     let links: Vec<_> =
-        publications.iter().zip(stated).map(|(publication, opening)| link(publication, opening)).collect();
+        mappings.iter().zip(stated).map(|(mapping, forwarded)| link(mapping, forwarded)).collect();
     let mut labels = owner.labels();
     let published: Vec<_> = context.spec.published_entries().iter().map(ToString::to_string).collect();
     labels.insert(labels::PUBLISHED.into(), json!(published).to_string());
     labels.insert(labels::LINKS.into(), json!(links).to_string());
     labels.extend(range.map(|range| (labels::BALANCERS.into(), range.to_string())));
 
-    let binding = |Opening { port, inner }: &Opening| {
+    let binding = |ForwardedPort { port, inner }: &ForwardedPort| {
         let host = PortBinding {
             host_ip: Some(port.address.to_string()),
-            host_port: port.host.map(|it| it.to_string()),
+            host_port: port.host.map(|number| number.to_string()),
         };
-        (format!("{inner}/{}", port.protocol), Some(vec![host]))
+        (format!("{inner}/{}", port.protocol().as_str()), Some(vec![host]))
     };
-    let bindings: HashMap<_, _> = openings.iter().map(binding).collect();
+    let bindings: HashMap<_, _> = forwarded_ports.iter().map(binding).collect();
     let body = ContainerCreateBody {
         image: Some(context.state.image.id.clone()),
         entrypoint: Some(vec!["/bin/bash".into(), "/kind/skerry/forward.sh".into(), context.api_endpoint()]),
@@ -177,106 +189,121 @@ async fn create(
             cap_add: Some(vec!["NET_ADMIN".into()]),
             sysctls: Some(HashMap::from([("net.ipv4.ip_forward".into(), "1".into())])),
             log_config: Some(container::readable_log()),
-            restart_policy: Some(restart_policy::with_engine()),
+            restart_policy: Some(restart_policy::restart_with_docker()),
             ..HostConfig::default()
         }),
         ..ContainerCreateBody::default()
     };
     let name = format!("skerry-{}-ports-{}", owner.name, owner.id);
     let options = CreateContainerOptions { name: Some(name.clone()), ..CreateContainerOptions::default() };
-    daemon.docker.create_container(Some(options), body).await.to("create the container for the ports")?;
+    daemon
+        .docker
+        .create_container(Some(options), body)
+        .await
+        .for_job("create the container for the ports")?;
 
     let mut files = FileSet::default();
     add_controller(&mut files, context, "forwarder", USER)?;
     files.add("/kind/skerry/forward.sh", include_str!("../../scripts/forward.sh"));
     files.add("/kind/skerry/forward.jq", include_str!("../../scripts/forward.jq"));
     files.add("/kind/skerry/ports.json", settings.to_string());
-    container::upload(&daemon.docker, &name, &files).await.map(|()| name)
+    container::upload(&daemon.docker, &name, &files).await?;
+    Ok(name)
 }
 
-fn rule((publication, Opening { port, inner }): (&PortMapping, &Opening)) -> Value {
-    let (label, value) = match &publication.reach {
+/// Returns the entry of `ports.json` that leads one port to the nodes with a label.
+fn rule(mapping: &PortMapping, ForwardedPort { port, inner }: &ForwardedPort) -> Value {
+    let (label, value) = match &mapping.reach {
         NodeTarget::AnyNode => (None, ""),
         NodeTarget::ControlPlane => (Some(CONTROL_PLANE_ROLE), ""),
         NodeTarget::Pool(pool) => (Some(POOL_LABEL), pool.as_str()),
     };
-    json!({"inner": inner, "protocol": port.protocol, "node": port.node, "label": label, "value": value})
+    json!({"inner": inner, "protocol": port.protocol().as_str(), "node": port.node, "label": label, "value": value})
 }
 
-fn url(address: IpAddr, host: u16, protocol: &str, far_end: u16) -> String {
+/// Returns the URL of a host's port. A TCP port counts as HTTPS if the number at either end ends in 443.
+fn url(address: IpAddr, host: u16, protocol: Protocol, target_port: u16) -> String {
     let scheme = match protocol {
-        "tcp" if [host, far_end].iter().any(|number| number % 1000 == 443) => "https",
-        "tcp" => "http",
-        other => other,
+        Protocol::Tcp if [host, target_port].iter().any(|number| number % 1000 == 443) => "https",
+        Protocol::Tcp => "http",
+        Protocol::Udp | Protocol::Sctp => protocol.as_str(),
     };
     format!("{scheme}://{}", SocketAddr::new(dial_address(address), host))
 }
 
-fn link(publication: &PortMapping, Opening { port, .. }: &Opening) -> Link {
-    let place = match &publication.reach {
+/// Returns the link that users are shown for one of the spec's ports.
+fn link(mapping: &PortMapping, ForwardedPort { port, .. }: &ForwardedPort) -> Link {
+    let place = match &mapping.reach {
         NodeTarget::AnyNode => "the nodes".into(),
         NodeTarget::ControlPlane => "the control plane".into(),
         NodeTarget::Pool(pool) => format!("pool {pool}"),
     };
     let audience = if port.address.is_loopback() { "" } else { ", open to the network" };
     Link {
-        url: url(port.address, port.host.unwrap_or_default(), port.protocol, port.node),
+        url: url(port.address, port.host.unwrap_or_default(), port.protocol(), port.node),
         target: format!("port {} of {place}{audience}", port.node),
     }
 }
 
+/// Reads a JSON label of the forwarder. A forwarder that does not run yields the default.
 fn from_label<T: serde::de::DeserializeOwned + Default>(
     forwarder: Option<&ContainerSummary>,
     key: &str,
 ) -> T {
     let running = forwarder.filter(|forwarder| forwarder.state == Some(State::RUNNING));
-    running.and_then(|it| serde_json::from_str(it.labels.as_ref()?.get(key)?).ok()).unwrap_or_default()
+    let text = running.and_then(|forwarder| forwarder.labels.as_ref()?.get(key));
+    text.and_then(|text| serde_json::from_str(text).or_debug("reading a label of the forwarder"))
+        .unwrap_or_default()
 }
 
-/// In the words of `Spec::published`.
+/// Returns what the running forwarder publishes, as `PublishedEntry` prints it.
 pub fn published(resources: &ClusterResources) -> Vec<String> {
     from_label(resources.forwarder.as_ref(), labels::PUBLISHED)
 }
 
+/// Returns the links to the spec's ports and to the ports of LoadBalancer Services.
 pub async fn links(resources: &ClusterResources, client: &Client) -> Vec<Link> {
     let mut links: Vec<Link> = from_label(resources.forwarder.as_ref(), labels::LINKS);
     if published(resources)
         .iter()
         .any(|entry| PublishedEntry::from_stored(entry) == PublishedEntry::LoadBalancers)
     {
-        links.extend(served(client).await.unwrap_or_default().iter().flat_map(service_links));
+        let services = forwarded_services(client).await.or_debug("listing the LoadBalancer Services");
+        links.extend(services.iter().flatten().flat_map(service_links));
     }
     links
 }
 
-async fn served(client: &Client) -> kube::Result<Vec<Service>> {
+/// Lists the LoadBalancer Services that the forwarder has given ports to.
+async fn forwarded_services(client: &Client) -> kube::Result<Vec<Service>> {
     let services = Api::<Service>::all(client.clone()).list(&ListParams::default()).await?.into_iter();
     let is_balancer = |service: &Service| {
-        service.spec.as_ref().is_some_and(|it| it.type_.as_deref() == Some("LoadBalancer"))
+        service.spec.as_ref().is_some_and(|spec| spec.type_.as_deref() == Some("LoadBalancer"))
     };
     Ok(services
         .filter(|service| is_balancer(service) && service.annotations().contains_key(LOOPBACK_ANNOTATION))
         .collect())
 }
 
+/// Returns a link for each of a Service's loopback ports.
 fn service_links(service: &Service) -> Vec<Link> {
     let ports: BTreeMap<u16, u16> = service
         .annotations()
         .get(LOOPBACK_ANNOTATION)
-        .and_then(|text| serde_json::from_str(text).ok())
+        .and_then(|text| serde_json::from_str(text).or_debug("reading a Service's loopback ports"))
         .unwrap_or_default();
     let name = workloads::full_name(service);
     let link = |(port, host)| Link {
-        url: url(LOOPBACK, host, "tcp", port),
+        url: url(LOOPBACK, host, Protocol::Tcp, port),
         target: format!("port {port} of the Service {name}"),
     };
     ports.into_iter().map(link).collect()
 }
 
-/// Takes back the addresses that nothing answers on any more.
+/// Takes the forwarder's addresses and ports off the Services, since nothing answers on them any more.
 async fn release_services(client: &Client) -> Result<()> {
     let patch = json!({"metadata": {"annotations": {LOOPBACK_ANNOTATION: null}}, "status": {"loadBalancer": {"ingress": null}}});
-    for service in served(client).await.for_job("list the Services")? {
+    for service in forwarded_services(client).await.for_job("list the Services")? {
         let services = Api::<Service>::namespaced(client.clone(), &service.namespace().unwrap_or_default());
         let released =
             services.patch_status(&service.name_any(), &PatchParams::default(), &Patch::Merge(&patch)).await;

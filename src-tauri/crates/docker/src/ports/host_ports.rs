@@ -1,11 +1,11 @@
-//! The host's ports: which are taken, and picking free ones.
+//! Finds out which of the host's ports are taken, and picks free ones.
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, TcpListener, UdpSocket};
 
 use bollard::models::ContainerSummary;
 use skerry_core::spec::Spec;
-use skerry_core::spec::docker::port::Port;
+use skerry_core::spec::docker::port::{Port, Protocol};
 use skerry_core::{Code, Error, Problem, Result};
 
 use crate::client::daemon::Daemon;
@@ -13,38 +13,41 @@ use crate::containers::inventory;
 use crate::containers::inventory::Owner;
 use crate::labels;
 
-/// Below the ports that systems hand to outgoing connections, and below NodePorts.
-const PICKED: std::ops::Range<u16> = 20_000..30_000;
+/// The ports that Skerry picks from. They lie below NodePorts, and below those that systems give to outgoing
+/// connections.
+const PICKED_RANGE: std::ops::Range<u16> = 20_000..30_000;
 
+/// Tries to bind the host's port, and returns why that failed. SCTP ports are not tried.
 fn bind_error(port: &Port) -> Option<ErrorKind> {
-    let place = (port.address, port.host?);
-    let error = match port.protocol {
-        "tcp" => TcpListener::bind(place).err()?,
-        "udp" => UdpSocket::bind(place).err()?,
-        _ => return None,
+    let socket = (port.address, port.host?);
+    let error = match port.protocol() {
+        Protocol::Tcp => TcpListener::bind(socket).err()?,
+        Protocol::Udp => UdpSocket::bind(socket).err()?,
+        Protocol::Sctp => return None,
     };
     Some(error.kind())
 }
 
-/// Why the port cannot be listened on. One that only Docker has the right to bind is left for it to judge,
-/// but Windows denies its reserved ranges to Docker too.
-fn obstacle(port: &Port) -> Option<ErrorKind> {
+/// Returns why the port cannot be listened on. One that only Docker has the right to bind is left for Docker to
+/// judge, but Windows denies its reserved ranges to Docker too.
+fn blocker(port: &Port) -> Option<ErrorKind> {
     bind_error(port).filter(|kind| {
         matches!(kind, ErrorKind::AddrInUse | ErrorKind::AddrNotAvailable)
             || (cfg!(windows) && *kind == ErrorKind::PermissionDenied)
     })
 }
 
+/// Returns whether the container publishes a port that clashes with this one.
 fn publishes(container: &ContainerSummary, port: &Port) -> bool {
     container.ports.iter().flatten().any(|published| {
         let address = published.ip.as_deref().and_then(|text| text.parse().ok()).unwrap_or(port.address);
-        published.typ.is_some_and(|protocol| protocol.as_ref() == port.protocol)
+        published.typ.is_some_and(|protocol| protocol.as_ref() == port.protocol().as_str())
             && port.clashes_with(&Port { address, host: published.public_port, ..*port })
     })
 }
 
-/// The spec's ports that something else holds.
-pub async fn vet(daemon: &Daemon, owner: &Owner, spec: &Spec) -> Result<Vec<Problem>> {
+/// Returns a problem for each of the spec's ports that cannot be opened.
+pub async fn check(daemon: &Daemon, owner: &Owner, spec: &Spec) -> Result<Vec<Problem>> {
     let registry =
         spec.docker.registry.map(|port| ("spec.docker.registry".into(), Port::tcp_on_loopback(port)));
     let wanted: Vec<_> = spec.fixed_ports().into_iter().chain(registry).collect();
@@ -64,8 +67,8 @@ pub async fn vet(daemon: &Daemon, owner: &Owner, spec: &Spec) -> Result<Vec<Prob
             _ if label(labels::REGISTRY).is_some() && field == "spec.docker.registry" => return None,
             (_, Some(cluster)) => taken(format!("the cluster {cluster}")),
             (Some(other), _) => taken(format!("the container {}", inventory::name_of(other))),
-            _ if obstacle(&port)? == ErrorKind::AddrInUse => taken("another program".into()),
-            _ if obstacle(&port)? == ErrorKind::PermissionDenied => (
+            _ if blocker(&port)? == ErrorKind::AddrInUse => taken("another program".into()),
+            _ if blocker(&port)? == ErrorKind::PermissionDenied => (
                 format!("Windows has reserved port {number}."),
                 "Choose one that `netsh interface ipv4 show excludedportrange tcp` does not list.",
             ),
@@ -79,30 +82,35 @@ pub async fn vet(daemon: &Daemon, owner: &Owner, spec: &Spec) -> Result<Vec<Prob
     Ok(wanted.into_iter().filter_map(problem).collect())
 }
 
-fn is_free(address: IpAddr, protocol: &'static str, number: u16) -> bool {
-    bind_error(&Port { address, host: Some(number), node: number, protocol }).is_none()
+fn is_free(address: IpAddr, protocol: Protocol, number: u16) -> bool {
+    bind_error(&Port { address, host: Some(number), node: number, protocol: protocol.as_str() }).is_none()
 }
 
-/// Skerry picks ports itself, because one that the engine picks changes at every restart.
-pub struct Picker(Vec<u16>);
+/// Picks free ports of the host. Skerry does that itself, because a port that Docker picks changes at every restart.
+pub struct PortPicker {
+    reserved: Vec<u16>,
+}
 
-impl Picker {
+impl PortPicker {
+    /// Creates a picker that avoids the spec's fixed ports, and the API ports of all clusters, even stopped ones.
     pub async fn new(daemon: &Daemon, spec: &Spec) -> Result<Self> {
-        let mut reserved = inventory::reserved::<u16>(daemon, labels::API_PORT).await?;
+        let mut reserved = inventory::label_values::<u16>(daemon, labels::API_PORT).await?;
         reserved.extend(spec.fixed_ports().into_iter().filter_map(|(_, port)| port.host));
-        Ok(Self(reserved))
+        Ok(Self { reserved })
     }
 
-    /// `earlier` is taken again if it still can be.
-    pub fn pick(&mut self, address: IpAddr, protocol: &'static str, earlier: Option<u16>) -> Result<u16> {
+    /// Returns a free port that was not picked before. The `earlier` one is preferred if it is still free.
+    pub fn pick(&mut self, address: IpAddr, protocol: Protocol, earlier: Option<u16>) -> Result<u16> {
         let mut candidates =
-            earlier.into_iter().chain(std::iter::repeat_with(|| fastrand::u16(PICKED)).take(1000));
-        let found = candidates.find(|number| !self.0.contains(number) && is_free(address, protocol, *number));
-        self.0.extend(found);
+            earlier.into_iter().chain(std::iter::repeat_with(|| fastrand::u16(PICKED_RANGE)).take(1000));
+        let found =
+            candidates.find(|number| !self.reserved.contains(number) && is_free(address, protocol, *number));
+        self.reserved.extend(found);
+        tracing::debug!(%address, port = found, "picked a port of the host");
         found.ok_or_else(|| {
             Error::new(
                 Code::HostUnfit,
-                format!("No port from {} to {} is free on {address}.", PICKED.start, PICKED.end),
+                format!("No port from {} to {} is free on {address}.", PICKED_RANGE.start, PICKED_RANGE.end),
             )
             .remedy("Check that its interface is up.")
         })

@@ -1,8 +1,8 @@
-//! What only this computer and its engine can tell about a spec's Docker options.
+//! Checks those of a spec's Docker options that only this computer and Docker can judge.
 
 use sha2::{Digest, Sha256};
 use skerry_core::error::ValueError;
-use skerry_core::provider::PreflightResult;
+use skerry_core::provider::{Inspection, PreflightResult};
 use skerry_core::spec::Spec;
 use skerry_core::spec::docker::subnet::overlap;
 use skerry_core::text::{listed, printable};
@@ -16,32 +16,34 @@ use crate::client::errors::DockerResult;
 use crate::containers::inventory::Owner;
 use crate::containers::scratch;
 use crate::images::local::Lookup;
+use crate::images::reference::ImageReference;
 use crate::images::{choice, load, local};
 use crate::network::bridge;
 use crate::ports::host_ports;
 use crate::preflight::mounts;
 
-/// The kubelet knows the gates of every component, and checks them before it looks for its configuration.
+/// The script that prints a line for each feature gate that the release refuses. The kubelet knows the gates of every
+/// component, and checks them before it looks for its configuration.
 const TRY_GATES: &str = r#"for gate; do
   kubelet --feature-gates "$gate" --config /absent 2>&1 | grep -oE '(unrecognized|cannot set) feature gate[^"]*' | head -n 1
 done"#;
 
-/// Adds to what is known of the spec's image.
+/// Adds the findings about the spec's options to `result`, which already holds those about its node image.
 pub async fn add(
     daemon: &Daemon,
     owner: &Owner,
     spec: &Spec,
-    is_new: bool,
-    vetting: &mut PreflightResult,
+    existing: Option<&Inspection>,
+    result: &mut PreflightResult,
 ) -> Result<()> {
     let options = &spec.docker;
     let review = kubeadm::review(spec);
-    vetting.problems.extend(review.problems);
-    vetting.problems.extend(host_ports::vet(daemon, owner, spec).await?);
-    vetting.problems.extend(unfit_network(daemon, spec).await?);
-    if let Some(Err(fault)) = options.registry_image.as_deref().map(local::check_reference) {
-        vetting.problems.push(
-            ValueError::new(fault.message, "Write it like registry:3.").at("spec.docker.registryImage"),
+    result.problems.extend(review.problems);
+    result.problems.extend(host_ports::check(daemon, owner, spec).await?);
+    result.problems.extend(network_problem(daemon, spec).await?);
+    if let Some(Err(error)) = options.registry_image.as_deref().map(ImageReference::parse) {
+        result.problems.push(
+            ValueError::new(error.message, "Write it like registry:3.").at("spec.docker.registryImage"),
         );
     }
 
@@ -49,73 +51,69 @@ pub async fn add(
     for (index, path) in options.certificates.iter().enumerate() {
         match trust::read(path) {
             Ok(certificates) => basis.update(certificates.concat()),
-            Err(fault) => vetting.problems.push(fault.at(format!("spec.docker.certificates[{index}]"))),
+            Err(error) => result.problems.push(error.at(format!("spec.docker.certificates[{index}]"))),
         }
     }
     for (index, reference) in options.images.iter().enumerate() {
         match load::identify(daemon, reference).await {
             Ok(Some(id)) => basis.update(id),
-            Ok(None) => vetting
+            Ok(None) => result
                 .warnings
                 .push(format!("Docker has no image {reference}, so it is downloaded if a node lacks it.")),
             Err(error) => {
                 let field = format!("spec.docker.images[{index}]");
-                vetting.problems.push(Problem::new(field, error.message, error.remedy.unwrap_or_default()));
+                result.problems.push(Problem::new(field, error.message, error.remedy.unwrap_or_default()));
             }
         }
     }
-    vetting.basis = hex::encode(basis.finalize());
+    result.basis = hex::encode(basis.finalize());
 
     let tried_mounts =
-        if vetting.problems.is_empty() { mounts::doubtful(&daemon.info, spec) } else { Vec::new() };
+        if result.problems.is_empty() { mounts::needing_trial(&daemon.info, spec) } else { Vec::new() };
     let tries_gates = !options.feature_gates.is_empty();
-    let image = match tries_gates || !tried_mounts.is_empty() || !options.containerd_patches.is_empty() {
-        true => local_image(daemon, spec, vetting).await?,
-        false => None,
-    };
+    let needs_image = tries_gates || !tried_mounts.is_empty() || !options.containerd_patches.is_empty();
+    let image = if needs_image { local_image_id(daemon, spec, result).await? } else { None };
     let original = match image.as_ref().filter(|_| !options.containerd_patches.is_empty()) {
         Some(id) => scratch::read_file(daemon, id, containerd::CONFIG_PATH).await?,
         None => None,
     };
-    vetting.problems.extend(containerd::config(original.as_deref(), options).err());
+    result.problems.extend(containerd::config(original.as_deref(), options).err());
     if let Some(id) = &image {
-        vetting.problems.extend(mounts::try_out(daemon, id, tried_mounts).await);
+        result.problems.extend(mounts::try_mounts(daemon, id, tried_mounts).await);
     }
     if let Some(id) = image.filter(|_| tries_gates) {
         let gates: String =
             options.feature_gates.iter().map(|(gate, is_on)| format!(" {gate}={is_on}")).collect();
-        // A gate's name is letters and digits by now.
-        let refusals = scratch::ask_image(daemon, &id, &format!("set --{gates}; {TRY_GATES}")).await?;
-        vetting.problems.extend((!refusals.trim().is_empty()).then(|| {
+        // Validation has left only letters and digits in a gate's name, so it is safe in a script.
+        let refusals = scratch::run_cached(daemon, &id, &format!("set --{gates}; {TRY_GATES}")).await?;
+        if !refusals.trim().is_empty() {
             let message = format!(
                 "This release of Kubernetes would not start: {}.",
                 listed(refusals.lines().map(printable))
             );
-            Problem::new(
-                "spec.docker.featureGates",
-                message,
-                "Remove those gates, or choose a release that has them.",
-            )
-        }));
+            let remedy = "Remove those gates, or choose a release that has them.";
+            result.problems.push(Problem::new("spec.docker.featureGates", message, remedy));
+        }
     }
-    vetting.warnings.extend(review.warnings);
+    result.warnings.extend(review.warnings);
+    let is_new = existing.is_none_or(|found| found.control_plane().is_none());
     if is_new {
-        vetting.warnings.extend(cautions(spec));
+        result.warnings.extend(cautions(spec));
     }
     Ok(())
 }
 
-/// The id of the node image, unless that has yet to be downloaded.
-async fn local_image(daemon: &Daemon, spec: &Spec, vetting: &PreflightResult) -> Result<Option<String>> {
+/// Returns the id of the node image, unless that has yet to be downloaded.
+async fn local_image_id(daemon: &Daemon, spec: &Spec, result: &PreflightResult) -> Result<Option<String>> {
     let named =
-        choice::named(&daemon.config, spec).filter(|reference| local::check_reference(reference).is_ok());
+        choice::named(&daemon.config, spec).filter(|reference| ImageReference::parse(reference).is_ok());
     let reference = match named {
         Some(reference) => Some(reference),
         None => local::list(daemon)
             .await?
             .into_iter()
-            .find(|(_, it)| Some(*it) == vetting.release)
-            .map(|(name, _)| name),
+            .find(|image| Some(image.release) == result.release)
+            .map(|image| image.reference),
     };
     Ok(match reference {
         Some(reference) if let Lookup::Found(image) = local::look_up(daemon, &reference).await? => {
@@ -125,6 +123,7 @@ async fn local_image(daemon: &Daemon, spec: &Spec, vetting: &PreflightResult) ->
     })
 }
 
+/// Returns the warnings that are shown only when a cluster is created.
 fn cautions(spec: &Spec) -> impl Iterator<Item = String> {
     let shared = spec.docker.network.as_ref().map(|name| {
         format!("Nodes have no fixed addresses on the network {name}. If a restart of Docker moves them, `skerry start` repairs the cluster.")
@@ -137,13 +136,15 @@ fn cautions(spec: &Spec) -> impl Iterator<Item = String> {
     )
 }
 
-async fn unfit_network(daemon: &Daemon, spec: &Spec) -> Result<Option<Problem>> {
+/// Returns a problem if the spec names an existing network on which nodes cannot work.
+async fn network_problem(daemon: &Daemon, spec: &Spec) -> Result<Option<Problem>> {
     let Some(name) = &spec.docker.network else { return Ok(None) };
-    let found = daemon.docker.inspect_network(name, None).await.if_present().to("inspect the network")?;
+    let found =
+        daemon.docker.inspect_network(name, None).await.if_present().for_job("inspect the network")?;
     let Some(found) = found else { return Ok(None) };
     let networking = kubeadm::networking(spec);
     let message = match bridge::subnet_of(&found) {
-        // Only a network that someone made resolves the names of containers.
+        // Docker's default network, `bridge`, does not resolve the names of containers.
         _ if name == "bridge"
             || found.driver.as_deref() != Some("bridge")
             || found.internal == Some(true) =>

@@ -1,5 +1,6 @@
-//! Checks that the engine's machine, which may be a VM, can hold the nodes.
+//! Checks that Docker's machine, which may be a VM, can hold the nodes.
 
+use skerry_core::error::LogError;
 use skerry_core::provider::{Demand, Diagnosis, Finding, Level, MemoryUse};
 use skerry_core::spec::Spec;
 use skerry_core::spec::values::{ByteSize, GIB, MIB, Release};
@@ -8,29 +9,40 @@ use skerry_core::text::counted;
 use crate::client::daemon::Daemon;
 use crate::client::info::EngineInfo;
 use crate::config::Config;
-use crate::containers::inventory::Census;
+use crate::containers::inventory::NodeCounts;
 use crate::containers::{inventory, scratch};
 use crate::images::local::Lookup;
+use crate::images::reference::ImageReference;
 use crate::images::{cache, catalog, choice, local, pull};
 
-// What an idle node takes, rounded up from a ten-node cluster.
+// These are what an idle node takes, rounded up from a cluster of ten nodes.
 const MEMORY_FOR_CONTROL_PLANE: u64 = 500 * MIB;
 const MEMORY_PER_NODE: u64 = 120 * MIB;
 const DISK_PER_NODE: u64 = 600 * MIB;
-/// The cache and etcd, and what each node takes beside them.
-const DISK_WITH_CACHE: (u64, u64) = (GIB, 50 * MIB);
-/// On a control plane and on a worker. Under cgroup v2, containerd takes one more for each container.
-const INOTIFY_INSTANCES_ON_V1: (u64, u64) = (15, 15);
-const INOTIFY_INSTANCES_ON_V2: (u64, u64) = (43, 22);
+/// The disk space that a cluster with the image cache takes, whatever its number of nodes.
+const DISK_FOR_CACHE_AND_ETCD: u64 = GIB;
+const DISK_PER_NODE_WITH_CACHE: u64 = 50 * MIB;
+/// The inotify instances that a node takes under cgroup v1.
+const INOTIFY_INSTANCES_ON_V1: PerRole = PerRole { control_plane: 15, worker: 15 };
+/// The inotify instances that a node takes under cgroup v2, where containerd takes one more for each container.
+const INOTIFY_INSTANCES_ON_V2: PerRole = PerRole { control_plane: 43, worker: 22 };
+/// The inotify instances that are left for the user's other programs.
 const INOTIFY_INSTANCES_FOR_DESKTOP: u64 = 60;
-const FEWEST_INOTIFY_WATCHES: u64 = 65_536;
+const MIN_INOTIFY_WATCHES: u64 = 65_536;
 
-/// Prints the readings, with the disk of the folder in `$1`.
+/// The script that prints the [`Readings`], with the free space of the disk that holds the folder in `$1`.
 const PROBE: &str = r#"set -e
 cat /proc/sys/fs/inotify/max_user_instances /proc/sys/fs/inotify/max_user_watches
 grep MemAvailable /proc/meminfo | tr -dc '0-9\n'
 df -Pk "${1:-/}" | tail -n 1 | tr -s ' ' | cut -d ' ' -f 4"#;
 
+/// An amount that a node takes, by its role.
+struct PerRole {
+    control_plane: u64,
+    worker: u64,
+}
+
+/// The limits and the free bytes of Docker's machine.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Readings {
     inotify_instances: u64,
@@ -39,6 +51,7 @@ struct Readings {
     free_disk: u64,
 }
 
+/// Checks that Docker answers, and that its machine has room for the nodes in `demand`.
 pub async fn diagnose(daemon: skerry_core::Result<Daemon>, demand: Demand) -> Diagnosis {
     let daemon = match daemon {
         Ok(daemon) => daemon,
@@ -56,7 +69,7 @@ pub async fn diagnose(daemon: skerry_core::Result<Daemon>, demand: Demand) -> Di
             info,
             &daemon.config,
             demand.new_nodes.into(),
-            running.unwrap_or_default(),
+            running.or_log("counting the running nodes").unwrap_or_default(),
         )),
         None => findings.push(Finding::problem(
             "resources",
@@ -76,24 +89,33 @@ pub async fn diagnose(daemon: skerry_core::Result<Daemon>, demand: Demand) -> Di
     }
 }
 
+/// Takes the readings on this computer or, failing that, in a container of any local node image.
 async fn read(daemon: &Daemon) -> Option<Readings> {
-    if let Some(readings) = read_here(&daemon.info) {
+    if let Some(readings) = read_locally(&daemon.info) {
         return Some(readings);
     }
-    let (image, _) = local::list(daemon).await.ok()?.into_iter().next()?;
-    parse(&scratch::run(daemon, &local::without_redundant_tag(&image), PROBE).await.ok()?)
+    let image = local::list(daemon).await.or_log("listing the node images")?.into_iter().next()?;
+    let name = ImageReference::unchecked(&image.reference).docker_name();
+    parse(&scratch::run(daemon, &name, PROBE).await.or_log("reading the limits of Docker's machine")?)
 }
 
-/// Saves starting a container when the engine runs on this computer and its data folder is in sight.
-fn read_here(info: &EngineInfo) -> Option<Readings> {
-    (!info.is_in_vm).then_some(())?;
-    let output =
-        std::process::Command::new("sh").args(["-c", PROBE, "probe", &info.data_root]).output().ok()?;
+/// Takes the readings without a container, which works if Docker runs on this computer and its data folder is
+/// visible.
+fn read_locally(info: &EngineInfo) -> Option<Readings> {
+    if info.is_in_vm {
+        return None;
+    }
+    let output = std::process::Command::new("sh")
+        .args(["-c", PROBE, "probe", &info.data_root])
+        .output()
+        .or_debug("reading the limits of this computer")?;
     parse(&String::from_utf8_lossy(&output.stdout))
 }
 
+/// Reads the output of [`PROBE`].
 fn parse(output: &str) -> Option<Readings> {
-    let numbers: Vec<u64> = output.split_whitespace().map(str::parse).collect::<Result<_, _>>().ok()?;
+    let numbers: Vec<u64> =
+        output.split_whitespace().map(str::parse).collect::<Result<_, _>>().or_debug("parsing the limits")?;
     let &[inotify_instances, inotify_watches, memory_kib, disk_kib] = numbers.as_slice() else { return None };
     Some(Readings {
         inotify_instances,
@@ -109,7 +131,8 @@ fn engine(info: &EngineInfo) -> Finding {
     Finding::ok("engine", format!("Docker {version} ({architecture}{mode}) answers at {endpoint}."))
 }
 
-/// A node's entrypoint redirects Docker's resolver by rewriting its iptables rules, which this backend does not make.
+/// Refuses the nftables backend. A node's entrypoint redirects Docker's resolver by rewriting iptables rules, which
+/// that backend does not make.
 fn firewall(info: &EngineInfo) -> Option<Finding> {
     info.uses_nftables.then(|| {
         Finding::problem(
@@ -121,25 +144,26 @@ fn firewall(info: &EngineInfo) -> Option<Finding> {
     })
 }
 
-/// Absent if the engine has the image that a create would use, or one that stands in for it.
+/// Checks that the node image can be had. There is no finding if Docker has the image that a create would use, or one
+/// that stands in for it.
 pub async fn node_image(daemon: &Daemon, release: Option<Release>) -> Option<Finding> {
     let reference = match choice::named(&daemon.config, &Spec::default()) {
         Some(named) => named,
         None => {
-            let local = local::list(daemon).await.ok()?;
-            if local.iter().any(|(_, held)| release.is_none_or(|wanted| wanted == *held)) {
+            let local = local::list(daemon).await.or_log("listing the node images")?;
+            if local.iter().any(|image| release.is_none_or(|wanted| wanted == image.release)) {
                 return None;
             }
             release.map_or_else(|| catalog::newest_runnable(&daemon.info), catalog::of_release)?.reference()
         }
     };
-    let lookup = match local::check_reference(&reference) {
-        Ok(()) => local::look_up(daemon, &reference).await.ok()?,
-        Err(fault) => Lookup::Unfit(fault),
+    let lookup = match ImageReference::parse(&reference) {
+        Ok(_) => local::look_up(daemon, &reference).await.or_log("looking for the node image")?,
+        Err(error) => Lookup::Unusable(error),
     };
     Some(match lookup {
         Lookup::Found(_) => return None,
-        Lookup::Unfit(fault) => Finding::problem("image", Level::Error, fault.message, fault.remedy),
+        Lookup::Unusable(error) => Finding::problem("image", Level::Error, error.message, error.remedy),
         Lookup::Absent => match pull::probe(daemon, &reference).await {
             Ok(()) => Finding::ok("image", "The node image is not here yet, and its registry has it."),
             Err(error) => Finding::failed("image", error),
@@ -147,6 +171,7 @@ pub async fn node_image(daemon: &Daemon, release: Option<Release>) -> Option<Fin
     })
 }
 
+/// Checks that Docker's cgroups can run the release.
 fn cgroups(info: &EngineInfo, demand: Demand) -> Finding {
     const USE_V2: &str = "boot Docker's machine with systemd.unified_cgroup_hierarchy=1";
     if info.rootless && (info.cgroup_v1 || !info.controls_cgroups) {
@@ -175,14 +200,16 @@ fn cgroups(info: &EngineInfo, demand: Demand) -> Finding {
     }
 }
 
+/// Checks the memory, the disk and the inotify limits against what the new nodes take.
 fn resources(
     readings: Readings,
     info: &EngineInfo,
     config: &Config,
     new_nodes: u64,
-    running: Census,
+    running: NodeCounts,
 ) -> [Finding; 3] {
-    let (whole, shared) = (new_nodes * DISK_PER_NODE, DISK_WITH_CACHE.0 + new_nodes * DISK_WITH_CACHE.1);
+    let without_cache = new_nodes * DISK_PER_NODE;
+    let with_cache = DISK_FOR_CACHE_AND_ETCD + new_nodes * DISK_PER_NODE_WITH_CACHE;
     let nodes = counted(new_nodes, "node");
     let room = |check: &str, free: u64, needed: u64, remedy: &str| {
         let free_text = format!("{} of {check} is free", ByteSize(free).rounded());
@@ -205,27 +232,28 @@ fn resources(
         room(
             "disk",
             readings.free_disk,
-            if cache::is_usable(info, config) { whole.min(shared) } else { whole },
+            if cache::is_usable(info, config) { without_cache.min(with_cache) } else { without_cache },
             "Delete a cluster, or free space with `docker builder prune`.",
         ),
         inotify(readings, info, new_nodes, running),
     ]
 }
 
-fn inotify(readings: Readings, info: &EngineInfo, new_nodes: u64, running: Census) -> Finding {
+/// Checks the inotify limits, which the running nodes and the new ones share.
+fn inotify(readings: Readings, info: &EngineInfo, new_nodes: u64, running: NodeCounts) -> Finding {
     let Readings { inotify_instances: instances, inotify_watches: watches, .. } = readings;
-    let (for_control_plane, for_worker) =
-        if info.cgroup_v1 { INOTIFY_INSTANCES_ON_V1 } else { INOTIFY_INSTANCES_ON_V2 };
+    let per_node = if info.cgroup_v1 { INOTIFY_INSTANCES_ON_V1 } else { INOTIFY_INSTANCES_ON_V2 };
     let nodes = new_nodes + running.nodes;
-    let with = |control_planes: u64| {
-        nodes * for_worker + control_planes.min(nodes) * (for_control_plane - for_worker)
+    let instances_with = |control_planes: u64| {
+        nodes * per_node.worker + control_planes.min(nodes) * (per_node.control_plane - per_node.worker)
     };
     // The new nodes may be workers for a cluster that runs, or bring a control plane of their own.
-    let (least, needed) = (with(running.control_planes.max(1)), with(running.control_planes + 1));
+    let least = instances_with(running.control_planes.max(1));
+    let needed = instances_with(running.control_planes + 1);
     let limits = format!("inotify allows {instances} instances and {watches} watches");
     let level = if instances < least {
         Level::Error
-    } else if instances < needed + INOTIFY_INSTANCES_FOR_DESKTOP || watches < FEWEST_INOTIFY_WATCHES {
+    } else if instances < needed + INOTIFY_INSTANCES_FOR_DESKTOP || watches < MIN_INOTIFY_WATCHES {
         Level::Warning
     } else {
         return Finding::ok("inotify", format!("{limits}."));
@@ -259,12 +287,11 @@ mod tests {
 
     fn levels(readings: Readings, new: u64, running: u64) -> [Level; 3] {
         let info = EngineInfo { cgroup_v1: true, ..EngineInfo::default() };
-        resources(readings, &info, &Config::default(), new, Census { nodes: running, control_planes: 0 }).map(
-            |finding| {
+        resources(readings, &info, &Config::default(), new, NodeCounts { nodes: running, control_planes: 0 })
+            .map(|finding| {
                 assert_eq!(finding.remedy.is_some(), finding.level != Level::Ok);
                 finding.level
-            },
-        )
+            })
     }
 
     #[test]
@@ -283,7 +310,7 @@ mod tests {
     fn nodes_take_more_inotify_instances_under_cgroup_v2() {
         use Level::*;
         let level = |new, nodes, control_planes| {
-            inotify(ROOMY, &EngineInfo::default(), new, Census { nodes, control_planes }).level
+            inotify(ROOMY, &EngineInfo::default(), new, NodeCounts { nodes, control_planes }).level
         };
         assert_eq!([level(1, 0, 0), level(4, 0, 0), level(5, 0, 0)], [Ok, Warning, Error]);
         assert_eq!([level(1, 3, 1), level(1, 3, 2)], [Warning, Error]);

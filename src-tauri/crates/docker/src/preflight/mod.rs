@@ -1,4 +1,4 @@
-//! What is checked before a plan is made: the spec, and the engine that is to run it.
+//! Checks a spec, and the Docker engine that is to run it, before a plan is made.
 
 pub mod checks;
 pub mod doctor;

@@ -1,4 +1,4 @@
-//! Finds what else on the engine already uses a cluster's names.
+//! Finds the other clusters and containers that already use a cluster's names.
 
 use skerry_core::provider::Target;
 use skerry_core::{Problem, Result};
@@ -9,6 +9,7 @@ use crate::containers::inventory;
 use crate::containers::inventory::Owner;
 use crate::labels;
 
+/// Returns a problem if another cluster has the same name, or another container has the name of one of the nodes.
 pub async fn find(daemon: &Daemon, owner: &Owner, target: &Target) -> Result<Option<Problem>> {
     let name = &owner.name;
     let wanted: Vec<_> =

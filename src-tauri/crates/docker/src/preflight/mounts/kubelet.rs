@@ -1,5 +1,5 @@
-//! A folder of this computer as a kubelet's own, which a CSI driver that runs outside the cluster needs.
-//! The node fills it, so it has to be one that holds nothing else.
+//! Checks a mount that makes a folder of this computer the kubelet's own, which a CSI driver outside the cluster
+//! needs. The node fills that folder, so it must hold nothing else.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -19,16 +19,18 @@ use super::Entry;
 
 const FOLDER: &str = "/var/lib/kubelet";
 
-pub fn is_its_folder(mount: &Mount) -> bool {
+/// Returns whether the mount replaces the kubelet's folder.
+pub fn is_kubelet_folder(mount: &Mount) -> bool {
     mount.target == FOLDER
 }
 
-/// The file that tells a folder which this node has filled from one with the user's own files.
+/// Returns the name of the file that tells a folder which this node has filled from one with the user's own files.
 fn marker(entry: &Entry, cluster: &str) -> Option<String> {
     let (pool, _) = entry.users.first()?;
     Some(format!(".skerry.{cluster}.{}", pool.as_deref().unwrap_or("control-plane")))
 }
 
+/// Refuses a mount of the kubelet's folder that cannot work, or that would change the user's files.
 pub fn check(entry: &Entry, all: &[Entry], cluster: &Cluster, info: &EngineInfo) -> Result<(), ValueError> {
     let refuse = |why: &str, remedy: &str| {
         Err(ValueError::new(
@@ -36,8 +38,10 @@ pub fn check(entry: &Entry, all: &[Entry], cluster: &Cluster, info: &EngineInfo)
             remedy,
         ))
     };
-    let alike = all.iter().filter(|it| is_its_folder(&it.mount) && it.mount.source == entry.mount.source);
-    let nodes: u32 = alike.flat_map(|it| &it.users).map(|(_, count)| count).sum();
+    let same_source = all
+        .iter()
+        .filter(|other| is_kubelet_folder(&other.mount) && other.mount.source == entry.mount.source);
+    let nodes: u32 = same_source.flat_map(|other| &other.users).map(|(_, count)| count).sum();
     let Some(marker) = marker(entry, &cluster.name) else { return Ok(()) };
     if nodes > 1 {
         refuse(
@@ -61,6 +65,7 @@ pub fn check(entry: &Entry, all: &[Entry], cluster: &Cluster, info: &EngineInfo)
     }
 }
 
+/// Returns whether the folder is absent, empty and writable, or marked as this node's.
 fn is_free(folder: &Path, marker: &str) -> bool {
     folder.join(marker).exists()
         || match folder.read_dir() {
@@ -69,6 +74,7 @@ fn is_free(folder: &Path, marker: &str) -> bool {
         }
 }
 
+/// Marks the folder as this node's, and fails if something else has filled it since the plan.
 pub fn claim(entry: &Entry, cluster: &str) -> Result<()> {
     let folder = Path::new(&entry.mount.source);
     match marker(entry, cluster) {

@@ -1,4 +1,4 @@
-//! Checks a spec's mounts against this computer and its engine, and makes the folders that they lack.
+//! Checks a spec's mounts against this computer and Docker, and makes the folders that they lack.
 
 mod kubelet;
 mod source;
@@ -22,27 +22,29 @@ use crate::containers::{container, scratch};
 
 use self::source::Presence;
 
-/// A mount, and where the spec has it.
+/// One of a spec's mounts, with the nodes that get it.
 pub struct Entry {
+    /// The path of the mount in the spec, such as `spec.docker.mounts[0]`.
     field: String,
     mount: Mount,
     /// The pools that get it, each with its number of nodes. The control plane is `None`.
     users: Vec<(Option<String>, u32)>,
 }
 
+/// Returns the mounts of all sections of the spec.
 fn entries(spec: &Spec) -> Vec<Entry> {
     let pools = spec.node_pools.iter().map(|pool| (Some(pool.name.clone()), pool.count));
     let groups: Vec<_> = std::iter::once((None, 1)).chain(pools).filter(|(_, count)| *count > 0).collect();
     let mut entries = Vec::new();
-    for (section, reach, options) in spec.node_sections() {
-        let is_reached = |pool: Option<&str>| match &reach {
+    for (section, nodes, options) in spec.node_sections() {
+        let is_reached = |pool: Option<&str>| match &nodes {
             NodeTarget::AnyNode => true,
             NodeTarget::ControlPlane => pool.is_none(),
             NodeTarget::Pool(name) => pool == Some(name),
         };
         for (index, mount) in options.mounts.into_iter().enumerate() {
-            let gets_it = |pool: Option<&str>| is_reached(pool) && spec.mounts(pool).contains(&&mount);
-            let users = groups.iter().filter(|(pool, _)| gets_it(pool.as_deref())).cloned().collect();
+            let has_mount = |pool: Option<&str>| is_reached(pool) && spec.mounts(pool).contains(&&mount);
+            let users = groups.iter().filter(|(pool, _)| has_mount(pool.as_deref())).cloned().collect();
             entries.push(Entry { field: format!("{section}.mounts[{index}]"), mount, users });
         }
     }
@@ -50,12 +52,13 @@ fn entries(spec: &Spec) -> Vec<Entry> {
 }
 
 impl Entry {
-    /// Whether a node has it already.
+    /// Returns whether an existing node has the mount already.
     fn is_in_use(&self, found: &Inspection) -> bool {
         let mut settled = found.nodes.iter().filter(|node| !node.needs_rebuild);
         settled.any(|node| self.users.iter().any(|(pool, _)| *pool == node.pool))
     }
 
+    /// Returns whether Skerry has to make the mount's source as a folder.
     fn needs_folder(&self, info: &EngineInfo) -> bool {
         !self.users.is_empty()
             && source::presence(&self.mount.source, info) == Presence::Makeable
@@ -63,32 +66,36 @@ impl Entry {
     }
 }
 
-/// Adds what can be told without a container.
-pub fn vet(
+/// Adds the problems and warnings about mounts that can be found without a container.
+pub fn check(
     info: &EngineInfo,
     cluster: &Cluster,
     existing: Option<&Inspection>,
-    vetting: &mut PreflightResult,
+    result: &mut PreflightResult,
 ) {
     let entries = entries(&cluster.spec);
     for entry in &entries {
         let verdict = check_source(entry, info, existing)
             .and_then(|()| check_relabelling(&entry.mount))
-            .and_then(|()| match kubelet::is_its_folder(&entry.mount) {
-                true => kubelet::check(entry, &entries, cluster, info),
-                false => check_target(&entry.mount, &cluster.spec),
+            .and_then(|()| {
+                if kubelet::is_kubelet_folder(&entry.mount) {
+                    kubelet::check(entry, &entries, cluster, info)
+                } else {
+                    check_target(&entry.mount, &cluster.spec)
+                }
             });
         let notice = format!("The folder {} does not exist, and will be made.", quoted(&entry.mount.source));
         match verdict {
-            Err(fault) => vetting.problems.push(fault.at(&entry.field)),
-            Ok(()) if entry.needs_folder(info) && !vetting.warnings.contains(&notice) => {
-                vetting.warnings.push(notice);
+            Err(error) => result.problems.push(error.at(&entry.field)),
+            Ok(()) if entry.needs_folder(info) && !result.warnings.contains(&notice) => {
+                result.warnings.push(notice);
             }
             Ok(()) => {}
         }
     }
 }
 
+/// Refuses a source that is missing, unless Skerry can make it as a folder.
 fn check_source(entry: &Entry, info: &EngineInfo, existing: Option<&Inspection>) -> Result<(), ValueError> {
     let remedy = match source::presence(&entry.mount.source, info) {
         Presence::Here | Presence::InVm => return Ok(()),
@@ -104,7 +111,8 @@ fn check_source(entry: &Entry, info: &EngineInfo, existing: Option<&Inspection>)
     ))
 }
 
-/// Only Docker's older form of a mount can relabel, and that is split at colons.
+/// Refuses a relabelled mount with a colon in a path. Only Docker's `binds` can relabel, and those are split at
+/// colons.
 fn check_relabelling(mount: &Mount) -> Result<(), ValueError> {
     let past_drive = mount.source.chars().skip(if mount.source.starts_with('/') { 0 } else { 2 });
     if mount.is_relabelled && past_drive.chain(mount.target.chars()).any(|letter| letter == ':') {
@@ -114,6 +122,7 @@ fn check_relabelling(mount: &Mount) -> Result<(), ValueError> {
     Ok(())
 }
 
+/// Refuses a target that covers a file which Skerry writes in each node.
 fn check_target(mount: &Mount, spec: &Spec) -> Result<(), ValueError> {
     match written_paths(&spec.docker).iter().find(|path| mount.covers(path)) {
         Some(path) => Err(ValueError::new(
@@ -124,24 +133,25 @@ fn check_target(mount: &Mount, spec: &Spec) -> Result<(), ValueError> {
     }
 }
 
-/// Propagation needs a shared mount beneath it, and an engine in a VM sees only the folders that are shared with it.
-pub fn doubtful(info: &EngineInfo, spec: &Spec) -> Vec<Entry> {
-    entries(spec).into_iter().filter(|entry| entry.mount.propagation.is_some() || info.is_in_vm).collect()
+/// Returns the mounts that only Docker can judge. Propagation needs a shared mount beneath it, and a Docker in a VM
+/// sees only the folders that are shared with it.
+pub fn needing_trial(info: &EngineInfo, spec: &Spec) -> Vec<Entry> {
+    entries(spec).into_iter().filter(|entry| entry.mount.propagation().is_some() || info.is_in_vm).collect()
 }
 
-/// Has the engine mount each in a scratch container.
-pub async fn try_out(daemon: &Daemon, image: &str, entries: Vec<Entry>) -> Vec<Problem> {
+/// Has Docker mount each entry in a scratch container, and returns a problem for each that it refuses.
+pub async fn try_mounts(daemon: &Daemon, image: &str, entries: Vec<Entry>) -> Vec<Problem> {
     let mut problems = Vec::new();
     for Entry { field, mut mount, .. } in entries {
         let presence = source::presence(&mount.source, &daemon.info);
         if presence == Presence::Makeable
-            && let Some(around) = source::nearest_present(Path::new(&mount.source))
+            && let Some(ancestor) = source::nearest_present(Path::new(&mount.source))
         {
-            mount.source = around.display().to_string();
+            mount.source = ancestor.display().to_string();
         }
         mount.target = "/trial".into();
         if let Err(error) = scratch::try_mount(daemon, image, container::bind_mount(&mount)).await {
-            let remedy = match mount.propagation {
+            let remedy = match mount.propagation() {
                 _ if presence == Presence::InVm => "It is not on this computer either. Correct the path.",
                 Some(_) => {
                     "Leave the propagation out, or run `mount --make-rshared` on the source's mount point."
@@ -154,23 +164,24 @@ pub async fn try_out(daemon: &Daemon, image: &str, entries: Vec<Entry>) -> Vec<P
     problems
 }
 
-/// Makes the folders that the plan announced. Docker would give them to root.
+/// Makes the folders that the plan announced. If Docker made them, they would belong to root.
 pub fn prepare(info: &EngineInfo, cluster: &Cluster) -> Result<()> {
     for entry in entries(&cluster.spec) {
         let folder = Path::new(&entry.mount.source);
         if entry.needs_folder(info) {
+            tracing::info!(folder = %folder.display(), "making the source of a mount");
             std::fs::create_dir_all(folder).map_err(|error| {
                 Error::file("make", folder, error).remedy("Make that folder yourself, or correct the mount.")
             })?;
         }
-        if kubelet::is_its_folder(&entry.mount) {
+        if kubelet::is_kubelet_folder(&entry.mount) {
             kubelet::claim(&entry, &cluster.name)?;
         }
     }
     Ok(())
 }
 
-/// Whether the engine could no longer start a container that has it.
+/// Returns whether the mount's source has gone, so that Docker could no longer start a container that has it.
 pub fn is_lost(mount: &Mount, info: &EngineInfo) -> bool {
     matches!(source::presence(&mount.source, info), Presence::Makeable | Presence::Unmakeable)
 }

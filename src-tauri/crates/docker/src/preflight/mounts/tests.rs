@@ -1,3 +1,5 @@
+//! Tests the checks of mounts against a temporary project folder.
+
 use skerry_core::provider::InspectedNode;
 use skerry_core::spec::file::SpecSource;
 use tempfile::TempDir;
@@ -26,13 +28,13 @@ impl Project {
         cluster
     }
 
-    /// The problems and the warnings, as one text.
+    /// Returns the problems and the warnings as one text.
     fn verdict(&self, spec: &str, existing: Option<&Inspection>) -> String {
-        let mut vetting = PreflightResult::default();
-        vet(&EngineInfo::default(), &self.cluster(spec), existing, &mut vetting);
+        let mut result = PreflightResult::default();
+        check(&EngineInfo::default(), &self.cluster(spec), existing, &mut result);
         let problems =
-            vetting.problems.iter().map(|problem| format!("{} {}", problem.message, problem.remedy));
-        problems.chain(vetting.warnings).collect()
+            result.problems.iter().map(|problem| format!("{} {}", problem.message, problem.remedy));
+        problems.chain(result.warnings).collect()
     }
 
     #[track_caller]
@@ -82,7 +84,7 @@ fn a_colon_cannot_be_relabelled() {
 #[test]
 fn every_mount_is_tried_where_the_engine_is_in_a_vm() {
     let spec = Project::new().cluster("docker: {mounts: ['./a:/a', './b:/b:rslave']}").spec;
-    let tried = |is_in_vm| doubtful(&EngineInfo { is_in_vm, ..EngineInfo::default() }, &spec).len();
+    let tried = |is_in_vm| needing_trial(&EngineInfo { is_in_vm, ..EngineInfo::default() }, &spec).len();
     assert_eq!([tried(false), tried(true)], [1, 2]);
 }
 
