@@ -6,6 +6,7 @@ mod docker_engines;
 mod import;
 mod kubeconfigs;
 mod lifetime;
+mod log;
 mod providers;
 mod ready_pools;
 mod runs;

@@ -1,5 +1,7 @@
 //! The invariants of docs/architecture.md that a program can check.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde_json::Value;
 
 use crate::support::shell;
@@ -64,4 +66,53 @@ fn sql_io_and_platform_code_stay_where_they_belong() {
         strays(r"#\[cfg\((not\()?(unix|windows|target_os)|std::os::", "src-tauri", "/platform /tests"),
         ""
     );
+}
+
+/// Returns, for each file and folder at the top of a crate's `src`, the others that it names as `crate::NAME`.
+/// Unit tests may use anything, and so may `compat`, which nothing else uses.
+fn imports_by_module(source: &str) -> BTreeMap<String, BTreeSet<String>> {
+    let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
+    let files = in_checkout(&format!(
+        "find {source} -name '*.rs' ! -path '*/test*' ! -name compat.rs -printf '%P\\n'"
+    ));
+    for file in files.lines() {
+        let module = file.split(['/', '.']).next().unwrap();
+        let text =
+            std::fs::read_to_string(format!("{}/{source}/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let code = text
+            .lines()
+            .take_while(|line| *line != "mod tests {")
+            .filter(|line| !line.trim().starts_with("//"));
+        for path in code.flat_map(|line| line.split("crate::").skip(1)) {
+            // Only the first name of each path counts, also in `crate::{a::b, c}`.
+            let paths = match path.strip_prefix('{') {
+                Some(list) => list.split(',').collect(),
+                None => vec![path],
+            };
+            let names = paths
+                .iter()
+                .filter_map(|path| path.trim().split(|c: char| !c.is_alphanumeric() && c != '_').next());
+            imports
+                .entry(module.to_owned())
+                .or_default()
+                .extend(names.filter(|name| *name != module).map(String::from));
+        }
+    }
+    imports
+}
+
+#[test]
+fn the_modules_of_each_crate_depend_one_way() {
+    let sources = in_checkout("ls -d src-tauri/crates/*/src");
+    assert!(sources.lines().count() > 10);
+    for source in sources.lines() {
+        // Whatever imports nothing that is left cannot be part of a circle.
+        let mut left = imports_by_module(source);
+        while let Some(leaf) =
+            left.keys().find(|module| left[*module].iter().all(|used| !left.contains_key(used)))
+        {
+            left.remove(&leaf.clone());
+        }
+        assert!(left.is_empty(), "in {source}, these are in or above an import circle: {left:#?}");
+    }
 }
