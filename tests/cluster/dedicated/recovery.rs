@@ -79,6 +79,11 @@ fn nodes_that_someone_removed_or_stopped_show_as_such_and_are_repaired() {
             .collect::<Vec<_>>()
     };
 
+    // A node is known by its labels, whatever its container is called.
+    shell("docker rename hurt-web-2 renamed");
+    assert_eq!(home.planned(), [""; 0]);
+    shell("docker rename renamed hurt-web-2");
+
     shell("docker rm -f hurt-web-1; docker kill hurt-web-2");
     assert_eq!(
         (home.status("hurt").as_str(), states()),

@@ -82,8 +82,8 @@ impl NodeRuntime for DockerRuntime {
         lifecycle::resume(&self.daemon.docker, &self.owner, context, status, network_id).await
     }
 
-    async fn connect_after_boot(&self, node: &NodeIdentity) -> Result<Arc<dyn MachineConnection>> {
-        Ok(Arc::new(ContainerConnection::after_boot(&self.daemon.docker, &node.name).await?))
+    async fn connect_after_boot(&self, id_or_name: &str) -> Result<Arc<dyn MachineConnection>> {
+        Ok(Arc::new(ContainerConnection::after_boot(&self.daemon.docker, id_or_name).await?))
     }
 
     async fn write_files(&self, node: &NodeIdentity, files: &FileSet) -> Result<()> {
@@ -106,28 +106,30 @@ impl NodeRuntime for DockerRuntime {
         lifecycle::remove_node(&self.daemon.docker, status).await
     }
 
-    async fn inspect_machine(&self, node: &NodeIdentity) -> Result<MachineDetails> {
-        lifecycle::inspect(&self.daemon, &node.name).await
+    async fn inspect_machine(&self, status: &MachineStatus) -> Result<MachineDetails> {
+        lifecycle::inspect(&self.daemon, status.id_or_name()).await
     }
 
     async fn set_limits(&self, node: &NodeIdentity, current: NodeSize, wanted: NodeSize) -> Result<()> {
         lifecycle::set_limits(&self.daemon.docker, &node.name, current, wanted).await
     }
 
-    async fn memory_in_use(&self, node: &NodeIdentity) -> Option<ByteSize> {
-        Some(stats::memory_in_use(&stats::sample(&self.daemon.docker, &node.name, Measure::Memory).await?))
+    async fn memory_in_use(&self, status: &MachineStatus) -> Option<ByteSize> {
+        Some(stats::memory_in_use(
+            &stats::sample(&self.daemon.docker, status.id_or_name(), Measure::Memory).await?,
+        ))
     }
 
-    async fn usage(&self, node: &NodeIdentity) -> Option<NodeSize> {
-        let sample = stats::sample(&self.daemon.docker, &node.name, Measure::MemoryAndCpu).await?;
+    async fn usage(&self, status: &MachineStatus) -> Option<NodeSize> {
+        let sample = stats::sample(&self.daemon.docker, status.id_or_name(), Measure::MemoryAndCpu).await?;
         Some(NodeSize {
             cores: stats::cores_in_use(&sample).unwrap_or_default(),
             memory: stats::memory_in_use(&sample),
         })
     }
 
-    async fn console(&self, node: &NodeIdentity, lines: usize) -> Option<String> {
-        console::tail(&self.daemon.docker, &node.name, lines).await
+    async fn console(&self, status: &MachineStatus, lines: usize) -> Option<String> {
+        console::tail(&self.daemon.docker, status.id_or_name(), lines).await
     }
 
     async fn dump_machine(&self, status: &MachineStatus) -> Value {

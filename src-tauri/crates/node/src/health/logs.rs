@@ -74,7 +74,7 @@ async fn read_node(runtime: &dyn NodeRuntime, status: &MachineStatus) -> NodeLog
         title: format!("{}: {source}", status.node.name),
         lines: last_lines(&text.unwrap_or_default(), LINES_KEPT),
     };
-    let mut logs = vec![log("console", runtime.console(&status.node, LINES_KEPT).await)];
+    let mut logs = vec![log("console", runtime.console(status, LINES_KEPT).await)];
     let mut now = None;
     if let Some(machine) = try_connect(runtime, status, BOOT_SIGNAL_TIMEOUT).await {
         let read = |script| try_read(&machine, script, READ_TIMEOUT);
@@ -91,7 +91,7 @@ pub(crate) async fn try_connect(
     status: &MachineStatus,
     timeout: Duration,
 ) -> Option<Machine> {
-    let connecting = tokio::time::timeout(timeout, runtime.booted(&status.node));
+    let connecting = tokio::time::timeout(timeout, runtime.booted_listed(status));
     connecting.await.or_debug("waiting for a node's boot signal")?.or_debug("reaching a node for its logs")
 }
 

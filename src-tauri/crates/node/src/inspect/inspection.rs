@@ -88,7 +88,7 @@ async fn details(runtime: &dyn NodeRuntime, status: &MachineStatus) -> Option<Ma
     if !status.has_machine() {
         return None;
     }
-    runtime.inspect_machine(&status.node).await.or_debug("inspecting a machine")
+    runtime.inspect_machine(status).await.or_debug("inspecting a machine")
 }
 
 async fn inspect_node(
@@ -126,7 +126,7 @@ async fn inspect_node(
         ..InspectedNode::default()
     };
     if status.is_running() && wanted.memory < limit.memory {
-        inspected.memory_in_use = runtime.memory_in_use(node).await.unwrap_or_default();
+        inspected.memory_in_use = runtime.memory_in_use(status).await.unwrap_or_default();
     }
     if is_outdated || (node.is_control_plane() && context.state.upgrade.is_some()) {
         inspected.unfinished =
@@ -212,7 +212,7 @@ pub async fn usage(
 ) -> Vec<NodeUsage> {
     let samples = statuses.iter().filter(|status| status.is_running()).map(|status| async move {
         let limits = details(runtime, status).await?.limits;
-        let used = runtime.usage(&status.node).await?;
+        let used = runtime.usage(status).await?;
         Some(NodeUsage {
             name: status.node.name.clone(),
             millicores: used.cores.0,

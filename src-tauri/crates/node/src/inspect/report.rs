@@ -102,7 +102,7 @@ async fn node_files(
     mask_settings(&mut details);
     let mut files = vec![
         ("container.json".into(), format!("{details:#}\n")),
-        ("console.log".into(), runtime.console(&status.node, CONSOLE_LINES).await.unwrap_or_default()),
+        ("console.log".into(), runtime.console(status, CONSOLE_LINES).await.unwrap_or_default()),
     ];
     if status.is_running()
         && let Some(machine) = logs::try_connect(runtime, status, READ_TIMEOUT).await

@@ -16,9 +16,9 @@ use crate::files::kubeadm::{self, CpuLimitHistory};
 use crate::files::{FileSet, paths};
 use crate::health::{BOOT_TIMEOUT, WAIT_TIMEOUT, readiness, status};
 use crate::host::HostInfo;
+use crate::runtime::MachineStatus;
 use crate::session::Session;
 use crate::steps;
-use crate::topology::NodeIdentity;
 
 /// How often a lower limit is tried, a second apart. Pods that no longer fit take a while to give their memory back.
 const SHRINK_ATTEMPTS: u32 = 40;
@@ -35,37 +35,43 @@ pub fn steps(spec: &Spec) -> Vec<Step> {
 /// Resizes the nodes of the pools, but for those that are `leaving`.
 pub async fn run(session: &Session<'_>, pools: &[&str], leaving: &[String]) -> Result<()> {
     let resizing = async {
-        let nodes = nodes_of(session, pools, leaving).await?;
-        try_join_all(nodes.iter().map(|node| resize(session, node))).await
+        let statuses = machines_of(session, pools, leaving).await?;
+        try_join_all(statuses.iter().map(|status| resize(session, status))).await
     };
     session.progress.step(steps::resize(), WAIT_TIMEOUT, resizing).await?;
 
     // The kubelets have been restarted. They have to be back before any drain, whose pods may need these nodes.
     let mut machines = Vec::new();
-    for node in nodes_of(session, pools, leaving).await? {
-        machines.push(session.progress.within(BOOT_TIMEOUT, session.runtime.booted(&node)).await?);
+    for status in machines_of(session, pools, leaving).await? {
+        machines.push(session.progress.within(BOOT_TIMEOUT, session.runtime.booted(&status.node)).await?);
     }
     readiness::await_restarted(session, &machines).await
 }
 
-async fn nodes_of(session: &Session<'_>, pools: &[&str], leaving: &[String]) -> Result<Vec<NodeIdentity>> {
-    let nodes = session.runtime.machines().await?.into_iter().map(|status| status.node);
-    Ok(nodes
-        .filter(|node| node.pool().is_some_and(|pool| pools.contains(&pool)) && !leaving.contains(&node.name))
-        .collect())
+async fn machines_of(
+    session: &Session<'_>,
+    pools: &[&str],
+    leaving: &[String],
+) -> Result<Vec<MachineStatus>> {
+    let mut statuses = session.runtime.machines().await?;
+    statuses.retain(|MachineStatus { node, .. }| {
+        node.pool().is_some_and(|pool| pools.contains(&pool)) && !leaving.contains(&node.name)
+    });
+    Ok(statuses)
 }
 
 /// Does the first half of a resize, which takes effect when the kubelet next starts, and returns the machine's limits.
 ///
 /// A node may need this to start at all: it can be too small, or reserve more than a host that has shrunk still has.
 /// The machine is never smaller than what the scheduler is told, so it grows here and shrinks later.
-pub async fn make_room(session: &Session<'_>, node: &NodeIdentity) -> Result<NodeSize> {
+pub async fn make_room(session: &Session<'_>, status: &MachineStatus) -> Result<NodeSize> {
+    let node = &status.node;
     let Session { runtime, context, .. } = session;
     if node.is_control_plane() {
         return Ok(context.host.size());
     }
     let wanted = context.size(node);
-    let details = runtime.inspect_machine(node).await?;
+    let details = runtime.inspect_machine(status).await?;
     let before = details.limits;
     let grown = NodeSize { cores: before.cores.max(wanted.cores), memory: before.memory.max(wanted.memory) };
     runtime.set_limits(node, before, grown).await?;
@@ -77,9 +83,10 @@ pub async fn make_room(session: &Session<'_>, node: &NodeIdentity) -> Result<Nod
     Ok(grown)
 }
 
-async fn resize(session: &Session<'_>, node: &NodeIdentity) -> Result<()> {
+async fn resize(session: &Session<'_>, status: &MachineStatus) -> Result<()> {
+    let node = &status.node;
     let Session { runtime, context, client, .. } = session;
-    let grown = make_room(session, node).await?;
+    let grown = make_room(session, status).await?;
     let wanted = context.size(node);
     let machine = runtime.booted(node).await?;
     machine.restart_kubelet().await?;
@@ -96,12 +103,12 @@ async fn resize(session: &Session<'_>, node: &NodeIdentity) -> Result<()> {
         machine.run("lift its pods' CPU quotas", LIFT_POD_QUOTAS).await?;
     }
     for _ in 1..SHRINK_ATTEMPTS {
-        if shrink(session, node, grown, wanted).await.or_debug("lowering a node's limits").is_some() {
+        if shrink(session, status, grown, wanted).await.or_debug("lowering a node's limits").is_some() {
             return Ok(());
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
-    shrink(session, node, grown, wanted)
+    shrink(session, status, grown, wanted)
         .await
         .map_err(|error| error.remedy("Choose a larger size, or stop some of its pods first."))
 }
@@ -111,13 +118,14 @@ async fn resize(session: &Session<'_>, node: &NodeIdentity) -> Result<()> {
 /// cgroup v1 refuses such a limit by itself. cgroup v2 takes it and kills processes, so it is checked here.
 async fn shrink(
     session: &Session<'_>,
-    node: &NodeIdentity,
+    status: &MachineStatus,
     current: NodeSize,
     wanted: NodeSize,
 ) -> Result<()> {
     let Session { runtime, context, .. } = session;
+    let node = &status.node;
     if wanted.memory < current.memory && !context.host.cgroup_v1 {
-        require_fit(&context.host, &node.name, runtime.memory_in_use(node).await, wanted.memory)?;
+        require_fit(&context.host, &node.name, runtime.memory_in_use(status).await, wanted.memory)?;
     }
     runtime.set_limits(node, current, wanted).await
 }

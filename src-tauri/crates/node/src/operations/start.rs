@@ -168,7 +168,7 @@ impl Starter<'_> {
     /// Boots the node's old machine, and returns it if it is to stay. Otherwise its data is backed up, if it boots at all.
     async fn resume_or_back_up(&self, status: &MachineStatus) -> Result<Option<Machine>> {
         let Session { runtime, context, progress, .. } = self.session;
-        resize::make_room(self.session, &status.node).await?;
+        resize::make_room(self.session, status).await?;
         let is_outdated = status.is_outdated(context);
         let is_stale = status.needs_rebuild(context);
         let machine = match self.resume(status).await {

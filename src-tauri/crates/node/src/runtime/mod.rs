@@ -64,7 +64,7 @@ pub trait NodeRuntime: RuntimeImages + RuntimeNetwork + RuntimeServices + Send +
     /// Waits for the boot signal of a machine's current run, and only then connects to it.
     ///
     /// Under cgroup v2, a process that enters a machine any earlier breaks the machine's own cgroup set-up.
-    async fn connect_after_boot(&self, node: &NodeIdentity) -> Result<Arc<dyn MachineConnection>>;
+    async fn connect_after_boot(&self, id_or_name: &str) -> Result<Arc<dyn MachineConnection>>;
 
     /// Writes files into a machine, whether it runs or not.
     async fn write_files(&self, node: &NodeIdentity, files: &FileSet) -> Result<()>;
@@ -82,19 +82,19 @@ pub trait NodeRuntime: RuntimeImages + RuntimeNetwork + RuntimeServices + Send +
     async fn remove_node(&self, status: &MachineStatus) -> Result<Removal>;
 
     /// Returns the boot time and the limits of a machine.
-    async fn inspect_machine(&self, node: &NodeIdentity) -> Result<MachineDetails>;
+    async fn inspect_machine(&self, status: &MachineStatus) -> Result<MachineDetails>;
 
     /// Changes a machine's limits from `current` to `wanted`. The host's size stands for no limit.
     async fn set_limits(&self, node: &NodeIdentity, current: NodeSize, wanted: NodeSize) -> Result<()>;
 
     /// Returns the memory of a running machine that the kernel cannot take back, if that can be told.
-    async fn memory_in_use(&self, node: &NodeIdentity) -> Option<ByteSize>;
+    async fn memory_in_use(&self, status: &MachineStatus) -> Option<ByteSize>;
 
     /// Returns the cores and the memory that a running machine uses. Measuring the cores may take a second.
-    async fn usage(&self, node: &NodeIdentity) -> Option<NodeSize>;
+    async fn usage(&self, status: &MachineStatus) -> Option<NodeSize>;
 
     /// Returns the last lines of a machine's console, if they can be read within a few seconds.
-    async fn console(&self, node: &NodeIdentity, lines: usize) -> Option<String>;
+    async fn console(&self, status: &MachineStatus, lines: usize) -> Option<String>;
 
     /// Returns the runtime's own record of a machine, for a bug report.
     async fn dump_machine(&self, status: &MachineStatus) -> Value;
@@ -214,9 +214,15 @@ pub enum Removal {
 }
 
 impl dyn NodeRuntime + '_ {
-    /// Waits for the boot signal of a node's machine. This is the only way to get a [`Machine`].
+    /// Waits for the boot signal of a node's machine. There is no way to get a [`Machine`] without that wait.
     pub async fn booted(&self, node: &NodeIdentity) -> Result<Machine> {
-        let connection = self.connect_after_boot(node).await?;
+        let connection = self.connect_after_boot(&node.name).await?;
         Ok(Machine::new(node.clone(), connection))
+    }
+
+    /// Does the same for a machine that the runtime has listed, even if someone has renamed it.
+    pub async fn booted_listed(&self, status: &MachineStatus) -> Result<Machine> {
+        let connection = self.connect_after_boot(status.id_or_name()).await?;
+        Ok(Machine::new(status.node.clone(), connection))
     }
 }

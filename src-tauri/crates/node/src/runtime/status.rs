@@ -45,6 +45,11 @@ pub enum MachineState {
 }
 
 impl MachineStatus {
+    /// Returns what identifies the machine to its runtime. The id still does so after someone has renamed it.
+    pub fn id_or_name(&self) -> &str {
+        self.machine_id.as_deref().unwrap_or(&self.node.name)
+    }
+
     /// Returns whether the node has a machine, and not only a volume.
     pub fn has_machine(&self) -> bool {
         self.state != MachineState::Absent

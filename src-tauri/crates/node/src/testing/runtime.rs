@@ -109,7 +109,7 @@ impl FakeRuntime {
 }
 
 struct FakeConnection {
-    node: NodeIdentity,
+    machine: String,
     calls: Calls,
 }
 
@@ -126,7 +126,7 @@ impl MachineConnection for FakeConnection {
     async fn exec(&self, exec: Exec) -> Result<ExecOutput> {
         let command = exec.command.join(" ");
         let name = SCRIPTS.iter().find(|(words, _)| command.contains(words)).map_or("run", |(_, name)| name);
-        self.calls.record_for(name, &self.node);
+        self.calls.record(&format!("{name} {}", self.machine));
         Ok(ExecOutput { succeeded: true, ..ExecOutput::default() })
     }
 
@@ -162,9 +162,9 @@ impl NodeRuntime for FakeRuntime {
         self.boot("resume", &status.node)
     }
 
-    async fn connect_after_boot(&self, node: &NodeIdentity) -> Result<Arc<dyn MachineConnection>> {
-        self.calls.record_for("await-boot", node);
-        Ok(Arc::new(FakeConnection { node: node.clone(), calls: self.calls.clone() }))
+    async fn connect_after_boot(&self, name: &str) -> Result<Arc<dyn MachineConnection>> {
+        self.calls.record(&format!("await-boot {name}"));
+        Ok(Arc::new(FakeConnection { machine: name.into(), calls: self.calls.clone() }))
     }
 
     async fn write_files(&self, node: &NodeIdentity, _: &FileSet) -> Result<()> {
@@ -188,7 +188,7 @@ impl NodeRuntime for FakeRuntime {
         Ok(Removal::Done)
     }
 
-    async fn inspect_machine(&self, _: &NodeIdentity) -> Result<MachineDetails> {
+    async fn inspect_machine(&self, _: &MachineStatus) -> Result<MachineDetails> {
         Ok(MachineDetails { booted_at: None, limits: self.host().size(), has_cpu_limit: false })
     }
 
@@ -196,15 +196,15 @@ impl NodeRuntime for FakeRuntime {
         Ok(())
     }
 
-    async fn memory_in_use(&self, _: &NodeIdentity) -> Option<ByteSize> {
+    async fn memory_in_use(&self, _: &MachineStatus) -> Option<ByteSize> {
         None
     }
 
-    async fn usage(&self, _: &NodeIdentity) -> Option<NodeSize> {
+    async fn usage(&self, _: &MachineStatus) -> Option<NodeSize> {
         None
     }
 
-    async fn console(&self, _: &NodeIdentity, _: usize) -> Option<String> {
+    async fn console(&self, _: &MachineStatus, _: usize) -> Option<String> {
         None
     }
 
