@@ -57,7 +57,7 @@ fn sql_io_and_platform_code_stay_where_they_belong() {
         let is_allowed = |file: &&str| allowed.split_whitespace().any(|part| file.contains(part));
         found.lines().filter(|file| !is_allowed(file)).collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(strays("rusqlite", "src-tauri", "/store/"), "");
+    assert_eq!(strays("rusqlite", "src-tauri", "/store/ /engine/tests/"), "");
     assert_eq!(
         strays("std::(fs|process|env)|tokio::(fs|net|process)", "src-tauri/crates/core", "/tests"),
         ""

@@ -16,4 +16,5 @@ mod reachability;
 mod ready_pools;
 mod resumption;
 mod steps;
+mod stored;
 mod support;
