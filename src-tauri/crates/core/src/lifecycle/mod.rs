@@ -5,6 +5,7 @@
 
 pub mod approval;
 pub mod backoff;
+pub mod capacity;
 pub mod expiry;
 pub mod operation;
 pub mod ready_pool;

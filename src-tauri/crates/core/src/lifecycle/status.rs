@@ -47,12 +47,12 @@ pub enum Status {
 
 impl Status {
     /// Returns whether the cluster is as healthy as Skerry can make it.
-    pub fn is_sound(self) -> bool {
+    pub fn is_healthy(self) -> bool {
         matches!(self, Self::Ready | Self::WaitingForNetwork)
     }
 
     /// Returns whether an operation is running on the cluster.
-    pub fn is_at_work(self) -> bool {
+    pub fn is_busy(self) -> bool {
         matches!(self, Self::Creating | Self::Updating | Self::Starting | Self::Stopping | Self::Deleting)
     }
 
@@ -216,6 +216,18 @@ fn managed_health(state: &ServiceState) -> Condition {
             Condition::explained(Status::Unreachable, reason, "Put that right, or forget the cluster.")
         }
         ServiceState::Gone => Condition::plain(Status::Missing),
+    }
+}
+
+/// The names of the first release.
+#[doc(hidden)]
+impl Status {
+    pub fn is_sound(self) -> bool {
+        self.is_healthy()
+    }
+
+    pub fn is_at_work(self) -> bool {
+        self.is_busy()
     }
 }
 

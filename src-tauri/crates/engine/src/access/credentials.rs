@@ -24,6 +24,7 @@ use crate::support::blocking;
 /// How long before they expire credentials are renewed.
 const RENEWAL_MARGIN_SECONDS: i64 = 24 * 3600;
 
+/// How long to wait before a renewal that has failed is tried again.
 const RETRY_SECONDS: i64 = 3600;
 
 /// How long a renewal may take while the old keys still work. It is short, since a tool is waiting.
@@ -189,7 +190,7 @@ impl AccessService {
         let record = self.require_exportable(name)?;
         let provider = self.connections.provider(&record.cluster.spec)?;
         if provider.managed().is_none() {
-            // An operation would write the keys back as it found them.
+            // The lock is needed because a running operation would write the old keys back.
             let _lock = self.lock_between_operations(name).await?;
             provider.renew_credentials(&record.target(&self.home)).await?;
         }
@@ -215,7 +216,7 @@ impl AccessService {
             let Some(issued) = self.issued(&name).filter(|issued| issued.renew_at.is_some()) else {
                 continue;
             };
-            // Once it has expired, the user has been told often enough.
+            // Once the credentials have expired, the user has been told often enough.
             let is_news =
                 issued.is_due(self.clock.seconds()) && issued.kubeconfig.expires > Some(self.clock.seconds());
             if self.refresh_exports(record).await.or_debug("refreshing a kubeconfig").is_none() && is_news {

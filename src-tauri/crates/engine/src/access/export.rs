@@ -243,7 +243,8 @@ impl<'a> PendingExport<'a> {
         Ok(Self { store: &service.store, earlier: service.store.exports()?, recorded: None })
     }
 
-    /// Returns the export whose place `new` takes. A folder points at one cluster, and the editors share their settings.
+    /// Returns the export whose place `new` takes. A folder points at one cluster, and the editors share their
+    /// settings.
     fn replaced_by(&self, new: &Export) -> Option<&Export> {
         self.earlier.iter().filter(|old| old.path == new.path).find(|old| match new.tool.kind() {
             ToolKind::Folder => old.tool.is_editor() == new.tool.is_editor(),

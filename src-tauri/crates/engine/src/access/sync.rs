@@ -78,7 +78,7 @@ impl AccessService {
                     .kubeconfigs(export.withdrawal.kubeconfigs)
                     .refresh(service.owner(name), &credentials),
                 Tool::Container => service.write_for_container(&record, keys.clone()),
-                // The others name the cluster's own file.
+                // The other exports hold no keys, but only the path of the cluster's own file.
                 _ => Ok(()),
             };
             service.exports_of(name)?.into_iter().map(refresh).fold(Ok(()), Result::and)

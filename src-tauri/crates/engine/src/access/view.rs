@@ -56,7 +56,7 @@ pub struct ExportView {
 pub enum ExportState {
     /// The file points at the cluster.
     Active,
-    /// Someone took it out of the file.
+    /// Someone took the export out of the file.
     Removed,
     /// The file cannot be read.
     Unreadable,

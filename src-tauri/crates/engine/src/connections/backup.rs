@@ -12,7 +12,8 @@ use crate::state::home::ConnectionFile;
 use crate::state::store::connections::SavedConnection;
 
 impl Connections {
-    /// Restores the connections that the database lacks, and backs up the others. Where they differ, the database counts.
+    /// Restores the connections that the database lacks, and backs up the others. Where they differ, the database
+    /// counts.
     pub fn reconcile_connections(&self, _home_lock: &File) -> Result<()> {
         let saved = self.store.connections()?;
         for name in self.home.connections_with(ConnectionFile::Backup) {

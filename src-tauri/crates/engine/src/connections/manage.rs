@@ -261,7 +261,7 @@ impl Connections {
 
 /// Asks the provider what it offers, and says that in a sentence or two.
 async fn test_provider(provider: &dyn Provider) -> Result<String> {
-    // The list comes first, since capabilities may be remembered from before.
+    // The clusters are listed first, since capabilities may come from a cache and so prove nothing.
     let clusters = match provider.managed() {
         Some(managed) => {
             format!(" The account has {}.", counted(managed.unmanaged_clusters(&[]).await?.len(), "cluster"))

@@ -15,7 +15,8 @@ use crate::host::terminal::TerminalCommand;
 use crate::host::tools::Tool;
 
 impl Engine {
-    /// Returns the path of the cluster's own kubeconfig. The file is written again if it has gone, or is about to expire.
+    /// Returns the path of the cluster's own kubeconfig. The file is written again if it has gone, or is about to
+    /// expire.
     pub async fn kubeconfig_path(&self, name: &str) -> Result<PathBuf> {
         self.access.kubeconfig_path(name).await
     }
@@ -25,7 +26,8 @@ impl Engine {
         self.access.kubeconfig(name).await
     }
 
-    /// Writes a copy of the cluster's kubeconfig that only its owner can read. It never replaces a kubeconfig of the user's.
+    /// Writes a copy of the cluster's kubeconfig that only its owner can read. It never replaces a kubeconfig of the
+    /// user's.
     pub async fn save_kubeconfig(&self, name: &str, destination: &Path, may_replace: bool) -> Result<()> {
         self.access.save_kubeconfig(name, destination, may_replace).await
     }
@@ -60,8 +62,8 @@ impl Engine {
         self.access.switch_context(context).await
     }
 
-    /// Writes the path of the cluster's own kubeconfig, never its keys, into the folder's settings for `tool`. With `open`,
-    /// an editor is then opened on the folder.
+    /// Writes the path of the cluster's own kubeconfig, never its keys, into the folder's settings for `tool`. With
+    /// `open`, an editor is then opened on the folder.
     pub async fn export_to_folder(
         &self,
         name: &str,
@@ -77,14 +79,14 @@ impl Engine {
         self.access.export_for_container(name).await
     }
 
-    /// Withdraws the selected exports, and returns a sentence for each. One that cannot be withdrawn does not hold up the
-    /// others.
+    /// Withdraws the selected exports, and returns a sentence for each. One that cannot be withdrawn does not hold up
+    /// the others.
     pub async fn withdraw(&self, name: &str, selection: Selection) -> Result<Vec<String>> {
         self.access.withdraw(name, selection).await
     }
 
-    /// Returns the instructions for pointing a tool at the cluster by hand. Those for a container refer to the file that
-    /// [`Self::export_for_container`] writes.
+    /// Returns the instructions for pointing a tool at the cluster by hand. Those for a container refer to the file
+    /// that [`Self::export_for_container`] writes.
     pub async fn guide(&self, name: &str, tool: Tool) -> Result<Guide> {
         self.access.guide(name, tool).await
     }
@@ -109,8 +111,8 @@ impl Engine {
         self.access.renew(name).await
     }
 
-    /// Makes the cluster's kubeconfigs run `skerry credential` instead of holding keys, or hold the keys again. Returns what
-    /// to tell the user.
+    /// Makes the cluster's kubeconfigs run `skerry credential` instead of holding keys, or hold the keys again. Returns
+    /// what to tell the user.
     pub async fn set_self_renewal(&self, name: &str, is_on: bool) -> Result<Vec<String>> {
         self.access.set_self_renewal(name, is_on).await
     }

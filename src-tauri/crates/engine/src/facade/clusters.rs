@@ -25,8 +25,8 @@ impl Engine {
         self.inventory.overview(&*self.access).await
     }
 
-    /// Returns one cluster, asking only its own connection. Like [`Self::overview`], it first records what a service has
-    /// finished.
+    /// Returns one cluster, asking only its own connection. Like [`Self::overview`], it first records what a service
+    /// has finished.
     pub async fn cluster(&self, name: &str) -> Result<ClusterView> {
         let mut overview = self.inventory.overview_for(name, &*self.access).await?;
         if self.record_finished_work(&overview).await {
@@ -65,8 +65,8 @@ impl Engine {
         self.inventory.terraform(name).await
     }
 
-    /// Writes a gzipped tar for a bug report, and returns what to tell the user. It also works for a cluster that is gone,
-    /// which still has its history.
+    /// Writes a gzipped tar for a bug report, and returns what to tell the user. It also works for a cluster that is
+    /// gone, which still has its history.
     pub async fn save_logs(&self, name: &str, destination: &Path, may_replace: bool) -> Result<Vec<String>> {
         self.bundler.save_logs(name, destination, may_replace).await
     }

@@ -50,7 +50,8 @@ impl Engine {
         self.connections.registries().await
     }
 
-    /// Deletes a local registry with its images. A cluster whose spec names it gets an empty one at its next apply or start.
+    /// Deletes a local registry with its images. A cluster whose spec names it gets an empty one at its next apply or
+    /// start.
     pub async fn delete_registry(&self, port: u16) -> Result<()> {
         self.connections.delete_registry(port).await
     }

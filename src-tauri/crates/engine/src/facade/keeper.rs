@@ -32,7 +32,8 @@ impl Engine {
         self.election.wake_keeper()
     }
 
-    /// Starts a detached keeper if there is work, even while this process is the keeper. An app calls it before it quits.
+    /// Starts a detached keeper if there is work, even while this process is the keeper. An app calls it before it
+    /// quits.
     pub fn start_keeper(&self) -> Result<()> {
         self.election.start_keeper()
     }
@@ -48,7 +49,8 @@ impl Engine {
         self.reconciler.check_drift(name, &Endpoint::Current).await
     }
 
-    /// Makes the cluster follow a spec file. Auto-apply starts off, also when the cluster has followed another file before.
+    /// Makes the cluster follow a spec file. Auto-apply starts off, also when the cluster has followed another file
+    /// before.
     pub async fn follow(&self, name: &str, path: &Path) -> Result<()> {
         self.reconciler.follow(name, path).await
     }
@@ -58,8 +60,8 @@ impl Engine {
         self.reconciler.unfollow(name)
     }
 
-    /// Sets whether changes to the followed file are applied without asking. It is not part of a spec, so that no file can
-    /// turn it on for itself.
+    /// Sets whether changes to the followed file are applied without asking. It is not part of a spec, so that no file
+    /// can turn it on for itself.
     pub fn set_auto_apply(&self, name: &str, auto_apply: AutoApply) -> Result<()> {
         self.reconciler.set_auto_apply(name, auto_apply)
     }

@@ -66,14 +66,14 @@ impl Engine {
         self.operations.resume_request(name)
     }
 
-    /// Returns what finishes the interrupted operation of a managed cluster, if the user has approved all of that. After
-    /// twelve hours, it only returns what records work that the service has finished.
+    /// Returns what finishes the interrupted operation of a managed cluster, if the user has approved all of that.
+    /// After twelve hours, it only returns what records work that the service has finished.
     pub async fn unattended_resumption(&self, cluster: &ClusterView) -> Option<(Request, Approval)> {
         self.operations.unattended_resumption(cluster).await
     }
 
-    /// Finishes each interrupted operation in the list whose work a service has completed by itself. Returns whether there
-    /// was any, in which case the list is out of date.
+    /// Finishes each interrupted operation in the list whose work a service has completed by itself. Returns whether
+    /// there was any, in which case the list is out of date.
     pub async fn record_finished_work(&self, overview: &Overview) -> bool {
         self.operations.record_finished_work(overview).await
     }

@@ -30,7 +30,8 @@ impl Engine {
         self.inventory.pool_for(spec)
     }
 
-    /// Takes a cluster from a ready pool, waiting in its queue if need be. `announce` is called once, if there is a wait.
+    /// Takes a cluster from a ready pool, waiting in its queue if need be. `announce` is called once, if there is a
+    /// wait.
     pub async fn claim(&self, claim: Claim<'_>, announce: impl FnOnce()) -> Result<Claimed> {
         self.ready_pools.claim(claim, announce).await
     }

@@ -28,8 +28,8 @@ impl Engine {
         self.templates.templates()
     }
 
-    /// Reads a draft as a template, whose name is the draft's. A template is checked against a connection only when it is
-    /// used.
+    /// Reads a draft as a template, whose name is the draft's. A template is checked against a connection only when it
+    /// is used.
     pub fn check_template(&self, draft: &Draft, replacing: Option<&str>) -> Result<Template> {
         self.templates.check_template(draft, replacing)
     }
@@ -44,8 +44,9 @@ impl Engine {
         self.templates.delete_template(name)
     }
 
-    /// Returns the node pools that a template has on a connection. “Three nodes” is stored as two workers beside a control
-    /// plane. At a managed service the control plane is no node, so it gets a third worker, unless its pools were edited.
+    /// Returns the node pools that a template has on a connection. “Three nodes” is stored as two workers beside a
+    /// control plane. At a managed service the control plane is no node, so it gets a third worker, unless its pools
+    /// were edited.
     pub fn template_pools(&self, template: &str, connection: &str) -> Result<Vec<PoolDraft>> {
         self.templates.template_pools(template, connection)
     }
@@ -60,8 +61,8 @@ impl Engine {
         self.templates.new_draft_for(template, connection)
     }
 
-    /// Returns the draft that the window and the tray start from. A template that was saved keeps its own lifetime, or its
-    /// lack of one. Any other draft gets the lifetime that the settings propose.
+    /// Returns the draft that the window and the tray start from. A template that was saved keeps its own lifetime, or
+    /// its lack of one. Any other draft gets the lifetime that the settings propose.
     pub fn proposed_draft(&self, template: Option<&str>) -> Result<Draft> {
         self.templates.proposed_draft(template)
     }

@@ -8,7 +8,7 @@ use crate::support::wire_name;
 
 impl ClusterView {
     pub(crate) fn abilities(&self) -> Vec<Ability> {
-        if self.status.is_at_work() {
+        if self.status.is_busy() {
             return self
                 .operation
                 .iter()
@@ -18,7 +18,7 @@ impl ClusterView {
         } else if self.made_by.is_some() {
             return vec![Ability::Delete];
         }
-        let runs = self.status.is_sound() || self.status == Status::Degraded;
+        let runs = self.status.is_healthy() || self.status == Status::Degraded;
         let is_provisioned = self.kubeconfig.is_some();
         let all = [
             (Ability::LoadImages, runs && !self.is_managed),

@@ -232,7 +232,7 @@ impl Poller<'_> {
             })
         };
         for cluster in &mut overview.clusters {
-            if let Some(shown) = shown.filter(|_| !cluster.status.is_at_work() && is_premature(cluster))
+            if let Some(shown) = shown.filter(|_| !cluster.status.is_busy() && is_premature(cluster))
                 && let Some(earlier) = shown
                     .clusters
                     .iter()
@@ -241,7 +241,7 @@ impl Poller<'_> {
                 *cluster = earlier.clone();
                 overview.ended_operations = shown.ended_operations;
             }
-            if cluster.status.is_at_work() || cluster.status == Status::Degraded {
+            if cluster.status.is_busy() || cluster.status == Status::Degraded {
                 // The frequent local polls also find operations whose process is gone.
                 for (name, due) in &mut self.due {
                     if *name == cluster.connection || connections.is_local(name) {

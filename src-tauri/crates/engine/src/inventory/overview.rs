@@ -322,7 +322,7 @@ pub fn name_of_unrecorded(observed: &Observed, records: &[Record]) -> String {
 }
 
 fn with_lifecycle(view: ClusterView, lifecycle: Lifecycle, revision: u32) -> ClusterView {
-    let overdue = lifecycle.deletion.backoff.filter(|_| !view.status.is_at_work()).map(|backoff| Error {
+    let overdue = lifecycle.deletion.backoff.filter(|_| !view.status.is_busy()).map(|backoff| Error {
         message: format!(
             "It is due for deletion, which has failed and is being retried. {}",
             backoff.error.message

@@ -99,7 +99,7 @@ impl Inventory {
         let spec = &record.cluster.spec;
         let provider = self.connections.provider_at(spec, &Endpoint::recorded(&record.place.endpoint))?;
         let observed = provider.observe(&record.target(&self.home)).await?;
-        Ok(observed.is_some_and(|observed| status::health(spec, &observed).status.is_sound()))
+        Ok(observed.is_some_and(|observed| status::health(spec, &observed).status.is_healthy()))
     }
 
     /// Returns the clusters in the connection's account that this home does not manage.

@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
+use skerry_core::Result;
 use skerry_core::error::LogError;
+use skerry_core::lifecycle::capacity::shortage;
 use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::lifecycle::ready_pool::{
     MemberState, PoolAction, PoolMember, ReadyPoolRecord, backoff_after_build, decide,
 };
 use skerry_core::lifecycle::state::{Lifecycle, PoolMembership};
-use skerry_core::provider::{Demand, Level};
+use skerry_core::provider::Demand;
 use skerry_core::spec::draft::Draft;
 use skerry_core::spec::{ReadyPool, Spec};
-use skerry_core::{Code, Error, Result};
 use tokio::time::Instant;
 
 use crate::connections::connector::Endpoint;
@@ -182,19 +183,11 @@ async fn build_member(services: KeeperServices, build: Build, now: i64) -> Vec<N
     Vec::new()
 }
 
-/// Fails if the host is short of any resource. A user would only be warned of that, but a cluster that nobody has asked
-/// for can wait.
+/// Fails if the host is short of any resource that a member would need.
 async fn require_room(services: &KeeperServices, pool: &ReadyPool, endpoint: &Endpoint) -> Result<()> {
     let demand = Demand { new_nodes: pool.member.spec.node_count(), release: None };
     let diagnosis = services.connections.provider_at(&pool.member.spec, endpoint)?.diagnose(demand).await;
-    match diagnosis.findings.into_iter().find(|finding| {
-        finding.level != Level::Ok && ["memory", "disk", "inotify"].contains(&finding.check.as_str())
-    }) {
-        Some(shortage) => {
-            Err(Error { remedy: shortage.remedy, ..Error::new(Code::HostUnfit, shortage.message) })
-        }
-        None => Ok(()),
-    }
+    shortage(&diagnosis).map_or(Ok(()), Err)
 }
 
 /// Discards each member that is found unhealthy twice in a row. One that cannot be asked is left alone.

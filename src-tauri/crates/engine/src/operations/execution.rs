@@ -116,7 +116,8 @@ impl Execution<'_> {
         Err(error)
     }
 
-    /// Takes over a cluster at a service. Whatever goes wrong, the cluster is not deleted, since it was the user's before.
+    /// Takes over a cluster at a service. Whatever goes wrong, the cluster is not deleted, since it was the user's
+    /// before.
     async fn adopt(&self, record: &Record, changes: &[Change]) -> Result<()> {
         self.operations.home.cluster_files(&record.cluster.name).create()?;
         if let Err(error) = self.change(record, None, changes).await {

@@ -122,7 +122,7 @@ impl Recorder {
         self.store.end_operation(self.id, status, Some(self.elapsed_ms()), outcome.as_ref().err())
     }
 
-    fn timed_out(&self, limit: Seconds) -> Error {
+    fn timeout_error(&self, timeout: Seconds) -> Error {
         let place = match self.state().current() {
             Some(Step { name, detail: Some(detail), .. }) => format!(" at “{name}” ({detail})"),
             Some(Step { name, .. }) => format!(" at “{name}”"),
@@ -130,7 +130,7 @@ impl Recorder {
         };
         let is_create = self.kind == OperationKind::Create;
         let means = if is_create { "--timeout or timeouts.create" } else { "--timeout on the command line" };
-        Error::new(Code::Timeout, format!("Gave up after {limit}{place}."))
+        Error::new(Code::Timeout, format!("Gave up after {timeout}{place}."))
             .remedy(format!("Run `skerry doctor`. On a slow machine, allow more time with {means}."))
     }
 }
@@ -200,7 +200,7 @@ impl Progress for Recorder {
         let waiting = async move {
             while !is_cancelled() {
                 if from.elapsed() >= Duration::from(timeout) {
-                    return self.timed_out(timeout);
+                    return self.timeout_error(timeout);
                 }
                 tokio::time::sleep(CANCEL_POLL_INTERVAL).await;
             }

@@ -16,8 +16,9 @@ use crate::planning::request::Request;
 use crate::state::operation::{Operation, Origin};
 use crate::state::store::operations::HistoryQuery;
 
-/// How long an approval is good for resuming without asking. After that, others may have changed the cluster on purpose.
-const APPROVAL_LASTS: jiff::SignedDuration = jiff::SignedDuration::from_hours(12);
+/// How long an approval is good for resuming without asking. After that, others may have changed the cluster on
+/// purpose.
+const APPROVAL_LIFETIME: jiff::SignedDuration = jiff::SignedDuration::from_hours(12);
 
 /// What the resumption of an operation may do without asking.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,10 +68,11 @@ impl Operations {
         })
     }
 
+    /// Returns what finishes the interrupted operation of a managed cluster, if the user has approved all of that.
     pub async fn unattended_resumption(&self, cluster: &ClusterView) -> Option<(Request, Approval)> {
         let started: Timestamp =
             interrupted_operation(cluster)?.started_at.parse().or_log("reading the start of an operation")?;
-        let is_recent = self.clock.now().duration_since(started) < APPROVAL_LASTS;
+        let is_recent = self.clock.now().duration_since(started) < APPROVAL_LIFETIME;
         self.resumption_within(
             cluster,
             if is_recent { Allowance::ApprovedChanges } else { Allowance::RecordOnly },
@@ -105,6 +107,7 @@ impl Operations {
         plan.actions.iter().all(is_allowed).then_some((request, approval))
     }
 
+    /// Finishes each interrupted operation whose work a service has completed, and returns whether there was any.
     pub async fn record_finished_work(&self, overview: &Overview) -> bool {
         let mut has_changed = false;
         for cluster in &overview.clusters {

@@ -19,8 +19,10 @@ use crate::state::store::clusters::Record;
 /// Which parts of a spec a plan covers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
+    /// The nodes and the add-ons are planned.
     All,
-    /// The add-ons are left out, since a request about node pools must not also apply whatever the add-ons' files hold by now.
+    /// The add-ons are left out, since a request about node pools must not also apply whatever the add-ons' files hold
+    /// by now.
     Nodes,
 }
 

@@ -55,7 +55,8 @@ impl Planner {
         }
         let actions = clearing.into_iter().chain([creation]).chain(addons.actions).collect();
 
-        // The plan's id depends on the name's last operation, so an approval is not good again once the cluster is gone.
+        // The plan's id depends on the name's last operation, so an approval is not good again once the cluster is
+        // gone.
         let last = self.store.history(&HistoryQuery::latest(&cluster.name, 1))?;
         let mut plan =
             Plan::new(&cluster, &(last.first().map(|operation| operation.id), basis, addons.basis), actions);

@@ -125,7 +125,8 @@ impl ReadyPools {
             discarded.and(self.election.wake_keeper())?;
             return Ok(None);
         }
-        // This has to be one transaction. Between two, the keeper could find a lifetime that the spec lacks, and remove it.
+        // This has to be one transaction. Between two, the keeper could find a lifetime that the spec lacks, and remove
+        // it.
         let won = self.store.change_cluster(&record.id, |record, lifecycle| {
             let is_free = lifecycle.unclaimed_in().is_some() && !lifecycle.deletion.is_requested;
             let membership = lifecycle.membership.as_mut().filter(|_| is_free)?;

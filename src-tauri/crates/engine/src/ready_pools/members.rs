@@ -32,7 +32,7 @@ impl ReadyPools {
     pub async fn await_emptied(&self, pool: &str) -> Result<()> {
         const GOES_ON: &str = "The pool is deleted, and Skerry keeps trying to remove its members.";
         let since = Instant::now();
-        let limit = self.timeout.unwrap_or(EMPTYING_TIMEOUT);
+        let timeout = self.timeout.unwrap_or(EMPTYING_TIMEOUT);
         loop {
             let snapshot = self.store.snapshot()?;
             let unclaimed: Vec<_> = snapshot.unclaimed_in(pool).collect();
@@ -53,9 +53,9 @@ impl ReadyPools {
                 return Err(backoff.error.remedy(GOES_ON));
             } else if left.is_empty() {
                 return Ok(());
-            } else if since.elapsed() >= Duration::from(limit) {
+            } else if since.elapsed() >= Duration::from(timeout) {
                 let message =
-                    format!("Gave up after {limit} of waiting for the removal of {}.", listed(left));
+                    format!("Gave up after {timeout} of waiting for the removal of {}.", listed(left));
                 return Err(Error::new(Code::Timeout, message).remedy(GOES_ON));
             }
             self.election.wake_keeper()?;

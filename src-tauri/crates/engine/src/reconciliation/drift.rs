@@ -30,7 +30,7 @@ impl Reconciler {
             actions,
             error,
         });
-        // What an operation did meanwhile is no drift.
+        // The result is dropped if an operation has touched the cluster meanwhile, since its changes are no drift.
         if !self.inventory.is_busy(name)
             && self.store.record(name)?.as_ref() == Some(&record)
             && self.store.lifecycle(&record.id)?.drift != found

@@ -18,7 +18,8 @@ use crate::specs::followed::{followed_fingerprint, read_followed_spec};
 use crate::state::operation::Origin;
 use crate::state::store::clusters::Record;
 
-/// How long the files must have stayed the same before they are planned, since a save or a branch switch takes a moment.
+/// How long the files must have stayed the same before they are planned, since a save or a branch switch takes a
+/// moment.
 const SETTLE_DELAY: Duration = Duration::from_millis(700);
 
 impl Reconciler {

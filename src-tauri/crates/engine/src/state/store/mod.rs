@@ -41,8 +41,8 @@ const MIGRATIONS: [&str; 7] = [
 /// The format that this version writes.
 pub const FORMAT: usize = MIGRATIONS.len();
 
-/// A larger file is checked only before a migration, since that would slow every command. SQLite still reports
-/// the damage that a query meets.
+/// The size up to which the file is checked whole at each start. A larger one is checked only before a migration, since
+/// that would slow every command. SQLite still reports the damage that a query meets.
 const MAX_BYTES_ALWAYS_CHECKED: u64 = 2 << 20;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
