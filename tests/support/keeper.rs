@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use skerry_engine::{Engine, Keeper, clock};
+use skerry_engine::{Engine, Keeper, unix_time};
 
 use super::Home;
 
@@ -21,7 +21,7 @@ impl ClockedKeeper {
         Self {
             keeper,
             runtime: tokio::runtime::Runtime::new().unwrap(),
-            start: clock(),
+            start: unix_time(),
             _leader_lock: leader_lock,
         }
     }

@@ -8,7 +8,7 @@ pub fn members(home: &Home) -> Vec<(String, String)> {
     pools
         .iter()
         .flat_map(|pool| &pool.members)
-        .map(|member| (skerry_engine::word(member.state), member.name.clone()))
+        .map(|member| (skerry_engine::wire_name(member.state), member.name.clone()))
         .collect()
 }
 

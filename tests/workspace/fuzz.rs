@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use fastrand::Rng;
-use skerry_core::draft::Draft;
-use skerry_core::file::{self, Source};
+use skerry_core::spec::draft::Draft;
+use skerry_core::spec::file::{self, Source};
 use skerry_kubeconfig::{Credentials, Kubeconfigs, Owner, envrc, vscode};
 
 use crate::support::{OWN_KUBECONFIG, setting};

@@ -1,6 +1,7 @@
 //! Checks that Docker's machine, which may be a VM, can hold the nodes.
 
 use skerry_core::error::LogError;
+use skerry_core::lifecycle::capacity::HostResource;
 use skerry_core::provider::{Demand, Diagnosis, Finding, Level, MemoryUse};
 use skerry_core::spec::Spec;
 use skerry_core::spec::values::{ByteSize, GIB, MIB, Release};
@@ -224,13 +225,13 @@ fn resources(
     };
     [
         room(
-            "memory",
+            HostResource::Memory.as_str(),
             readings.free_memory,
             MEMORY_FOR_CONTROL_PLANE + new_nodes * MEMORY_PER_NODE,
             "Delete a cluster, use fewer nodes, or give Docker more memory.",
         ),
         room(
-            "disk",
+            HostResource::Disk.as_str(),
             readings.free_disk,
             if cache::is_usable(info, config) { without_cache.min(with_cache) } else { without_cache },
             "Delete a cluster, or free space with `docker builder prune`.",
@@ -256,11 +257,11 @@ fn inotify(readings: Readings, info: &EngineInfo, new_nodes: u64, running: NodeC
     } else if instances < needed + INOTIFY_INSTANCES_FOR_DESKTOP || watches < MIN_INOTIFY_WATCHES {
         Level::Warning
     } else {
-        return Finding::ok("inotify", format!("{limits}."));
+        return Finding::ok(HostResource::Inotify.as_str(), format!("{limits}."));
     };
     let advised = (needed + INOTIFY_INSTANCES_FOR_DESKTOP).next_power_of_two().max(512).max(instances);
     Finding::problem(
-        "inotify",
+        HostResource::Inotify.as_str(),
         level,
         format!(
             "{limits}, which is little for {}: pods fail with “too many open files”.",
