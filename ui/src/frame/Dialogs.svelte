@@ -1,7 +1,7 @@
 <!-- Shows the open dialogs, with the topmost last. -->
 <script lang="ts">
   import ContextDialog from "../screens/access/ContextDialog.svelte";
-  import HandoverDialog from "../screens/addons/HandoverDialog.svelte";
+  import GitOpsExportDialog from "../screens/addons/GitOpsExportDialog.svelte";
   import AdoptDialog from "../screens/connections/AdoptDialog.svelte";
   import ConnectionDialog from "../screens/connections/ConnectionDialog.svelte";
   import CreateDialog from "../screens/create/CreateDialog.svelte";
@@ -23,8 +23,8 @@
     <CreateDialog initial={dialog.draft} notes={dialog.notes} template={dialog.template} />
   {:else if dialog.kind === "review"}
     <ReviewDialog name={dialog.name} initial={dialog.remedy} />
-  {:else if dialog.kind === "handover"}
-    <HandoverDialog name={dialog.name} handover={dialog.handover} />
+  {:else if dialog.kind === "gitops-export"}
+    <GitOpsExportDialog name={dialog.name} plan={dialog.plan} />
   {:else if dialog.kind === "load"}
     <LoadDialog name={dialog.name} />
   {:else if dialog.kind === "delete"}

@@ -7,7 +7,7 @@ export type Dialog =
   | { kind: "create"; draft: Draft; notes?: string[]; template?: string }
   | { kind: "load"; name: string }
   | { kind: "review"; name: string; remedy: Remedy }
-  | { kind: "handover"; name: string; handover: GitOpsExport }
+  | { kind: "gitops-export"; name: string; plan: GitOpsExport }
   | { kind: "delete"; name: string }
   | { kind: "lifetime"; name: string }
   | { kind: "ready-pool"; draft: Draft }

@@ -23,9 +23,9 @@
     return () => clearInterval(timer);
   });
 
-  async function handOver(): Promise<void> {
-    const handover = await commands.planHandover(name);
-    if (handover) app.openDialog({ kind: "handover", name, handover });
+  async function exportToGitOps(): Promise<void> {
+    const plan = await commands.planGitopsExport(name);
+    if (plan) app.openDialog({ kind: "gitops-export", name, plan });
   }
 </script>
 
@@ -36,7 +36,7 @@
       <ErrorMessage error={{ message: `${name}:`, remedy: detail }} tone={state === "failed" ? "bad" : "warn"} />
       {#if failure?.log.length}<pre class="log">{failure.log.join("\n")}</pre>{/if}
     {/each}
-    <p><button class="link" onclick={() => attempt(handOver)}>Hand over to GitOps…</button></p>
+    <p><button class="link" onclick={() => attempt(exportToGitOps)}>Hand over to GitOps…</button></p>
   </section>
 {:else if !live.isPending && editor.form?.addons.length === 0}
   <EmptyState title="No add-ons yet" text="Manifests, kustomizations, Helm charts and generated secrets are installed in the order of their dependencies." />

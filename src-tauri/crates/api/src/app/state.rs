@@ -34,8 +34,8 @@ pub(crate) struct State {
     pub running_operations: watch::Sender<BTreeMap<u32, String>>,
     /// Whether the user has asked to quit as soon as those operations have ended.
     pub quits_when_idle: AtomicBool,
-    /// The folder that the user chose last for a GitOps handover. It is kept here so that the page cannot name one.
-    pub handover_folder: Mutex<Option<PathBuf>>,
+    /// The folder that the user chose last for a GitOps export. It is kept here so that the page cannot name one.
+    pub gitops_folder: Mutex<Option<PathBuf>>,
     intents: Mutex<Vec<UiIntent>>,
 }
 
@@ -49,7 +49,7 @@ impl App {
             access: watch::Sender::default(),
             running_operations: watch::Sender::default(),
             quits_when_idle: AtomicBool::new(false),
-            handover_folder: Mutex::default(),
+            gitops_folder: Mutex::default(),
             intents: Mutex::default(),
         }))
     }

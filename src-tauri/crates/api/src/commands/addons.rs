@@ -1,4 +1,4 @@
-//! The commands for add-ons: their health, their secrets, the catalogue and the handover to GitOps.
+//! The commands for add-ons: their health, their secrets, the catalogue and their export to GitOps.
 
 use std::collections::BTreeMap;
 use std::sync::PoisonError;
@@ -39,22 +39,22 @@ pub(crate) async fn from_catalogue(
     skerry_engine::from_catalogue(&id, &answers)
 }
 
-/// Asks for a folder, and returns what handing the add-ons over would write there, or nothing if the user cancelled.
-#[specta]
-pub(crate) async fn plan_handover(app: App, name: String) -> Result<Option<Handover>> {
+/// Asks for a folder, and returns what exporting the add-ons would write there, or nothing if the user cancelled.
+#[specta(rename = "plan_handover")]
+pub(crate) async fn plan_gitops_export(app: App, name: String) -> Result<Option<Handover>> {
     let dialog = FileDialog::open_folder("Choose a folder for the add-ons");
     let Some(folder) = app.host.choose_path(dialog).await else { return Ok(None) };
-    *app.handover_folder.lock().unwrap_or_else(PoisonError::into_inner) = Some(folder.clone());
+    *app.gitops_folder.lock().unwrap_or_else(PoisonError::into_inner) = Some(folder.clone());
     Ok(Some(app.engine()?.plan_handover(&name, &folder).await?))
 }
 
 /// Writes the add-ons into the folder that the user chose last, and returns what to tell the user.
-#[specta]
-pub(crate) async fn hand_over(app: App, name: String, options: HandoverOptions) -> Result<Vec<String>> {
-    let folder = app.handover_folder.lock().unwrap_or_else(PoisonError::into_inner).clone();
+#[specta(rename = "hand_over")]
+pub(crate) async fn export_to_gitops(app: App, name: String, options: HandoverOptions) -> Result<Vec<String>> {
+    let folder = app.gitops_folder.lock().unwrap_or_else(PoisonError::into_inner).clone();
     let folder = folder.ok_or_else(|| Error::new(Code::Invalid, "No folder has been chosen."))?;
-    let handover = app.engine()?.plan_handover(&name, &folder).await?;
-    handover.carry_out(&name, &options).await
+    let export = app.engine()?.plan_handover(&name, &folder).await?;
+    export.carry_out(&name, &options).await
 }
 
 #[cfg(test)]
@@ -65,11 +65,11 @@ mod tests {
     use crate::testing::Fixture;
 
     #[tokio::test]
-    async fn nothing_is_handed_over_until_the_user_has_chosen_a_folder() {
+    async fn nothing_is_exported_until_the_user_has_chosen_a_folder() {
         let Fixture { app, .. } = &Fixture::new();
-        assert!(plan_handover(app.clone(), "demo".into()).await.unwrap().is_none());
+        assert!(plan_gitops_export(app.clone(), "demo".into()).await.unwrap().is_none());
         let options = json!({ "approved": "plan", "commit": false, "push": false, "message": null });
-        let refusal = hand_over(app.clone(), "demo".into(), serde_json::from_value(options).unwrap()).await;
+        let refusal = export_to_gitops(app.clone(), "demo".into(), serde_json::from_value(options).unwrap()).await;
         assert_eq!(refusal.unwrap_err().message, "No folder has been chosen.");
     }
 }

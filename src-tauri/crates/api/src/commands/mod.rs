@@ -2,6 +2,7 @@
 //!
 //! To add one, write an async function with `#[specta]` that takes the `App` first and returns a `Result`, add it
 //! to [`all`], and generate the bindings again (see `bindings.rs`). Its doc comment appears in those bindings.
+//! A command goes by its function's name in a call, unless `#[specta(rename = "…")]` gives it another.
 
 pub(crate) mod access;
 mod addons;
@@ -49,8 +50,8 @@ pub(crate) fn all() -> Vec<Command> {
         addons::reveal_secret,
         addons::catalogue,
         addons::from_catalogue,
-        addons::plan_handover,
-        addons::hand_over,
+        addons::plan_gitops_export,
+        addons::export_to_gitops,
         clusters::overview,
         clusters::capabilities,
         clusters::review_create,

@@ -1,4 +1,4 @@
-<!-- Shows the files that a handover to GitOps would write, and writes them. -->
+<!-- Shows the files that an export to GitOps would write, and writes them. -->
 <script lang="ts">
   import Diff from "../../components/controls/Diff.svelte";
   import Modal from "../../components/controls/Modal.svelte";
@@ -8,30 +8,30 @@
   import { Submission } from "../../state/submission.svelte";
   import { showNotes } from "../../state/toasts.svelte";
 
-  const { name, handover }: { name: string; handover: GitOpsExport } = $props();
+  const { name, plan }: { name: string; plan: GitOpsExport } = $props();
 
-  let commit = $derived(handover.isInRepository);
+  let commit = $derived(plan.isInRepository);
   let push = $state(false);
   const close = (): void => app.closeDialog();
   const submission = new Submission(async () => {
-    showNotes(await commands.handOver(name, { approved: handover.id, commit, push: commit && push, message: null }));
+    showNotes(await commands.exportToGitops(name, { approved: plan.id, commit, push: commit && push, message: null }));
     close();
   });
 </script>
 
 <Modal title="Hand the add-ons of {name} over" wide onsubmit={submission.send} onclose={close}>
-  <p class="muted wrap">Into {handover.folder}{handover.isInRepository ? "" : ", which is in no git repository"}.</p>
+  <p class="muted wrap">Into {plan.folder}{plan.isInRepository ? "" : ", which is in no git repository"}.</p>
   {#if submission.error}<ErrorMessage error={submission.error} boxed />{/if}
-  {#each handover.notes as message, index (index)}<ErrorMessage error={{ message, remedy: null }} tone="warn" />{/each}
+  {#each plan.notes as message, index (index)}<ErrorMessage error={{ message, remedy: null }} tone="warn" />{/each}
   <div class="stack tight">
-    {#each handover.changes as { file, diff } (file)}
-      <Diff {diff} startsOpen={handover.changes.length <= 2}>{file}</Diff>
+    {#each plan.changes as { file, diff } (file)}
+      <Diff {diff} startsOpen={plan.changes.length <= 2}>{file}</Diff>
     {:else}
       <p>The files there are up to date.</p>
     {/each}
   </div>
   {#snippet footer()}
-    {#if handover.isInRepository}
+    {#if plan.isInRepository}
       <label class="row"><input type="checkbox" bind:checked={commit} />Commit</label>
       <label class="row"><input type="checkbox" bind:checked={push} disabled={!commit} />Push the branch</label>
     {/if}
