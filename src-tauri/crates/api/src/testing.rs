@@ -1,4 +1,4 @@
-//! A fake host and an engine on a temporary home, for this crate's tests. Nothing here reaches Docker.
+//! A fake host, and an engine on a temporary home that has no providers, for this crate's tests.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,7 +21,7 @@ pub(crate) struct Fixture {
 impl Fixture {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let engine = Engine::open_at(folder.path().join("home")).unwrap();
+        let engine = Engine::builder().home(folder.path().join("home")).open().unwrap();
         let host = Arc::new(FakeHost::default());
         Self { app: App::new(Ok(engine), host.clone()), host, folder }
     }

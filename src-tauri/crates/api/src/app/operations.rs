@@ -72,7 +72,7 @@ fn success_title(kind: OperationKind, cluster: &str) -> String {
 }
 
 fn failure_title(kind: OperationKind, cluster: &str) -> String {
-    let verb = skerry_engine::word(kind);
+    let verb = skerry_engine::wire_name(kind);
     if kind == OperationKind::Load {
         format!("Could not {verb} images into {cluster}")
     } else {

@@ -1,13 +1,15 @@
 //! While the app runs, it is the keeper, which expires clusters and fills ready pools.
 
-use skerry_engine::Role;
+use skerry_engine::KeeperRole;
 
 use crate::app::App;
 
 /// Acts as the keeper, and shows the keeper's notices as notifications.
 pub(super) async fn run(app: App) {
     let Ok(engine) = app.engine() else { return };
-    if let Err(error) = engine.keep(Role::App, |notice| app.notify(&notice.title, &notice.body)).await {
+    if let Err(error) =
+        engine.run_keeper(KeeperRole::App, |notice| app.notify(&notice.title, &notice.body)).await
+    {
         tracing::error!(code = ?error.code, %error, "the app has stopped being the keeper");
         app.notify("Skerry cannot expire clusters or fill ready pools", &error.explanation());
     }

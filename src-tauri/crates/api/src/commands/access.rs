@@ -66,7 +66,7 @@ pub(crate) async fn export_to(app: App, name: String, tool: Tool) -> Result<Vec<
             let dialog = FileDialog::open_folder("Choose a project");
             let Some(folder) = app.host.choose_path(dialog).await else { return Ok(Vec::new()) };
             let open_editor = true;
-            Ok(engine.point_folder(&name, tool, &folder, open_editor).await?.notes)
+            Ok(engine.export_to_folder(&name, tool, &folder, open_editor).await?.notes)
         }
         ToolKind::Launch => {
             engine.open_terminal(&name, tool).await?;

@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 
 use skerry_core::spec::draft::AddonDraft;
 use skerry_core::{Code, Error, Result};
-use skerry_engine::{Addons, CatalogueEntry, Handover, HandoverOptions};
+use skerry_engine::{Addons, CatalogueEntry, GitOpsExport, GitOpsExportOptions};
 use specta::specta;
 
 use crate::app::App;
@@ -41,20 +41,24 @@ pub(crate) async fn from_catalogue(
 
 /// Asks for a folder, and returns what exporting the add-ons would write there, or nothing if the user cancelled.
 #[specta(rename = "plan_handover")]
-pub(crate) async fn plan_gitops_export(app: App, name: String) -> Result<Option<Handover>> {
+pub(crate) async fn plan_gitops_export(app: App, name: String) -> Result<Option<GitOpsExport>> {
     let dialog = FileDialog::open_folder("Choose a folder for the add-ons");
     let Some(folder) = app.host.choose_path(dialog).await else { return Ok(None) };
     *app.gitops_folder.lock().unwrap_or_else(PoisonError::into_inner) = Some(folder.clone());
-    Ok(Some(app.engine()?.plan_handover(&name, &folder).await?))
+    Ok(Some(app.engine()?.plan_gitops_export(&name, &folder).await?))
 }
 
 /// Writes the add-ons into the folder that the user chose last, and returns what to tell the user.
 #[specta(rename = "hand_over")]
-pub(crate) async fn export_to_gitops(app: App, name: String, options: HandoverOptions) -> Result<Vec<String>> {
+pub(crate) async fn export_to_gitops(
+    app: App,
+    name: String,
+    options: GitOpsExportOptions,
+) -> Result<Vec<String>> {
     let folder = app.gitops_folder.lock().unwrap_or_else(PoisonError::into_inner).clone();
     let folder = folder.ok_or_else(|| Error::new(Code::Invalid, "No folder has been chosen."))?;
-    let export = app.engine()?.plan_handover(&name, &folder).await?;
-    export.carry_out(&name, &options).await
+    let export = app.engine()?.plan_gitops_export(&name, &folder).await?;
+    export.apply(&name, &options).await
 }
 
 #[cfg(test)]
@@ -69,7 +73,8 @@ mod tests {
         let Fixture { app, .. } = &Fixture::new();
         assert!(plan_gitops_export(app.clone(), "demo".into()).await.unwrap().is_none());
         let options = json!({ "approved": "plan", "commit": false, "push": false, "message": null });
-        let refusal = export_to_gitops(app.clone(), "demo".into(), serde_json::from_value(options).unwrap()).await;
+        let refusal =
+            export_to_gitops(app.clone(), "demo".into(), serde_json::from_value(options).unwrap()).await;
         assert_eq!(refusal.unwrap_err().message, "No folder has been chosen.");
     }
 }

@@ -48,7 +48,7 @@ pub(crate) async fn remove_connection(app: App, name: String) -> Result<Option<S
 /// Returns the clusters in the connection's account that Skerry does not manage.
 #[specta(rename = "strangers")]
 pub(crate) async fn unmanaged_clusters(app: App, connection: String) -> Result<Vec<UnmanagedCluster>> {
-    app.engine()?.strangers(&connection).await
+    app.engine()?.unmanaged_clusters(&connection).await
 }
 
 /// Starts managing the cluster that the service knows by `handle`, under the given name.

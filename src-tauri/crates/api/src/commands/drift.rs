@@ -30,7 +30,7 @@ impl Remedy {
             Self::Restore => Request::Restore { name },
             Self::Accept => Request::Accept { name },
             Self::Follow => Request::Follow { name },
-            Self::Resume => engine.resumption(&name)?,
+            Self::Resume => engine.resume_request(&name)?,
             Self::Repair => Request::Apply(engine.draft(&name)?.into()),
         })
     }

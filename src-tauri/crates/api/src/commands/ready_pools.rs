@@ -33,7 +33,7 @@ pub(crate) async fn delete_ready_pool(app: App, name: String) -> Result<()> {
 /// Returns how many bytes of memory the pool's unclaimed clusters use.
 #[specta]
 pub(crate) async fn memory_held(app: App, pool: String) -> Result<u64> {
-    app.engine()?.memory_held(&pool).await
+    app.engine()?.ready_pool_memory(&pool).await
 }
 
 /// Takes a cluster out of the pool for the user, and waits for one if none is ready.

@@ -1,6 +1,8 @@
 //! The submenu of one cluster.
 
-use skerry_engine::{Ability, Access, AutoApply, ClusterView, Tool, ToolKind, ToolOffer, time_left, word};
+use skerry_engine::{
+    Ability, Access, AutoApply, ClusterView, Tool, ToolKind, ToolOffer, time_left, wire_name,
+};
 
 use super::label::{shortened, ticked};
 use crate::host::{MenuEntry, TrayAction};
@@ -37,14 +39,14 @@ fn title(cluster: &ClusterView, access: Option<&Access>) -> String {
     if let Some(end) = &cluster.expires_at {
         title += &format!(" ({} left)", time_left(end));
     }
-    title += &format!(" — {}", word(cluster.status).replace('-', " "));
+    title += &format!(" — {}", wire_name(cluster.status).replace('-', " "));
     if cluster.billing.is_some() {
         title += ", billed";
     }
     if let Some(maker) = &cluster.made_by {
         title += &format!(", made by {maker}");
     }
-    title += &cluster.marks();
+    title += &cluster.status_suffix();
     if is_current(cluster, access) { ticked(&title) } else { title }
 }
 
