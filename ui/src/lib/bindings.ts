@@ -1437,7 +1437,7 @@ export type Pending = {
 
 /**  The actions that would bring one cluster to its spec. */
 export type Plan = {
-	/**  What an approval names. It changes whenever the spec, the cluster or the actions do. */
+	/**  The id by which a user approves the plan. It changes whenever the spec, the cluster or the actions do. */
 	id: string,
 	/**  The name of the cluster. */
 	cluster: string,
