@@ -3,6 +3,7 @@
 #![allow(missing_docs)]
 
 use crate::error::Error;
+use crate::lifecycle::status::Status;
 use crate::plan::edit::{PlanDraft, PlanInput};
 use crate::provider::{Finding, Level, NodeState};
 use crate::spec::addon::Addon;
@@ -258,5 +259,16 @@ impl Spec {
 
     pub fn published(&self) -> Vec<String> {
         self.published_entries().iter().map(ToString::to_string).collect()
+    }
+}
+
+#[doc(hidden)]
+impl Status {
+    pub fn is_sound(self) -> bool {
+        self.is_healthy()
+    }
+
+    pub fn is_at_work(self) -> bool {
+        self.is_busy()
     }
 }

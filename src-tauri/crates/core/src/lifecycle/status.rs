@@ -219,18 +219,6 @@ fn managed_health(state: &ServiceState) -> Condition {
     }
 }
 
-/// The names of the first release.
-#[doc(hidden)]
-impl Status {
-    pub fn is_sound(self) -> bool {
-        self.is_healthy()
-    }
-
-    pub fn is_at_work(self) -> bool {
-        self.is_busy()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -122,6 +122,11 @@ impl Connections {
         self.provider_named(connection).ok().is_none_or(|provider| provider.managed().is_some())
     }
 
+    /// Returns what [`Self::is_managed`] does, but `false` for a connection that cannot be resolved.
+    pub fn is_known_to_be_managed(&self, connection: &str) -> bool {
+        self.provider_named(connection).is_ok_and(|provider| provider.managed().is_some())
+    }
+
     /// Returns the names of the connections that always exist. See [`Connector::is_local`].
     pub fn local_names(&self) -> impl Iterator<Item = &'static str> {
         self.connectors

@@ -231,7 +231,8 @@ impl Inventory {
         }
         let error = match condition.error {
             // The log lines from the time of the failure stay in the history. The view of the add-ons has current ones.
-            Some(error) => error.log(Vec::new()),
+            Some(error) if is_addon_failure(&error) => error.log(Vec::new()),
+            Some(error) => error,
             None => {
                 Error::new(Code::Provider, format!("Of its add-ons, it still lacks {}.", listed(&unfinished)))
                     .remedy("Apply its spec to finish.")
@@ -319,6 +320,12 @@ pub fn name_of_unrecorded(observed: &Observed, records: &[Record]) -> String {
     } else {
         observed.name.clone()
     }
+}
+
+/// Returns whether an operation failed because of an add-on. A stored error has no field for that, so its message is
+/// all that tells.
+fn is_addon_failure(error: &Error) -> bool {
+    error.message.starts_with("The add-on ")
 }
 
 fn with_lifecycle(view: ClusterView, lifecycle: Lifecycle, revision: u32) -> ClusterView {

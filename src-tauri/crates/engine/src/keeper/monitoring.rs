@@ -69,7 +69,7 @@ impl Monitor {
             }
             let spec = &record.cluster.spec;
             let task = Task::CheckDrift(record.id.clone());
-            let is_managed = services.connections.is_managed(spec.connection());
+            let is_managed = services.connections.is_known_to_be_managed(spec.connection());
             let interval = if is_managed { MANAGED_DRIFT_INTERVAL_SECONDS } else { DRIFT_INTERVAL_SECONDS };
             tasks.delay_first_run(task.clone());
             if spec.node_pools.len() + spec.addons.len() > 0 && tasks.is_time_for(task.clone(), interval) {

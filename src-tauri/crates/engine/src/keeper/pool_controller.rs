@@ -11,8 +11,8 @@ use skerry_core::lifecycle::ready_pool::{
 };
 use skerry_core::lifecycle::state::{Lifecycle, PoolMembership};
 use skerry_core::provider::Demand;
+use skerry_core::spec::ReadyPool;
 use skerry_core::spec::draft::Draft;
-use skerry_core::spec::{ReadyPool, Spec};
 use tokio::time::Instant;
 
 use crate::connections::connector::Endpoint;
@@ -104,18 +104,18 @@ fn start_builds(
     mut builds: Vec<Build>,
     now: i64,
 ) {
-    let is_managed = |spec: &Spec| services.connections.is_managed(spec.connection());
+    let connections = &services.connections;
     let is_user_waiting = || {
         snapshot.running().filter(|operation| operation.origin != Origin::Keeper).any(|operation| {
             let record = snapshot.records.iter().find(|record| record.cluster.name == operation.cluster);
-            !record.is_some_and(|record| is_managed(&record.cluster.spec))
+            !record.is_some_and(|record| connections.is_known_to_be_managed(record.cluster.spec.connection()))
         })
     };
     // Of the pools on one connection, the one with the longest queue gets its turn.
     builds.sort_by_key(|build| std::cmp::Reverse(build.waiting));
     for build in builds {
         let pool = &build.stored.pool;
-        if !is_user_waiting() || is_managed(&pool.member.spec) {
+        if !is_user_waiting() || connections.is_managed(pool.member.spec.connection()) {
             let task = Task::Build {
                 connection: pool.member.spec.connection().into(),
                 endpoint: Endpoint::recorded(&pool.endpoint),

@@ -182,7 +182,8 @@ impl Operations {
         lock: Option<Lock>,
     ) -> Result<Running> {
         let steps = self.planned_steps(&job)?;
-        let is_managed = |record: &Record| self.connections.is_managed(record.cluster.spec.connection());
+        let is_managed =
+            |record: &Record| self.connections.is_known_to_be_managed(record.cluster.spec.connection());
         let outlives_process =
             job.addons.planned_steps().is_empty() && job.previous.iter().chain([&job.record]).all(is_managed);
         let pending: Vec<_> = steps.iter().map(|step| Step::pending(&step.title)).collect();

@@ -5,7 +5,6 @@ use skerry_core::lifecycle::state::Phase;
 use skerry_core::plan::validate;
 use skerry_core::provider::{Capabilities, Demand, Inspection, ManagedStatus, PreflightResult};
 use skerry_core::spec::Cluster;
-use skerry_core::spec::draft::Draft;
 use skerry_core::spec::file::SpecSource;
 use skerry_core::spec::values::Release;
 use skerry_core::{Error, Problem, Result};
@@ -30,10 +29,11 @@ impl DesiredSpec {
         Self { cluster, problems, notes: source.notes.clone() }
     }
 
-    /// Takes a spec that the engine has stored or derived. It passes through the reader once more, since only that
-    /// applies the rules between fields, such as whether the pod range has room for all nodes.
+    /// Takes a spec that the engine has stored or derived. It is checked once more, since a change to one field can
+    /// break a rule between fields, such as that the pod range has room for all nodes.
     pub fn of(cluster: &Cluster) -> Self {
-        Self::read(&Draft::from(cluster).into())
+        let (cluster, problems) = cluster.clone().checked();
+        Self { cluster, problems, notes: Vec::new() }
     }
 }
 

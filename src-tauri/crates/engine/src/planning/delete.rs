@@ -39,7 +39,7 @@ impl Planner {
             Some(record) => record,
             None => self.find_unrecorded(name).await?.ok_or_else(|| self.inventory.no_such_cluster(name))?,
         };
-        let reaching = if self.connections.is_managed(record.cluster.spec.connection()) {
+        let reaching = if self.connections.is_known_to_be_managed(record.cluster.spec.connection()) {
             self.inventory.inspect(&record, endpoint).await.and(Ok(()))
         } else {
             self.inventory.require_own_identity(&record, endpoint).await

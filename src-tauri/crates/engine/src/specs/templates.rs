@@ -90,10 +90,7 @@ impl Templates {
         let is_unedited = template.name == THREE_NODES
             && template.spec.connection.is_none()
             && template.spec.node_pools == original;
-        let connection = connection.trim();
-        let is_managed =
-            self.connections.provider_named(connection).is_ok() && self.connections.is_managed(connection);
-        if is_unedited && is_managed {
+        if is_unedited && self.connections.is_known_to_be_managed(connection.trim()) {
             template.spec.node_pools[0].count += 1;
         }
         Ok(template.spec.node_pools.iter().map(PoolDraft::from).collect())
