@@ -923,7 +923,7 @@ export type Error = {
 export type ExportState = 
 /**  The file points at the cluster. */
 "active" | 
-/**  Someone took it out of the file. */
+/**  Someone took the export out of the file. */
 "removed" | 
 /**  The file cannot be read. */
 "unreadable" | 
