@@ -4,12 +4,13 @@ use std::any::Any;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use notify::{EventKindMask, PollWatcher, RecommendedWatcher, RecursiveMode, Watcher};
 use notify_debouncer_full::{Config, DebounceEventResult, Debouncer, NoCache, new_debouncer_opt};
 use skerry_core::error::LogError;
-use tokio::sync::mpsc;
+use tokio::sync::Notify;
 
 /// How long events are collected before they are reported. It is short, since progress is shown through them.
 const DEBOUNCE: Duration = Duration::from_millis(4);
@@ -53,54 +54,72 @@ fn nearest_folder(path: &Path) -> Option<PathBuf> {
     path.ancestors().skip(1).find(|folder| folder.is_dir()).map(Path::to_owned)
 }
 
+/// The paths that have changed and have not been asked for. Each is held once, since nobody may ask for a long time.
+#[derive(Default)]
+struct Changes {
+    paths: Mutex<BTreeSet<PathBuf>>,
+    arrival: Notify,
+}
+
+impl Changes {
+    fn paths(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.paths.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// Watches a set of files until it is dropped. It costs no processor time while they do not change, unless it has
 /// to poll.
 pub struct FileWatcher {
-    changes: mpsc::UnboundedReceiver<PathBuf>,
+    changes: Arc<Changes>,
     /// The debouncer, with whichever kind of watcher could be started.
-    _debouncer: Option<Box<dyn Any + Send + Sync>>,
+    debouncer: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl FileWatcher {
     /// Starts watching. Where file events cannot be had, as when the system has no inotify instance left, it looks at
     /// the files every `poll_interval` instead.
     pub fn new(set: &WatchSet, poll_interval: Duration) -> Self {
-        let (sender, changes) = mpsc::unbounded_channel();
+        let changes = Arc::<Changes>::default();
         let debouncer: Option<Box<dyn Any + Send + Sync>> =
-            match start::<RecommendedWatcher>(set, poll_interval, sender.clone())
+            match start::<RecommendedWatcher>(set, poll_interval, changes.clone())
                 .or_debug("subscribing to file events")
             {
                 Some(debouncer) => Some(Box::new(debouncer)),
                 None => {
-                    match start::<PollWatcher>(set, poll_interval, sender).or_log("starting to poll files") {
+                    match start::<PollWatcher>(set, poll_interval, changes.clone())
+                        .or_debug("starting to poll files")
+                    {
                         Some(debouncer) => Some(Box::new(debouncer)),
                         None => None,
                     }
                 }
             };
-        Self { changes, _debouncer: debouncer }
+        Self { changes, debouncer }
     }
 
     /// Waits for changes, and returns the paths of all that have been reported since the last call. It never returns
     /// if no watcher could be started, so callers also look on a timer.
     pub async fn changed(&mut self) -> Vec<PathBuf> {
-        let mut paths = Vec::new();
-        if self.changes.recv_many(&mut paths, usize::MAX).await == 0 {
-            std::future::pending::<()>().await;
+        loop {
+            let paths = std::mem::take(&mut *self.changes.paths());
+            if !paths.is_empty() {
+                return paths.into_iter().collect();
+            }
+            self.changes.arrival.notified().await;
         }
-        paths
     }
 
-    /// Returns whether a change has been reported that [`Self::changed`] has not returned yet.
+    /// Returns whether a change has been reported that [`Self::changed`] has not returned yet. If no watcher
+    /// could be started, anything may have changed.
     pub fn has_changes(&self) -> bool {
-        !self.changes.is_empty()
+        self.debouncer.is_none() || !self.changes.paths().is_empty()
     }
 }
 
 fn start<W: Watcher>(
     set: &WatchSet,
     poll_interval: Duration,
-    sender: mpsc::UnboundedSender<PathBuf>,
+    changes: Arc<Changes>,
 ) -> notify::Result<Debouncer<W, NoCache>> {
     let names = set.names.clone();
     let roots: Vec<_> = set.folders.iter().chain(&set.trees).cloned().collect();
@@ -113,16 +132,14 @@ fn start<W: Watcher>(
             // Events were lost, so anything may have changed.
             Ok(events) if events.iter().any(|event| event.need_rescan()) => paths.extend(roots.clone()),
             Ok(events) => {
-                let changes = events.into_iter().filter(|event| !event.kind.is_access());
-                paths.extend(changes.flat_map(|change| change.event.paths).filter(&is_watched));
+                let writes = events.into_iter().filter(|event| !event.kind.is_access());
+                paths.extend(writes.flat_map(|write| write.event.paths).filter(&is_watched));
             }
             Err(errors) => tracing::debug!(?errors, "a file watcher reported errors"),
         }
-        for path in paths {
-            if sender.send(path).is_err() {
-                // The watcher has been dropped.
-                return;
-            }
+        if !paths.is_empty() {
+            changes.paths().extend(paths);
+            changes.arrival.notify_one();
         }
     };
     let events =
@@ -147,10 +164,11 @@ mod tests {
     async fn reports_only_the_watched_file<W: Watcher + Send + Sync + 'static>() {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("config");
-        let (sender, changes) = mpsc::unbounded_channel();
+        let changes = Arc::<Changes>::default();
         let debouncer =
-            start::<W>(&WatchSet::files(std::slice::from_ref(&file)), POLL_INTERVAL, sender).unwrap();
-        let mut watcher = FileWatcher { changes, _debouncer: Some(Box::new(debouncer)) };
+            start::<W>(&WatchSet::files(std::slice::from_ref(&file)), POLL_INTERVAL, changes.clone())
+                .unwrap();
+        let mut watcher = FileWatcher { changes, debouncer: Some(Box::new(debouncer)) };
         for content in ["first", "the second"] {
             std::fs::write(folder.path().join("other"), content).unwrap();
             skerry_files::write_private(&file, content).unwrap();
