@@ -13,9 +13,9 @@ use skerry_core::spec::file;
 use skerry_core::{Code, Error, Result};
 use skerry_files::write_private;
 
-use crate::access::AccessService;
 use crate::connections::Connections;
 use crate::inventory::Inventory;
+use crate::operations::Operations;
 use crate::state::clock::Clock;
 use crate::state::home::Home;
 use crate::state::store::Store;
@@ -78,7 +78,7 @@ pub struct LogBundler {
     pub clock: Arc<dyn Clock>,
     pub connections: Arc<Connections>,
     pub inventory: Arc<Inventory>,
-    pub access: Arc<AccessService>,
+    pub operations: Arc<Operations>,
 }
 
 impl LogBundler {
@@ -113,8 +113,7 @@ impl LogBundler {
         files.extend(self.own_logs());
         let live = async {
             let record = record.ok_or_else(|| Error::new(Code::NotFound, format!("{name} is gone.")))?;
-            let overview = self.inventory.overview_for(name, &*self.access).await?;
-            let view = self.inventory.pick_cluster(overview, name)?;
+            let view = self.operations.up_to_date_view(name).await?;
             files.push(("status.json".into(), format!("{:#}\n", json!(view))));
             self.connections.provider(&record.cluster.spec)?.report(&record.target(&self.home)).await
         };

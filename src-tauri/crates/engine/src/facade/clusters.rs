@@ -28,11 +28,7 @@ impl Engine {
     /// Returns one cluster, asking only its own connection. Like [`Self::overview`], it first records what a service
     /// has finished.
     pub async fn cluster(&self, name: &str) -> Result<ClusterView> {
-        let mut overview = self.inventory.overview_for(name, &*self.access).await?;
-        if self.record_finished_work(&overview).await {
-            overview = self.inventory.overview_for(name, &*self.access).await?;
-        }
-        self.inventory.pick_cluster(overview, name)
+        self.operations.up_to_date_view(name).await
     }
 
     /// Keeps the list of clusters up to date until the last receiver is dropped. It starts no operation.

@@ -87,14 +87,6 @@ impl Engine {
             inventory: inventory.clone(),
             access: access.clone(),
         });
-        let bundler = Arc::new(LogBundler {
-            home: home.clone(),
-            store: store.clone(),
-            clock: clock.clone(),
-            connections: connections.clone(),
-            inventory: inventory.clone(),
-            access: access.clone(),
-        });
         let planner = Arc::new(Planner {
             home: home.clone(),
             store: store.clone(),
@@ -115,6 +107,14 @@ impl Engine {
             addons: addons.clone(),
             planner: planner.clone(),
             timeout,
+        });
+        let bundler = Arc::new(LogBundler {
+            home: home.clone(),
+            store: store.clone(),
+            clock: clock.clone(),
+            connections: connections.clone(),
+            inventory: inventory.clone(),
+            operations: operations.clone(),
         });
         let reconciler = Arc::new(Reconciler {
             store: store.clone(),

@@ -107,6 +107,15 @@ impl Operations {
         plan.actions.iter().all(is_allowed).then_some((request, approval))
     }
 
+    /// Returns the view of one cluster, after recording the work that its service has finished.
+    pub async fn up_to_date_view(&self, name: &str) -> Result<ClusterView> {
+        let mut overview = self.inventory.overview_for(name, &*self.access).await?;
+        if self.record_finished_work(&overview).await {
+            overview = self.inventory.overview_for(name, &*self.access).await?;
+        }
+        self.inventory.pick_cluster(overview, name)
+    }
+
     /// Finishes each interrupted operation whose work a service has completed, and returns whether there was any.
     pub async fn record_finished_work(&self, overview: &Overview) -> bool {
         let mut has_changed = false;
