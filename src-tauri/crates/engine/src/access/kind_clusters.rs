@@ -98,12 +98,12 @@ impl SurveyListener for AccessService {
             }
             if self.store.record(&name).is_ok_and(|record| record.is_none()) {
                 remove_folder(&self.home.cluster_folder(&name))
-                    .or_log("removing the folder of a kind cluster");
+                    .or_debug("removing the folder of a kind cluster");
             } else {
                 self.home
                     .cluster_files(&name)
                     .remove(ClusterFile::KindMarker)
-                    .or_log("removing the marker of a kind cluster");
+                    .or_debug("removing the marker of a kind cluster");
             }
         }
     }

@@ -37,7 +37,7 @@ impl Inventory {
     pub fn is_busy(&self, cluster: &str) -> bool {
         let running = self.find_interrupted().and_then(|()| self.store.running_operations());
         running
-            .or_log("reading the running operations")
+            .or_debug("reading the running operations")
             .is_some_and(|running| running.iter().any(|operation| operation.cluster == cluster))
     }
 
@@ -45,7 +45,7 @@ impl Inventory {
     pub fn running_operation(&self, name: &str) -> Option<Operation> {
         self.store
             .running_operations()
-            .or_log("reading the running operations")?
+            .or_debug("reading the running operations")?
             .into_iter()
             .find(|operation| operation.cluster == name)
     }

@@ -41,17 +41,18 @@ pub fn review_lifetimes(
         if !lifecycle.deletion.is_requested
             && lifecycle.run.as_ref().is_some_and(|run| !Lock::is_held(&services.home, run))
         {
-            tracing::info!(cluster = name, "the run of a cluster has ended");
             services.store.change_lifecycle(&record.id, |lifecycle| {
                 lifecycle.deletion.is_requested |= lifecycle.run.is_some()
             })?;
-        } else if expiry::decide(lifecycle, now).is_some() {
+            tracing::info!(cluster = name, "the run of a cluster has ended");
+        } else if let Some(action) = expiry::decide(lifecycle, now) {
             // The decision is made again within the transaction, since the user may be extending the lifetime.
             notices.extend(
                 services
                     .store
                     .change_lifecycle(&record.id, |lifecycle| advance_expiry(lifecycle, name, now))?,
             );
+            tracing::info!(cluster = name, ?action, "acted on the expiry of a cluster");
         }
     }
     Ok(())
@@ -60,7 +61,6 @@ pub fn review_lifetimes(
 /// Moves the expiry on, and returns the warning that the user is to get.
 fn advance_expiry(lifecycle: &mut Lifecycle, name: &str, now: i64) -> Option<Notice> {
     let action = expiry::advance(lifecycle, now)?;
-    tracing::info!(cluster = name, ?action, "acting on the expiry of a cluster");
     let lead = match action {
         ExpiryAction::Warn => "",
         ExpiryAction::Postpone => "Its time ran out while Skerry was not watching. ",

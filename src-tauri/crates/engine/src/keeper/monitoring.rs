@@ -113,7 +113,11 @@ impl Monitor {
             } else {
                 Box::pin(reconciler.sync_file_if_changed(&name, &endpoint)).await
             };
-            outcome.or_log("checking a followed file").flatten().into_iter().collect()
+            // The message stays out of the log, since it may quote the file.
+            if let Err(error) = &outcome {
+                tracing::warn!(cluster = name, code = ?error.code, "a followed file was not checked");
+            }
+            outcome.into_iter().flatten().collect()
         });
     }
 }
@@ -132,7 +136,10 @@ async fn check_drift(services: KeeperServices, record: Record) -> Vec<Notice> {
     let was_known = has_drifted();
     let endpoint = services.connections.endpoint_of(&record);
     // The check stores what it finds, and the list shows by itself that a cluster cannot be reached.
-    Box::pin(services.reconciler.check_drift(name, &endpoint)).await.or_debug("checking for drift");
+    if let Err(error) = Box::pin(services.reconciler.check_drift(name, &endpoint)).await {
+        // The message stays out of the log, since it may quote a chart's values.
+        tracing::debug!(cluster = name, code = ?error.code, "a cluster was not checked for drift");
+    }
     if was_known || !has_drifted() {
         return Vec::new();
     }

@@ -170,7 +170,8 @@ async fn build_member(services: KeeperServices, build: Build, now: i64) -> Vec<N
     if let Err(error) = &outcome
         && backoff.as_ref().is_none_or(|backoff| backoff.error.code != error.code)
     {
-        tracing::warn!(pool = pool.name(), %error, "a member of a ready pool was not built");
+        // The message may quote a chart's values, so it is only shown on the pool.
+        tracing::warn!(pool = pool.name(), code = ?error.code, "a member of a ready pool was not built");
     }
     let backoff = backoff_after_build(backoff, outcome, now + started.elapsed().as_secs().cast_signed());
     // A spec that was changed meanwhile deserves a try at once.

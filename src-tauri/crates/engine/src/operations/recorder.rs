@@ -94,7 +94,7 @@ impl Recorder {
         // Lost progress is no reason to stop the work. `end` reports a store that stays broken.
         self.store
             .save_progress(self.id, &state.steps(), &state.notices)
-            .or_log("saving an operation's progress");
+            .or_debug("saving an operation's progress");
     }
 
     /// Gives up on the remaining steps. What follows is clean-up, which nothing may cut short.
@@ -117,7 +117,8 @@ impl Recorder {
         };
         match outcome {
             Ok(()) => tracing::info!(duration_ms = self.elapsed_ms(), "the operation succeeded"),
-            Err(error) => tracing::warn!(?status, %error, "the operation did not succeed"),
+            // The message is only in the history, since that of an add-on may quote a chart's values.
+            Err(error) => tracing::warn!(?status, code = ?error.code, "the operation did not succeed"),
         }
         self.store.end_operation(self.id, status, Some(self.elapsed_ms()), outcome.as_ref().err())
     }

@@ -89,10 +89,11 @@ impl ReadyPools {
 
     /// Requests the deletion of a member, unless it has been claimed meanwhile.
     pub fn discard_member(&self, record: &Record) -> Result<()> {
-        tracing::info!(cluster = record.cluster.name, "discarding a member of a ready pool");
         self.store.change_lifecycle(&record.id, |lifecycle| {
             lifecycle.deletion.is_requested |= lifecycle.unclaimed_in().is_some()
-        })
+        })?;
+        tracing::info!(cluster = record.cluster.name, "discarding a member of a ready pool");
+        Ok(())
     }
 
     /// Discards a member that is no longer healthy. That counts as a failure of its pool, so that a spec whose
