@@ -4,7 +4,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use skerry_core::spec::draft::Draft;
-use skerry_core::spec::file::{self, Source};
+use skerry_core::spec::file::{self, SpecSource};
 use skerry_kubeconfig::{Credentials, Kubeconfigs, Owner, envrc, vscode};
 
 use crate::support::{OWN_KUBECONFIG, setting};
@@ -126,7 +126,7 @@ fn fuzz(sample: &str, check: impl Fn(&[u8]) -> bool) {
 fn a_spec_or_a_kind_config_is_refused_with_a_remedy_or_reads_back_as_written() {
     for sample in [SPEC, KIND_CONFIG] {
         fuzz(sample, |bytes| {
-            let (cluster, problems) = match file::decode(bytes).and_then(|text| Source::parse(&text)) {
+            let (cluster, problems) = match file::decode(bytes).and_then(|text| SpecSource::parse(&text)) {
                 Ok(source) => source.read(),
                 Err(error) => (Default::default(), error.problems),
             };
@@ -136,7 +136,7 @@ fn a_spec_or_a_kind_config_is_refused_with_a_remedy_or_reads_back_as_written() {
             );
             if problems.is_empty() {
                 let written = file::write(&Draft::from(&cluster));
-                assert_eq!(Source::parse(&written).unwrap().read(), (cluster, vec![]), "{written}");
+                assert_eq!(SpecSource::parse(&written).unwrap().read(), (cluster, vec![]), "{written}");
             }
             problems.is_empty()
         });
