@@ -92,9 +92,9 @@ impl Inventory {
             let was_cancelled = operation.kind.is_cancellable() && !operation.cancellable;
             let error = Error::new(if was_cancelled { Code::Cancelled } else { Code::Interrupted }, message)
                 .remedy(remedy);
-            tracing::warn!(operation = operation.id, cluster, "an operation has lost its process");
             self.store.save_progress(operation.id, &operation.steps, &operation.notices)?;
             self.store.end_operation(operation.id, OperationStatus::Interrupted, None, Some(&error))?;
+            tracing::warn!(operation = operation.id, cluster, "an operation has lost its process");
         }
         Ok(())
     }
