@@ -37,6 +37,12 @@ pub fn workload(kind: &str, name: &str, script: &str) -> String {
     )
 }
 
+/// A Deployment that prints its last words and exits with 3. Without a probe, it would be ready for a moment first.
+pub fn crashing(name: &str, last_words: &str) -> String {
+    workload("Deployment", name, &format!("echo {last_words}; exit 3"))
+        .replace("name: main,", "name: main, readinessProbe: {tcpSocket: {port: 1}},")
+}
+
 /// Writes `crds`, `base`, `overlay` and `chart`.
 pub fn write(home: &Home) {
     home.write("crds/tills.yaml", CRD);

@@ -5,7 +5,9 @@ use serde_json::json;
 use crate::simulators::Simulator;
 use crate::simulators::gridscale::Gridscale;
 use crate::support::conformance::{NAME, Subject, conform};
-use crate::support::{Home, OWN_KUBECONFIG, Outcome, assert_mentions, older_node_image, shell, until};
+use crate::support::{
+    Home, OWN_KUBECONFIG, Outcome, assert_mentions, node_image, older_node_image, shell, until,
+};
 
 #[test]
 fn docker_conforms() {
@@ -15,13 +17,16 @@ fn docker_conforms() {
 }
 
 #[test]
-fn one_node_runs_everything_and_delete_leaves_only_history() {
-    let home = Home::new();
+fn one_node_on_a_stand_in_image_runs_everything_and_delete_leaves_only_history() {
+    let home = Home::new().with("SKERRY_NODE_IMAGE", "");
+    assert_mentions(&home.run("releases").ok(), &[&node_image()]);
     let own = "apiVersion: v1\r\nkind: Config\r\ncurrent-context: production\r\n";
     std::fs::create_dir(home.path(".kube")).unwrap();
     std::fs::write(home.path(".kube/config"), own).unwrap();
 
     let created = home.run("create solo");
+    assert_mentions(&created.stderr, &["could not be downloaded, so the local image", &node_image()]);
+    assert_eq!(home.json("show solo")["image"], node_image());
     assert_mentions(&created.stderr, &["API server answers: done in", "DNS answers: done in"]);
     assert!(!created.stderr.contains(['\u{1b}', '\r']), "progress without a terminal is plain lines");
     assert_mentions(&created.ok(), &["solo is ready", "kubectl still points at production"]);

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use crate::support::{
-    Background, Home, assert_mentions, derive_node_image, free_port, node_image, provided, shell, until,
+    Background, Home, assert_mentions, derive_node_image, free_port, provided, shell, until,
 };
 
 #[test]
@@ -35,16 +35,6 @@ fn a_missing_image_is_pulled_with_progress() {
     created.ok();
     home.run("delete demo --yes").ok();
     shell(&format!("docker rmi {address}/node@{digest}"));
-}
-
-#[test]
-fn a_local_image_stands_in_with_a_notice_when_the_pull_is_impossible() {
-    let home = Home::new().with("SKERRY_NODE_IMAGE", "");
-    assert_mentions(&home.run("releases").ok(), &[&node_image()]);
-    let created = home.run("create demo");
-    assert_mentions(&created.stderr, &["could not be downloaded, so the local image", &node_image()]);
-    created.ok();
-    assert_eq!(home.json("show demo")["image"], node_image());
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn sizes_are_enforced_and_change_without_replacing_the_node() {
 }
 
 #[test]
-fn pods_always_have_a_node_and_the_marks_of_others_stay() {
+fn pods_always_have_a_node_others_labels_stay_and_a_scale_can_be_cancelled() {
     let home = Home::new();
     let kubectl = |script: &str| home.in_cluster("marks", script);
     let lands_on = |name: &str| kubectl(&format!("pod {name}; ready {name}; nodes_of {name}"));
@@ -109,6 +109,7 @@ fn pods_always_have_a_node_and_the_marks_of_others_stay() {
         "marks-control-plane\nnode/marks-control-plane"
     );
     assert_eq!(home.resources().len(), 3, "one container, one volume and the network");
+    check_cancelled_scale(&home);
 }
 
 #[test]
@@ -155,15 +156,14 @@ fn removal_honours_budgets_and_guards_data() {
     assert_eq!(kubectl("rolled_out shop; nodes_of shop"), "drain-control-plane");
 }
 
-#[test]
-fn a_cancelled_scale_takes_its_new_nodes_away_and_others_find_it_busy() {
-    let home = Home::new();
-    home.apply("busy", "nodePools: [{name: web, count: 0}]");
+/// Others find the cluster busy meanwhile, and the new nodes go away again.
+fn check_cancelled_scale(home: &Home) {
+    home.apply("marks", "nodePools: [{name: web, count: 0}]");
     let before = home.resources();
-    let scale = home.spawn("scale busy web 4 --yes");
+    let scale = home.spawn("scale marks web 4 --yes");
     home.await_step("Start 4 workers");
-    home.run("scale busy web 1 --yes").fails_with(&["busy is busy: another update is under way"]);
-    home.run("cancel busy").ok();
+    home.run("scale marks web 1 --yes").fails_with(&["marks is busy: another update is under way"]);
+    home.run("cancel marks").ok();
     Outcome::from(scale.wait_with_output().unwrap()).fails_with(&["Cancelled"]);
-    assert_eq!((home.resources(), home.status("busy").as_str(), home.planned()), (before, "ready", vec![]));
+    assert_eq!((home.resources(), home.status("marks").as_str(), home.planned()), (before, "ready", vec![]));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::project::{self, config_map, on_service, workload};
+use crate::support::project::{self, config_map, crashing, on_service};
 use crate::support::{Home, assert_mentions, eventually, provided};
 
 fn spec(namespace: &str) -> String {
@@ -134,11 +134,7 @@ fn repeated_variables_and_ports_are_stored_as_written() {
 #[test]
 fn a_failed_addon_shows_its_present_cause_and_has_not_drifted() {
     let (_service, home) = on_service();
-    let unready = "name: main, readinessProbe: {tcpSocket: {port: 1}},";
-    home.write(
-        "app.yaml",
-        workload("Deployment", "web", "echo no config; exit 3").replace("name: main,", unready),
-    );
+    home.write("app.yaml", crashing("web", "no config"));
     home.write_spec("shop", &spec("crashing").replace("2m", "3s"));
     home.run("apply -f spec.yaml --yes").fails_with(&["The add-on app failed"]);
     let addon = eventually("the crash loop to show", || {

@@ -79,7 +79,7 @@ fn kinds_own_cluster_is_listed_exported_and_deleted_on_request() {
 
     let window = Window::open(&home);
     window.see(&["Made by kind", "Ready"]);
-    window.inspect("guest");
+    window.inspect("made-by-kind");
     window.click("More for theirs");
     window.click("Delete…");
     window.see(&["made by kind, not by Skerry"]);

@@ -1,6 +1,6 @@
 //! Add-ons, drift and approvals in the real window.
 
-use crate::support::project::{self, config_map, on_service, workload};
+use crate::support::project::{self, config_map, crashing, on_service, workload};
 use crate::support::window::Window;
 use crate::support::{assert_mentions, until};
 
@@ -59,14 +59,14 @@ fn addons_are_watched_reviewed_approved_and_handed_over() {
     window.click("Hand over to GitOps…");
     Window::choose_file("Choose a folder for the add-ons", &home.path("fleet/shop"));
     window.see(&["settings.yaml", "Left out"]);
-    window.inspect("handover");
+    window.inspect("gitops-export");
     window.wheel_to_end();
     window.click("Write the files");
     window.see(&["Committed"]);
     assert_mentions(&home.script("git -C fleet show HEAD:shop/settings.yaml"), &["value: third"]);
 
     // An add-on that fails has one banner, and its change counts as applied.
-    home.write("crash.yaml", workload("Deployment", "crash", "echo no licence; exit 3"));
+    home.write("crash.yaml", crashing("crash", "no licence"));
     window.click("Dismiss");
     window.click("Add add-on");
     for (field, text) in
