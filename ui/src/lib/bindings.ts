@@ -40,9 +40,9 @@ export const commands = {
 	/** Returns the add-ons of a catalogue entry, filled in with the answers to its questions. */
 	fromCatalogue: (id: string, answers: { [key in string]: string }) => call<AddonDraft[]>("from_catalogue", { id, answers }),
 	/** Asks for a folder, and returns what exporting the add-ons would write there, or nothing if the user cancelled. */
-	planGitopsExport: (name: string) => call<GitOpsExport | null>("plan_handover", { name }),
+	planGitopsExport: (name: string) => call<GitOpsExport | null>("plan_gitops_export", { name }),
 	/** Writes the add-ons into the folder that the user chose last, and returns what to tell the user. */
-	exportToGitops: (name: string, options: GitOpsExportOptions) => call<string[]>("hand_over", { name, options }),
+	exportToGitops: (name: string, options: GitOpsExportOptions) => call<string[]>("export_to_gitops", { name, options }),
 	/** Returns the latest list of clusters, or nothing until they have been listed for the first time. */
 	overview: () => call<Overview | null>("overview"),
 	/** Returns what the draft's connection offers, from which the form is drawn. */
@@ -76,7 +76,7 @@ export const commands = {
 	/** Removes the connection and its secret, and returns a warning if there is one. */
 	removeConnection: (name: string) => call<string | null>("remove_connection", { name }),
 	/** Returns the clusters in the connection's account that Skerry does not manage. */
-	unmanagedClusters: (connection: string) => call<UnmanagedCluster[]>("strangers", { connection }),
+	unmanagedClusters: (connection: string) => call<UnmanagedCluster[]>("unmanaged_clusters", { connection }),
 	/** Starts managing the cluster that the service knows by `handle`, under the given name. */
 	adopt: (connection: string, handle: string, name: string) => call<null>("adopt", { connection, handle, name }),
 	/** Stops managing the cluster, which keeps running. */
@@ -90,9 +90,9 @@ export const commands = {
 	/** Asks for a file or a folder to name in a spec, such as a mount. Returns nothing if the user cancelled. */
 	choosePath: (isFolder: boolean) => call<string | null>("choose_path", { isFolder }),
 	/** Opens a published port in the browser. Any URL that no cluster has as a link now is refused. */
-	openLink: (url: string) => call<null>("follow_link", { url }),
+	openLink: (url: string) => call<null>("open_link", { url }),
 	/** Returns what the tray or the system has asked the page to show since the last call. */
-	takeIntents: () => call<UiIntent[]>("take_summonses"),
+	takeIntents: () => call<UiIntent[]>("take_intents"),
 	/** Hides the window in the tray, or asks to quit if the desktop has no tray. */
 	closeWindow: () => call<null>("close_window"),
 	/** Quits, or asks first if this process is changing a cluster. */
@@ -170,7 +170,7 @@ export const commands = {
 export const events = {
 	onOverviewChanged: (handler: () => void) => listen("overview-changed", handler),
 	onAccessChanged: (handler: () => void) => listen("access-changed", handler),
-	onIntentQueued: (handler: () => void) => listen("summoned", handler),
+	onIntentQueued: (handler: () => void) => listen("intent-queued", handler),
 };
 
 /** The key of each field below a pool in a spec file. */

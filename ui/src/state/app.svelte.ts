@@ -32,7 +32,7 @@ class App {
     return this.dialogs.at(-1) ?? null;
   }
 
-  /** The name of this computer’s own connection. It is empty until the connections are known. */
+  /** The name of this computer’s own connection, which the engine lists first. It is empty until the connections are known. */
   get localConnection(): string {
     return this.connections[0]?.name ?? "";
   }

@@ -86,7 +86,7 @@ mod tests {
         let api = Api::new(fixture.app.engine().cloned(), fixture.host.clone());
         fixture.host.answer_dialog_with("/data");
         assert_eq!(api.call("choose_path", json!({ "isFolder": true })).await.unwrap(), r#""/data""#);
-        assert_eq!(api.call("take_summonses", json!({})).await.unwrap(), "[]");
+        assert_eq!(api.call("take_intents", json!({})).await.unwrap(), "[]");
     }
 
     #[tokio::test]

@@ -18,12 +18,12 @@ announce_changes() {
 
 # follow JOB PATH...: runs the job after every burst of changes, and again a second after it has failed.
 follow() {
-  local path patience=3600
+  local path wait_seconds=3600
   exec 3< <(for path in "${@:2}"; do announce_changes "$path" & done; echo; wait)
   while :; do
-    read -rt $patience -u 3 _
+    read -rt $wait_seconds -u 3 _
     sleep 0.1
     while read -rt 0.01 -u 3 _; do :; done
-    if "$1"; then patience=3600; else patience=1; fi
+    if "$1"; then wait_seconds=3600; else wait_seconds=1; fi
   done
 }

@@ -161,8 +161,36 @@ impl ClusterContext {
     }
 }
 
+/// Returns the settings that only a new machine can be given. A node is rebuilt when their digest changes.
+///
+/// Running clusters hold that digest in a label. So a new setting is appended only while it is set, or each of their
+/// nodes would be rebuilt. The pattern names every option, so that a new one cannot be overlooked.
 fn machine_settings(spec: &Spec, node: &NodeIdentity, certificates: Vec<&Vec<String>>) -> Value {
-    let DockerOptions { registry, mirrors, dns_search, containerd_patches, .. } = &spec.docker;
+    let DockerOptions {
+        registry,
+        mirrors,
+        dns_search,
+        containerd_patches,
+        image: _,
+        images: _,
+        ports: _,
+        load_balancers: _,
+        mounts: _,
+        registry_image: _,
+        certificates: _,
+        network: _,
+        api_address: _,
+        api_port: _,
+        pod_subnet: _,
+        service_subnet: _,
+        cni: _,
+        kube_proxy: _,
+        bootstrap: _,
+        feature_gates: _,
+        runtime_config: _,
+        kubeadm_patches: _,
+        control_plane: _,
+    } = &spec.docker;
     json!([spec.mounts(node.pool()), registry, mirrors, dns_search, containerd_patches, certificates])
 }
 

@@ -16,7 +16,7 @@
   });
 </script>
 
-<span class="standing">
+<span class="summary">
   <StatusLabel status={cluster.status} {text} />
   {#if cluster.lastKnown && !text}
     <span class="muted small">{capitalised(cluster.lastKnown.status)} {ago(cluster.lastKnown.seenAt, slowNow())}</span>
@@ -24,7 +24,7 @@
 </span>
 
 <style>
-  .standing {
+  .summary {
     display: grid;
     flex: none;
   }

@@ -29,7 +29,7 @@ impl ProvisioningState {
     }
 
     fn of(properties: &Value) -> Self {
-        Self::classify(word(properties))
+        Self::classify(provisioning_state(properties))
     }
 
     /// Returns the kind of work that AKS is doing, or `None` if it is doing none.
@@ -43,7 +43,7 @@ impl ProvisioningState {
     }
 }
 
-fn word(properties: &Value) -> &str {
+fn provisioning_state(properties: &Value) -> &str {
     properties["provisioningState"].as_str().unwrap_or("Succeeded")
 }
 
@@ -54,13 +54,13 @@ pub fn of_cluster(properties: &Value) -> (ServiceState, Activity) {
     let parts: Vec<_> = std::iter::once(properties).chain(pools).collect();
     for part in &parts {
         if let Some(activity) = ProvisioningState::of(part).activity() {
-            return (ServiceState::Working(word(part).into()), activity);
+            return (ServiceState::Working(provisioning_state(part).into()), activity);
         }
     }
     let state = if is_stopped(properties) {
         ServiceState::Stopped
     } else if let Some(part) = parts.iter().find(|part| has_failed(part)) {
-        ServiceState::Failed(word(part).into())
+        ServiceState::Failed(provisioning_state(part).into())
     } else {
         ServiceState::Ready
     };

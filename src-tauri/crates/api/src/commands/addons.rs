@@ -40,7 +40,7 @@ pub(crate) async fn from_catalogue(
 }
 
 /// Asks for a folder, and returns what exporting the add-ons would write there, or nothing if the user cancelled.
-#[specta(rename = "plan_handover")]
+#[specta]
 pub(crate) async fn plan_gitops_export(app: App, name: String) -> Result<Option<GitOpsExport>> {
     let dialog = FileDialog::open_folder("Choose a folder for the add-ons");
     let Some(folder) = app.host.choose_path(dialog).await else { return Ok(None) };
@@ -49,7 +49,7 @@ pub(crate) async fn plan_gitops_export(app: App, name: String) -> Result<Option<
 }
 
 /// Writes the add-ons into the folder that the user chose last, and returns what to tell the user.
-#[specta(rename = "hand_over")]
+#[specta]
 pub(crate) async fn export_to_gitops(
     app: App,
     name: String,

@@ -46,7 +46,7 @@ pub(crate) async fn remove_connection(app: App, name: String) -> Result<Option<S
 }
 
 /// Returns the clusters in the connection's account that Skerry does not manage.
-#[specta(rename = "strangers")]
+#[specta]
 pub(crate) async fn unmanaged_clusters(app: App, connection: String) -> Result<Vec<UnmanagedCluster>> {
     app.engine()?.unmanaged_clusters(&connection).await
 }

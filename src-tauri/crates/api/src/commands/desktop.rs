@@ -35,7 +35,7 @@ pub(crate) async fn choose_path(app: App, is_folder: bool) -> Result<Option<Stri
 }
 
 /// Opens a published port in the browser. Any URL that no cluster has as a link now is refused.
-#[specta(rename = "follow_link")]
+#[specta]
 pub(crate) async fn open_link(app: App, url: String) -> Result<()> {
     let clusters = app.latest_overview().map(|overview| overview.clusters).unwrap_or_default();
     let link = clusters.iter().flat_map(|cluster| &cluster.links).find(|link| link.url == url);
@@ -49,7 +49,7 @@ pub(crate) async fn open_link(app: App, url: String) -> Result<()> {
 }
 
 /// Returns what the tray or the system has asked the page to show since the last call.
-#[specta(rename = "take_summonses")]
+#[specta]
 pub(crate) async fn take_intents(app: App) -> Result<Vec<UiIntent>> {
     Ok(app.take_intents())
 }

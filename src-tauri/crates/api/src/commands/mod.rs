@@ -2,7 +2,7 @@
 //!
 //! To add one, write an async function with `#[specta]` that takes the `App` first and returns a `Result`, add it
 //! to [`all`], and generate the bindings again (see `bindings.rs`). Its doc comment appears in those bindings.
-//! A command goes by its function's name in a call, unless `#[specta(rename = "…")]` gives it another.
+//! A call names a command by its function's name.
 
 pub(crate) mod access;
 mod addons;

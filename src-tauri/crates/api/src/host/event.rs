@@ -20,7 +20,7 @@ impl Event {
         match self {
             Self::OverviewChanged => "overview-changed",
             Self::AccessChanged => "access-changed",
-            Self::IntentQueued => "summoned",
+            Self::IntentQueued => "intent-queued",
         }
     }
 }

@@ -13,7 +13,8 @@ use crate::spec::docker::port::LOOPBACK;
 use crate::spec::model::Spec;
 use crate::text::{counted, listed};
 
-/// The options, beside its mounts, that a node is built with.
+/// The options that a plan names as the cause of a rebuild, beside mounts. Whether there is a rebuild at all is decided
+/// by `machine_settings` in the `node` crate.
 const NODE_KEYS: [DockerKey; 5] = [
     DockerKey::Registry,
     DockerKey::Mirrors,

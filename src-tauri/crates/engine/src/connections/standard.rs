@@ -1,4 +1,5 @@
-//! The providers that Skerry comes with. This is the only file of the engine that names any of them.
+//! Registers the providers that Skerry comes with, and reaches Docker's own images and registries. No service of the
+//! engine names a provider anywhere else.
 
 use std::sync::Arc;
 
