@@ -1,5 +1,6 @@
 <!-- Shows the health of a cluster's add-ons, and their generated secrets. -->
 <script lang="ts">
+  import LogBlock from "../../components/controls/LogBlock.svelte";
   import EmptyState from "../../components/feedback/EmptyState.svelte";
   import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import { commands, type ClusterView } from "../../lib/bindings";
@@ -34,7 +35,7 @@
     <Graph {addons} />
     {#each addons.filter(({ detail }) => detail) as { name, state, detail, failure } (name)}
       <ErrorMessage error={{ message: `${name}:`, remedy: detail }} tone={state === "failed" ? "bad" : "warn"} />
-      {#if failure?.log.length}<pre class="log">{failure.log.join("\n")}</pre>{/if}
+      {#if failure?.log.length}<LogBlock text={failure.log.join("\n")} />{/if}
     {/each}
     <p><button class="link" onclick={() => attempt(exportToGitOps)}>Hand over to GitOps…</button></p>
   </section>

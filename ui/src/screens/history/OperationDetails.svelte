@@ -1,5 +1,6 @@
 <!-- Shows one operation's steps, error and logs. -->
 <script lang="ts">
+  import LogBlock from "../../components/controls/LogBlock.svelte";
   import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import Steps from "../../components/feedback/Steps.svelte";
   import { commands, type Operation } from "../../lib/bindings";
@@ -17,13 +18,13 @@
   <Steps {operation} />
   {#if operation.error && operation.status !== "cancelled"}
     <ErrorMessage error={operation.error} />
-    {#if operation.error.log.length > 0}<pre class="log">{operation.error.log.join("\n")}</pre>{/if}
+    {#if operation.error.log.length > 0}<LogBlock text={operation.error.log.join("\n")} />{/if}
   {/if}
   {#if logs.error}<ErrorMessage error={logs.error} />{/if}
   {#each logs.data ?? [] as { source, text }, index (index)}
     <details>
       <summary class="muted small">Log · {source}</summary>
-      <pre class="log">{text}</pre>
+      <LogBlock {text} />
     </details>
   {/each}
 </div>
@@ -38,7 +39,7 @@
     cursor: pointer;
   }
 
-  details pre {
+  details :global(pre) {
     margin-top: 4px;
   }
 </style>
