@@ -46,10 +46,7 @@ impl Format for JsonFormat {
 
 fn generate() -> String {
     let mut types = Types::default();
-    let signatures: Vec<_> = commands::all()
-        .iter()
-        .map(|command| (command.function_name, (command.signature)(&mut types)))
-        .collect();
+    let signatures: Vec<_> = commands::all().iter().map(|command| (command.signature)(&mut types)).collect();
     // A command that fails rejects its promise, so the page never sees a `Result`.
     types.iter_mut(|named| {
         if named.name == "Result" {
@@ -60,8 +57,8 @@ fn generate() -> String {
     let exporter = exporter.framework_runtime(move |mut exporter| {
         let mut text =
             String::from("import { call, listen } from \"./transport\";\n\nexport const commands = {\n");
-        for (function_name, signature) in &signatures {
-            text += &command_binding(&exporter, function_name, signature);
+        for signature in &signatures {
+            text += &command_binding(&exporter, signature);
         }
         text += "};\n\nexport const events = {\n";
         for event in Event::ALL {
@@ -84,7 +81,7 @@ fn generate() -> String {
     exporter.export(&types, JsonFormat).unwrap()
 }
 
-fn command_binding(exporter: &FrameworkExporter, function_name: &str, signature: &Function) -> String {
+fn command_binding(exporter: &FrameworkExporter, signature: &Function) -> String {
     let mut keys = Vec::new();
     let mut parameters = Vec::new();
     for (parameter, data_type) in &signature.args {
@@ -93,7 +90,7 @@ fn command_binding(exporter: &FrameworkExporter, function_name: &str, signature:
         keys.push(key);
     }
     let documentation = signature.docs.split_whitespace().collect::<Vec<_>>().join(" ");
-    let function = function_name.to_lower_camel_case();
+    let function = signature.name.to_lower_camel_case();
     let parameters = parameters.join(", ");
     let output = exporter.reference(success_type(signature)).unwrap();
     let name = &signature.name;

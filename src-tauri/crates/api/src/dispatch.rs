@@ -22,8 +22,6 @@ type Reply = Pin<Box<dyn Future<Output = Result<String>> + Send>>;
 
 /// One function that the page can call.
 pub(crate) struct Command {
-    /// The name of the Rust function, after which the function in the TypeScript bindings is named.
-    pub function_name: &'static str,
     /// Describes the command: its name in a call, its documentation, its parameters and its result.
     pub signature: fn(&mut Types) -> Function,
     start: Box<dyn Fn(App, Arguments) -> Result<Reply> + Send + Sync>,
@@ -31,16 +29,8 @@ pub(crate) struct Command {
 
 impl Command {
     /// Wraps a function, whatever its parameters are, so that all commands fit in one list.
-    pub fn new<Parameters>(
-        function_name: &'static str,
-        signature: fn(&mut Types) -> Function,
-        handler: impl Handler<Parameters>,
-    ) -> Self {
-        Self {
-            function_name,
-            signature,
-            start: Box::new(move |app, arguments| handler.start(app, arguments)),
-        }
+    pub fn new<Parameters>(signature: fn(&mut Types) -> Function, handler: impl Handler<Parameters>) -> Self {
+        Self { signature, start: Box::new(move |app, arguments| handler.start(app, arguments)) }
     }
 }
 
@@ -77,7 +67,7 @@ impl Dispatcher {
         let Some(route) = self.routes.get(name) else {
             return Err(Error::new(Code::NotFound, format!("There is no command called {name}.")));
         };
-        tracing::debug!(command = route.command.function_name, "running a command");
+        tracing::debug!(command = name, "running a command");
         let arguments = Arguments { keys: route.keys.clone().into_iter(), values };
         let reply = (route.command.start)(app, arguments)?;
         reply.await

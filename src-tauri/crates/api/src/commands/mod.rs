@@ -22,7 +22,6 @@ use crate::dispatch::Command;
 macro_rules! commands {
     ($($module:ident::$function:ident),* $(,)?) => {
         vec![$(Command::new(
-            stringify!($function),
             specta::function::fn_datatype!($module::$function),
             $module::$function,
         )),*]
