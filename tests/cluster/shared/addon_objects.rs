@@ -147,6 +147,12 @@ fn a_failed_addon_shows_its_present_cause_and_has_not_drifted() {
     assert_mentions(&home.run("drift shop").ok(), &["Finish the add-on app"]);
     let listed = home.run("list").ok();
     assert!(listed.contains("degraded") && !listed.contains("drifted"), "{listed}");
+    // The lines from the time of the failure are out of date, so only the history has them.
+    let cluster = home.json("show shop");
+    let steps = cluster["operation"]["steps"].as_array().unwrap();
+    let stopped = steps.iter().find(|step| step["status"] == "stopped").unwrap();
+    assert_eq!(stopped["id"], "install-addons");
+    assert_eq!(cluster["trouble"]["log"], json!([]));
     home.in_cluster("shop", "kubectl delete namespace crashing --wait=false");
 }
 

@@ -53,7 +53,7 @@ export const commands = {
 	createCluster: (draft: Draft, plan: string | null, switchContext: boolean) => call<null>("create_cluster", { draft, plan, switchContext }),
 	/** Returns the plan for deleting the cluster. `forget` allows dropping the record of one that cannot be reached. */
 	planDelete: (name: string, forget: boolean) => call<Plan>("plan_delete", { name, forget }),
-	/** Starts deleting the cluster. `plan` is the id of the plan that the user saw, so that another cluster that has taken the name since is safe. */
+	/** Starts deleting the cluster. `plan` is the id of the plan that the user saw, so that a newer cluster with the same name is not deleted. */
 	deleteCluster: (name: string, forget: boolean, plan: string) => call<null>("delete_cluster", { name, forget, plan }),
 	/** Begins to start or to stop the cluster. */
 	setRunning: (name: string, running: boolean) => call<null>("set_running", { name, running }),
@@ -153,7 +153,7 @@ export const commands = {
 	deleteReadyPool: (name: string) => call<null>("delete_ready_pool", { name }),
 	/** Returns how many bytes of memory the pool's unclaimed clusters use. */
 	memoryHeld: (pool: string) => call<number>("memory_held", { pool }),
-	/** Takes a cluster out of the pool for the user, and waits for one if none is ready. */
+	/** Takes a cluster out of the pool for the user, and waits up to ten minutes for one if none is ready. */
 	claim: (pool: string) => call<Claimed>("claim", { pool }),
 	/** Returns the draft with which the form for a new cluster starts, from the template if one is named. */
 	quickDraft: (template: string | null) => call<Draft>("quick_draft", { template }),
@@ -1731,6 +1731,8 @@ export type Status =
 
 /**  The progress of one step of an operation. */
 export type Step = {
+	/**  What programs know the step by, whatever its title says. Steps that were stored before format 7 have none. */
+	id: string | null,
 	/**  The title of the step. */
 	name: string,
 	/**  How far the step has come. */

@@ -34,7 +34,7 @@ pub use cluster::api::Api;
 pub use compat::*;
 pub use gitops::export::{FileChange, GitOpsExport, GitOpsExportOptions};
 pub use health::views::{AddonState, AddonView, ClusterActivity, addon_views};
-pub use planning::changes::PlannedChanges;
+pub use planning::changes::{INSTALL_STEP, PlannedChanges};
 pub use planning::context::RenderContext;
 pub use planning::draft::PlanDraft;
 pub use planning::planner::plan;

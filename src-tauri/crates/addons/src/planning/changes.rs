@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use skerry_core::Result;
-use skerry_core::provider::Step;
+use skerry_core::provider::{Step, StepId};
 use skerry_core::spec::addon::Addon;
 use skerry_core::spec::values::Seconds;
 use skerry_files::ClusterFiles;
@@ -10,6 +10,9 @@ use skerry_kubernetes::object::ObjectKey;
 
 use crate::helm::release::HelmRelease;
 use crate::state::inventory::{Inventory, TrackedRelease};
+
+/// The id of the step in which add-ons are installed and awaited.
+pub const INSTALL_STEP: StepId = StepId::new("install-addons");
 
 /// The time that an add-on has to become healthy unless it states its own, and that a removal has.
 pub const DEFAULT_TIMEOUT: Seconds = Seconds(300);
@@ -84,7 +87,7 @@ impl PlannedChanges {
     /// Returns the step that installs add-ons, if any is installed or changed.
     pub(crate) fn install_step(&self) -> Option<Step> {
         let is_needed = !self.installations.iter().all(Installation::is_idle);
-        is_needed.then(|| Step::new("install-addons", "Install add-ons"))
+        is_needed.then(|| Step::new(INSTALL_STEP, "Install add-ons"))
     }
 
     /// Returns the steps that [`apply`](Self::apply) takes. There are none if the cluster need not be touched.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
+use skerry_addons::INSTALL_STEP;
 use skerry_core::lifecycle::operation::OperationStatus;
 use skerry_core::lifecycle::state::{Lifecycle, Phase};
 use skerry_core::lifecycle::status;
@@ -200,7 +201,8 @@ impl Inventory {
             status: operation.status,
             error: operation.error.as_ref().filter(|_| !operation.dismissed),
         });
-        let condition = self.with_addons(record, status::of_recorded(spec, record.phase, last, &observed));
+        let condition = status::of_recorded(spec, record.phase, last, &observed);
+        let condition = self.with_addons(record, latest, condition);
 
         let cached = info.cached.as_ref().filter(|_| observed.is_err());
         let last_seen = cached.and_then(|cached| cached.survey.clusters.iter().find(is_own));
@@ -219,7 +221,7 @@ impl Inventory {
     }
 
     /// Lowers a ready cluster to degraded while any of its add-ons has never been ready.
-    fn with_addons(&self, record: &Record, condition: Condition) -> Condition {
+    fn with_addons(&self, record: &Record, latest: Option<&Operation>, condition: Condition) -> Condition {
         let spec = &record.cluster.spec;
         if condition.status != Status::Ready || spec.addons.is_empty() {
             return condition;
@@ -229,9 +231,10 @@ impl Inventory {
         if unfinished.is_empty() {
             return condition;
         }
+        let failed_to_install = latest.is_some_and(|operation| operation.stopped_in(&INSTALL_STEP));
         let error = match condition.error {
             // The log lines from the time of the failure stay in the history. The view of the add-ons has current ones.
-            Some(error) if is_addon_failure(&error) => error.log(Vec::new()),
+            Some(error) if failed_to_install => error.log(Vec::new()),
             Some(error) => error,
             None => {
                 Error::new(Code::Provider, format!("Of its add-ons, it still lacks {}.", listed(&unfinished)))
@@ -320,12 +323,6 @@ pub fn name_of_unrecorded(observed: &Observed, records: &[Record]) -> String {
     } else {
         observed.name.clone()
     }
-}
-
-/// Returns whether an operation failed because of an add-on. A stored error has no field for that, so its message is
-/// all that tells.
-fn is_addon_failure(error: &Error) -> bool {
-    error.message.starts_with("The add-on ")
 }
 
 fn with_lifecycle(view: ClusterView, lifecycle: Lifecycle, revision: u32) -> ClusterView {

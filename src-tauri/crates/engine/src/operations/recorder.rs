@@ -55,7 +55,7 @@ impl RecorderState {
 
     /// Returns all steps, as front ends show them.
     fn steps(&self) -> Vec<Step> {
-        self.begun.iter().cloned().chain(self.planned.iter().map(|step| Step::pending(&step.title))).collect()
+        self.begun.iter().cloned().chain(self.planned.iter().map(Step::pending)).collect()
     }
 }
 
@@ -151,7 +151,7 @@ impl Progress for Recorder {
             state.begun.push(Step {
                 status: StepStatus::Running,
                 start_ms: Some(self.elapsed_ms()),
-                ..Step::pending(&step.title)
+                ..Step::pending(step)
             });
         });
     }

@@ -186,7 +186,7 @@ impl Operations {
             |record: &Record| self.connections.is_known_to_be_managed(record.cluster.spec.connection());
         let outlives_process =
             job.addons.planned_steps().is_empty() && job.previous.iter().chain([&job.record]).all(is_managed);
-        let pending: Vec<_> = steps.iter().map(|step| Step::pending(&step.title)).collect();
+        let pending: Vec<_> = steps.iter().map(Step::pending).collect();
         let id = self.store.start_operation(&NewOperation {
             cluster: &job.record.cluster,
             kind: job.kind,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use skerry_core::lifecycle::operation::{OperationKind, OperationStatus};
+use skerry_core::provider::{Step as PlannedStep, StepId};
 use skerry_core::{Error, serde_with_unknown};
 use specta::Type;
 
@@ -37,6 +38,14 @@ pub struct Operation {
     pub error: Option<Error>,
 }
 
+impl Operation {
+    /// Returns whether the operation failed, was cancelled or was interrupted in the step with this id.
+    pub(crate) fn stopped_in(&self, id: &StepId) -> bool {
+        let is_that_step = |step: &&Step| step.id.as_deref() == Some(id.as_str());
+        self.steps.iter().filter(is_that_step).any(|step| step.status == StepStatus::Stopped)
+    }
+}
+
 /// Who started an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
 #[serde(remote = "Self", rename_all = "lowercase")]
@@ -61,6 +70,8 @@ serde_with_unknown!(Origin);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
+    /// What programs know the step by, whatever its title says. Steps that were stored before format 7 have none.
+    pub id: Option<String>,
     /// The title of the step.
     pub name: String,
     /// How far the step has come.
@@ -103,9 +114,10 @@ pub struct LogEntry {
 }
 
 impl Step {
-    pub(crate) fn pending(name: impl Into<String>) -> Self {
+    pub(crate) fn pending(planned: &PlannedStep) -> Self {
         Self {
-            name: name.into(),
+            id: Some(planned.id.to_string()),
+            name: planned.title.clone(),
             status: StepStatus::Pending,
             start_ms: None,
             duration_ms: None,

@@ -24,6 +24,15 @@ async fn a_step_takes_the_place_of_the_planned_one_with_its_id() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_history_gives_each_step_its_id() {
+    let world = World::new();
+    let _running = world.start_held(&create("shop", ""), Work::Boot).await;
+
+    let ids: Vec<_> = world.last_operation().steps.into_iter().filter_map(|step| step.id).collect();
+    assert_eq!(ids, ["Download", "Boot", "AwaitReady"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_planned_step_that_is_not_needed_is_dropped() {
     let world = World::with_shop("").await;
     let _running = world.start_held(&create("blog", ""), Work::Boot).await;
