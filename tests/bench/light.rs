@@ -25,7 +25,8 @@ const RUNS: usize = 9;
 fn report(measure: &str, values: impl IntoIterator<Item = f64>) {
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
-    let (count, median) = (values.len(), values[values.len() / 2]);
+    let count = values.len();
+    let median = values[values.len() / 2];
     println!("{measure:60} {median:8.2}  ({:.2}–{:.2}, of {count})", values[0], values[count - 1]);
 }
 
@@ -47,7 +48,8 @@ fn launches(home: &Home) {
     let names = ["Skerry", "empty window"];
     let once = |name: &str| {
         let command = home.command(if name == names[0] { APP } else { own.to_str().unwrap() });
-        let (start, app) = (Instant::now(), launch(command));
+        let start = Instant::now();
+        let app = launch(command);
         await_paint();
         let painted = start.elapsed().as_secs_f64() * 1000.0;
         sleep(Duration::from_secs(3));
@@ -120,7 +122,8 @@ fn main() {
     if std::env::args().any(|argument| argument == empty_window::ARGUMENT) {
         return empty_window::run();
     }
-    let (home, _desktop) = (Home::new(), Desktop::start());
+    let home = Home::new();
+    let _desktop = Desktop::start();
     launches(&home);
     time_command(&home, "list", "no cluster");
     home.run("create one --ttl 8h").ok();

@@ -11,7 +11,8 @@ pub const SIDEBAR: u32 = 0xf6f7f9;
 
 /// Without a window manager, a window opens in the screen's corner.
 pub fn await_paint() {
-    let ((x11, screen), start) = (x11rb::connect(None).unwrap(), Instant::now());
+    let (x11, screen) = x11rb::connect(None).unwrap();
+    let start = Instant::now();
     let root = x11.setup().roots[screen].root;
     let pixel =
         || x11.get_image(ImageFormat::Z_PIXMAP, root, 4, 400, 1, 1, !0).unwrap().reply().unwrap().data;

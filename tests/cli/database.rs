@@ -13,7 +13,8 @@ const MOVE_ASIDE: &str = r#"mkdir -p aside; mv "$SKERRY_HOME"/skerry.db* aside"#
 /// How many POSIX locks this process holds on the home's database.
 fn locks(home: &Home) -> usize {
     let inode = std::os::unix::fs::MetadataExt::ino(&home.state().join("skerry.db").metadata().unwrap());
-    let (owner, file) = (format!(" {} ", std::process::id()), format!(":{inode} "));
+    let owner = format!(" {} ", std::process::id());
+    let file = format!(":{inode} ");
     let all = std::fs::read_to_string("/proc/locks").unwrap();
     all.lines().filter(|lock| lock.contains(&owner) && lock.contains(&file)).count()
 }
@@ -23,7 +24,8 @@ fn no_path_that_a_user_names_reaches_the_database() {
     let service = Simulator::<Gridscale>::start();
     let home = service.regular();
     home.run("create shop -c gridscale").ok();
-    let (engine, runtime) = (Engine::open_at(home.state()).unwrap(), tokio::runtime::Runtime::new().unwrap());
+    let engine = Engine::open_at(home.state()).unwrap();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
     home.script(
         r#"ln -s "$SKERRY_HOME/skerry.db" soft; ln "$SKERRY_HOME/skerry.db" hard; mkdir project; ln hard project/.envrc
            ln -s "$SKERRY_HOME/skerry.db-journal" dangling"#,

@@ -12,10 +12,11 @@ use crate::support::{Home, OWN_KUBECONFIG, Outcome};
 fn no_write_of_kubectl_is_lost() {
     let home = Home::new();
     home.write(".kube/config", OWN_KUBECONFIG);
-    let (list, is_done) = (Kubeconfigs::of(vec![home.path(".kube/config")]), AtomicBool::new(false));
+    let list = Kubeconfigs::of(vec![home.path(".kube/config")]);
+    let is_done = AtomicBool::new(false);
     let churn = |cluster: &str| {
-        let (owner, credentials) =
-            (Owner { home: "test", cluster }, Credentials::read(OWN_KUBECONFIG, cluster).unwrap());
+        let owner = Owner { home: "test", cluster };
+        let credentials = Credentials::read(OWN_KUBECONFIG, cluster).unwrap();
         while !is_done.load(SeqCst) {
             let began = Instant::now();
             list.merge(owner, &credentials, false, |_| Ok(())).unwrap();

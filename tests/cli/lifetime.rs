@@ -97,7 +97,8 @@ fn a_warning_outlasts_a_failure_of_the_keeper() {
     home.script("skerry create shop -c gridscale --ttl 1h; skerry create spare -c gridscale --ttl 1h");
     home.sql(&["CREATE TRIGGER trouble BEFORE INSERT ON tenures
         WHEN new.cluster_id = (SELECT id FROM clusters WHERE name = 'spare') BEGIN SELECT raise(ABORT, 'no'); END"]);
-    let (runtime, now) = (tokio::runtime::Runtime::new().unwrap(), end(&home) - 310);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let now = end(&home) - 310;
     let mut keeper = skerry_engine::Keeper::new(skerry_engine::Engine::open_at(home.state()).unwrap());
     assert!(runtime.block_on(keeper.tick(now)).is_err());
     home.sql(&["DROP TRIGGER trouble"]);

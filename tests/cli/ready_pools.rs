@@ -116,7 +116,8 @@ fn claimers_never_share_a_cluster_and_are_served_in_order() {
 
 #[test]
 fn a_slow_build_holds_up_no_other_connection_and_no_other_pools_deletion() {
-    let (slow, fast) = (Simulator::<Gridscale>::start(), Simulator::<Gridscale>::start());
+    let slow = Simulator::<Gridscale>::start();
+    let fast = Simulator::<Gridscale>::start();
     let home = fast.regular();
     home.script(&format!(
         "echo {TOKEN} | skerry connection add slow -p gridscale userId={USER} url={}",

@@ -85,7 +85,8 @@ fn a_confirmed_delete_spares_a_cluster_that_has_taken_the_name_since() {
     home.run("create shop -c gridscale").ok();
     let mut terminal = home.command("script");
     terminal.args(["-qec", "skerry delete shop", "/dev/null"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let (mut terminal, mut shown) = (terminal.spawn().unwrap(), Vec::new());
+    let mut terminal = terminal.spawn().unwrap();
+    let mut shown = Vec::new();
     while !shown.ends_with(b"[y/N] ") {
         let mut byte = [0];
         terminal.stdout.as_mut().unwrap().read_exact(&mut byte).unwrap();

@@ -284,7 +284,8 @@ impl Gridscale {
             .unwrap()
             .entry("k8s_cluster_cidr")
             .or_insert(json!("10.244.0.0/16"));
-        let (id, result) = (service["object_uuid"].as_str().unwrap().to_owned(), service.clone());
+        let id = service["object_uuid"].as_str().unwrap().to_owned();
+        let result = service.clone();
         service["credentials"] = json!([]);
         self.services.insert(id.clone(), service);
         let accepted = self.begin(&id, 202, result);
@@ -293,7 +294,8 @@ impl Gridscale {
     }
 
     fn update(&mut self, id: &str, body: &Value) -> Result<Response, Response> {
-        let (old, mut new) = (&self.services[id], self.services[id].clone());
+        let old = &self.services[id];
+        let mut new = self.services[id].clone();
         for (key, value) in body.as_object().ok_or_else(|| invalid("The body must be an object"))? {
             require(
                 ["name", "labels", "parameters", "service_template_uuid"].contains(&key.as_str()),
@@ -301,7 +303,8 @@ impl Gridscale {
             )?;
             new[key] = value.clone();
         }
-        let (from, to) = (build_of(&old["service_template_uuid"])?, build_of(&new["service_template_uuid"])?);
+        let from = build_of(&old["service_template_uuid"])?;
+        let to = build_of(&new["service_template_uuid"])?;
         let is_offered =
             BUILDS[to].is_active && [BUILDS[from].patches, BUILDS[from].upgrades].concat().contains(&to);
         require(from == to || is_offered, "That template is no update of this one")?;
@@ -311,8 +314,8 @@ impl Gridscale {
     }
 
     fn route(&mut self, request: &Request) -> Result<Response, Response> {
-        let (token, path) =
-            (request.header("x-auth-token"), request.path.split('/').skip(1).collect::<Vec<_>>());
+        let token = request.header("x-auth-token");
+        let path = request.path.split('/').skip(1).collect::<Vec<_>>();
         if request.header("x-auth-userid") != USER || ![TOKEN, OTHER_PROJECTS_TOKEN].contains(&token) {
             return Err(refusal(401, &format!("The token {token} is not valid")));
         }
@@ -382,9 +385,10 @@ impl World for Gridscale {
         let now = Timestamp::now().as_millisecond();
         self.window =
             if now >= self.window.1 { (1, now + self.quota.1) } else { (self.window.0 + 1, self.window.1) };
-        let response = match self.window.0 > self.quota.0 {
-            true => Response::new(429, json!({"id": "too_many_requests", "message": "Slow down"})),
-            false => self.route(request).unwrap_or_else(|refusal| refusal),
+        let response = if self.window.0 > self.quota.0 {
+            Response::new(429, json!({"id": "too_many_requests", "message": "Slow down"}))
+        } else {
+            self.route(request).unwrap_or_else(|refusal| refusal)
         };
         Ok(response
             .with("RateLimit-Limit", self.quota.0)

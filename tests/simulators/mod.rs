@@ -96,7 +96,8 @@ impl<W: World> Simulator<W> {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let simulator =
             Self { url: format!("http://{}", listener.local_addr().unwrap()), state: Arc::default() };
-        let (url, state) = (simulator.url.clone(), simulator.state.clone());
+        let url = simulator.url.clone();
+        let state = simulator.state.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let server = Self { url: url.clone(), state: state.clone() };
@@ -158,7 +159,8 @@ impl<W: World> Simulator<W> {
 }
 
 fn read_request(stream: &mut TcpStream) -> Option<Request> {
-    let (mut bytes, mut chunk) = (Vec::new(), [0; 8192]);
+    let mut bytes = Vec::new();
+    let mut chunk = [0; 8192];
     loop {
         let length = stream.read(&mut chunk).ok().filter(|length| *length > 0)?;
         bytes.extend(&chunk[..length]);

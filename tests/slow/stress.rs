@@ -23,7 +23,8 @@ struct Arena {
 impl Arena {
     /// Starts the command, at times twice at once, and kills it unless it ends within a random part of `usual_ms`.
     fn disturb(&self, words: &str, usual_ms: u64, rng: &mut Rng) {
-        let (deadline, rivals) = (Instant::now() + Duration::from_millis(rng.u64(..usual_ms)), rng.u32(0..2));
+        let deadline = Instant::now() + Duration::from_millis(rng.u64(..usual_ms));
+        let rivals = rng.u32(0..2);
         self.contests.fetch_add(rivals, SeqCst);
         for mut child in (0..=rivals).map(|_| self.home.spawn(words)).collect::<Vec<_>>() {
             while child.try_wait().unwrap().is_none() && Instant::now() < deadline {
@@ -83,12 +84,14 @@ impl Arena {
 
 #[test]
 fn random_kills_leak_nothing() {
-    let (rounds, seed) = (setting("SKERRY_STRESS_ROUNDS", LANES), setting("SKERRY_STRESS_SEED", 1));
+    let rounds = setting("SKERRY_STRESS_ROUNDS", LANES);
+    let seed = setting("SKERRY_STRESS_SEED", 1);
     let home = Home::new();
     home.write(".kube/config", OWN_KUBECONFIG);
     let arena =
         &Arena { window: Some(Window::open(&home)).into(), home, kills: 0.into(), contests: 0.into() };
-    let (home, is_over) = (&arena.home, AtomicBool::new(false));
+    let home = &arena.home;
+    let is_over = AtomicBool::new(false);
     std::thread::scope(|scope| {
         scope.spawn(|| {
             for words in ["list", "history", "context"].iter().cycle().take_while(|_| !is_over.load(SeqCst)) {

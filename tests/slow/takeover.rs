@@ -5,7 +5,8 @@ use crate::support::{Home, Outcome, free_port, provided, shell};
 #[test]
 fn a_cluster_of_the_released_version_is_taken_over_with_an_empty_plan() {
     let home = Home::new();
-    let (port, probe) = (free_port(), provided("PROBE_IMAGE"));
+    let port = free_port();
+    let probe = provided("PROBE_IMAGE");
     let spec = |workers: u32| {
         format!(
             "ttl: 8h, nodePools: [{{name: web, count: {workers}, cores: 1, memory: 1Gi, labels: {{tier: web}}}}],
@@ -20,7 +21,8 @@ fn a_cluster_of_the_released_version_is_taken_over_with_an_empty_plan() {
     let program = provided("SKERRY_TEST_RELEASED");
     let released = |words: &str| Outcome::of(home.command(&program).args(words.split(' '))).ok();
     released("apply -f spec.yaml --yes --use");
-    let (kubeconfig, secret) = (released("kubeconfig old"), released("secret old keys admin"));
+    let kubeconfig = released("kubeconfig old");
+    let secret = released("secret old keys admin");
     let change = |program: &dyn Fn(&str) -> String| {
         home.write_spec("old", &spec(2));
         let plan: serde_json::Value = serde_json::from_str(&program("plan -f spec.yaml -o json")).unwrap();

@@ -65,7 +65,8 @@ pub struct Desktop {
 impl Desktop {
     pub fn start() -> Self {
         provided("DBUS_SESSION_BUS_ADDRESS");
-        let (tray, told) = (Heard::default(), Heard::default());
+        let tray = Heard::default();
+        let told = Heard::default();
         let serve = || {
             Builder::session()?
                 .serve_at("/StatusNotifierWatcher", TrayHost(tray.clone()))?

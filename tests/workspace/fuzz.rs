@@ -101,7 +101,8 @@ const PIECES: [&str; 40] = [
 fn fuzz(sample: &str, check: impl Fn(&[u8]) -> bool) {
     let cases = setting("SKERRY_FUZZ_CASES", 500);
     let is_accepted = |case: &u64| {
-        let (mut rng, mut bytes) = (Rng::with_seed(*case), sample.as_bytes().to_vec());
+        let mut rng = Rng::with_seed(*case);
+        let mut bytes = sample.as_bytes().to_vec();
         for _ in 0..rng.u8(1..4) {
             let start = rng.usize(..=bytes.len());
             let end = (start + rng.usize(..12)).min(bytes.len());
@@ -161,8 +162,8 @@ fn leaves_the_same_bytes(name: &str, sample: &str, edit: impl Fn(&Path) -> bool)
 
 #[test]
 fn a_kubeconfig_is_refused_or_merged_and_given_back() {
-    let (owner, credentials) =
-        (Owner { home: "h", cluster: "demo" }, Credentials::read(OWN_KUBECONFIG, "kind-demo").unwrap());
+    let owner = Owner { home: "h", cluster: "demo" };
+    let credentials = Credentials::read(OWN_KUBECONFIG, "kind-demo").unwrap();
     leaves_the_same_bytes("config", OWN_KUBECONFIG, |folder| {
         let files = Kubeconfigs::of(vec![folder.join("config")]);
         let before = files.view(owner.home);

@@ -22,7 +22,8 @@ fn fields(random: &mut Rng, choices: Choices) -> Vec<String> {
 
 fn walk<W: World>(service: &Simulator<W>, home: &Home, of_cluster: Choices, of_pool: Choices) {
     let seed: u64 = std::env::var("WALK_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let (mut random, mut applied) = (Rng::with_seed(seed), 0);
+    let mut random = Rng::with_seed(seed);
+    let mut applied = 0;
     for _ in 0..EDITS {
         let mut names = ["a", "b", "c", "d", "e", "pool-with-long-name"];
         random.shuffle(&mut names[..if seed.is_multiple_of(2) { 6 } else { 4 }]);

@@ -24,7 +24,8 @@ fn adding(token: &str, url: &str) -> String {
 
 #[test]
 fn a_connection_is_tested_saved_used_and_removed() {
-    let (service, home) = (Simulator::<Gridscale>::start(), Home::new());
+    let service = Simulator::<Gridscale>::start();
+    let home = Home::new();
     let attempt = |script: &str| Outcome::of(home.command("bash").args(["-c", script]));
     home.run("create -c gridscale").fails_with(&["no connection called “gridscale”", "GRIDSCALE_TOKEN"]);
     home.run("connection add work -p gridscale userId=a token=b").fails_with(&["shell's history"]);
@@ -50,7 +51,8 @@ fn a_connection_is_tested_saved_used_and_removed() {
 
 #[test]
 fn a_token_goes_to_the_keyring_where_there_is_one() {
-    let (service, home) = (Simulator::<Gridscale>::start(), Home::new().with("SKERRY_KEYRING", "on"));
+    let service = Simulator::<Gridscale>::start();
+    let home = Home::new().with("SKERRY_KEYRING", "on");
     let session = format!(
         "printf password | gnome-keyring-daemon --unlock --components=secrets >/dev/null
          {}
@@ -66,7 +68,8 @@ fn a_token_goes_to_the_keyring_where_there_is_one() {
 
 #[test]
 fn gsclouds_config_is_picked_up_however_it_was_saved() {
-    let (service, home) = (Simulator::<Gridscale>::start(), Home::new());
+    let service = Simulator::<Gridscale>::start();
+    let home = Home::new();
     let project = |name: &str, token: &str| {
         format!("- name: {name}\n  userId: {USER}\n  token: \"{token}\"\n  url: {}\n", service.url)
     };

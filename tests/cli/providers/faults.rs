@@ -44,7 +44,8 @@ fn azures_throttling_paging_and_expiring_tokens_are_handled() {
     );
     service.inject("GET /operations/", Fault::Before(None));
     service.state().world.clockwork.is_held = true;
-    let (started, create) = (std::time::Instant::now(), home.spawn("create shop -c aks"));
+    let started = std::time::Instant::now();
+    let create = home.spawn("create shop -c aks");
     until("the create", || !service.cluster("shop").is_null());
     assert!(started.elapsed().as_secs() >= 2, "Retry-After was not honoured");
     service.state().world.tokens.clear();
@@ -56,7 +57,8 @@ fn azures_throttling_paging_and_expiring_tokens_are_handled() {
 
 #[test]
 fn a_create_whose_answer_was_lost_is_not_sent_again() {
-    let (gridscale, aks) = (Simulator::<Gridscale>::start(), Simulator::<Aks>::start());
+    let gridscale = Simulator::<Gridscale>::start();
+    let aks = Simulator::<Aks>::start();
     for (index, instead) in [None, Some(500), Some(504)].into_iter().enumerate() {
         let fault = Fault::After(instead.map(|status| Response::new(status, json!({}))));
         gridscale.inject("POST", fault.clone());
@@ -92,8 +94,8 @@ fn a_refused_failed_or_late_create_says_why_and_leaves_nothing() {
     home.run("create shop -c gridscale").fails_with(&["could not finish", "Nothing was left behind"]);
 
     service.state().world.clockwork.is_held = true;
-    let (deletes, create) =
-        (service.requests("DELETE").len(), home.spawn("create shop -c gridscale --timeout 5s"));
+    let deletes = service.requests("DELETE").len();
+    let create = home.spawn("create shop -c gridscale --timeout 5s");
     until("the clean-up", || service.requests("DELETE").len() > deletes);
     service.state().world.clockwork.is_held = false;
     Outcome::from(create.wait_with_output().unwrap()).fails_with(&["Gave up after 5s"]);
@@ -107,7 +109,8 @@ fn what_a_killed_process_began_is_picked_up() {
     let home = service.user();
     let kill_during = |command: &str, pattern: &str| {
         service.state().world.clockwork.is_held = true;
-        let (before, process) = (service.requests(pattern).len(), Background(home.spawn(command)));
+        let before = service.requests(pattern).len();
+        let process = Background(home.spawn(command));
         until(pattern, || service.requests(pattern).len() > before);
         drop(process);
         assert_eq!(home.status("shop"), "interrupted");
@@ -129,7 +132,8 @@ fn what_a_killed_process_began_is_picked_up() {
 
 #[test]
 fn a_silent_connection_shows_its_last_state_and_holds_up_no_other() {
-    let (gridscale, aks) = (Simulator::<Gridscale>::start(), Simulator::<Aks>::start());
+    let gridscale = Simulator::<Gridscale>::start();
+    let aks = Simulator::<Aks>::start();
     let home = aks.user();
     home.script(&format!(
         "echo {TOKEN} | skerry connection add gridscale userId={USER} url={}",
@@ -174,8 +178,9 @@ fn a_billed_cluster_is_never_taken_for_gone_by_mistake() {
 
 #[test]
 fn no_link_or_redirect_takes_a_token_to_another_host() {
-    let (gridscale, aks, elsewhere) =
-        (Simulator::<Gridscale>::start(), Simulator::<Aks>::start(), Simulator::<Aks>::start());
+    let gridscale = Simulator::<Gridscale>::start();
+    let aks = Simulator::<Aks>::start();
+    let elsewhere = Simulator::<Aks>::start();
     let redirect =
         |status| Fault::Before(Some(Response::new(status, json!({})).with("Location", &elsewhere.url)));
     gridscale.inject("GET", redirect(302));

@@ -13,7 +13,8 @@ fn link(home: &Home, target: &str) -> Option<String> {
 fn ports_mounts_images_and_registries_follow_the_spec() {
     let home = Home::new();
     let [node_port, host_port, datagrams, local, registry, mirror] = [(); 6].map(|()| free_port());
-    let (probe, registry_image) = (provided("PROBE_IMAGE"), provided("REGISTRY_IMAGE"));
+    let probe = provided("PROBE_IMAGE");
+    let registry_image = provided("REGISTRY_IMAGE");
     home.write("data/greeting", "from the folder\n");
     home.write("single", "from the file\n");
     let spec = |workers: u32, more: &str| {

@@ -127,7 +127,8 @@ fn delete_works_after_the_engine_vanished_half_way_and_came_back() {
 
 #[test]
 fn creates_at_the_same_moment_never_collide() {
-    let (home, other) = (Home::new(), Home::new());
+    let home = Home::new();
+    let other = Home::new();
     let creates = [
         home.spawn("create one"),
         home.spawn("create two"),

@@ -25,7 +25,8 @@ fn bad_names_are_refused_with_a_good_one() {
 
 #[test]
 fn the_names_of_kinds_clusters_and_other_containers_are_taken() {
-    let (home, _theirs) = (Home::new(), KindCluster("theirs"));
+    let home = Home::new();
+    let _theirs = KindCluster("theirs");
     shell(
         "docker create --name theirs-control-plane --label io.x-k8s.kind.cluster=theirs $PROBE_IMAGE true
          docker create --name shop-db-1 $PROBE_IMAGE true",
@@ -97,7 +98,8 @@ fn the_doctor_measures_the_machine_against_the_cluster() {
 #[test]
 fn the_doctor_reads_a_machine_that_it_cannot_see_through_a_container() {
     // With no shell to be found, the host is as unreadable as the inside of a VM.
-    let (direct, blind) = (Home::new(), Home::new().with("PATH", "/absent"));
+    let direct = Home::new();
+    let blind = Home::new().with("PATH", "/absent");
     let inotify = |home: &Home| home.json("doctor --nodes 1")["findings"][4].clone();
     assert_eq!(inotify(&blind)["check"], "inotify");
     assert_eq!(inotify(&blind), inotify(&direct));

@@ -10,7 +10,8 @@ const SECRET: &str = "addons: [{name: keys, secret: {generate: {admin: password}
 
 #[test]
 fn a_spec_keeps_the_id_of_its_plan() {
-    let (gridscale, aks) = (Simulator::<Gridscale>::start(), Simulator::<Aks>::start());
+    let gridscale = Simulator::<Gridscale>::start();
+    let aks = Simulator::<Aks>::start();
     let pools =
         "{name: web, count: 2, cores: 1, memory: 1Gi, labels: {tier: web}, taints: ['only=web:NoSchedule']}";
     let cases = [

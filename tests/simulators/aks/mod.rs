@@ -163,8 +163,9 @@ impl Aks {
         below: &[&str],
         links: &str,
     ) -> Result<Response, Response> {
-        let (key, method, body) =
-            (format!("{group}/{name}").to_lowercase(), request.method.as_str(), &request.body);
+        let key = format!("{group}/{name}").to_lowercase();
+        let method = request.method.as_str();
+        let body = &request.body;
         if !self.groups.contains(&group.to_lowercase()) {
             return Err(wrapped(404, "ResourceGroupNotFound", "The resource group could not be found."));
         }
@@ -247,10 +248,8 @@ impl Aks {
                 let mut sent = body["properties"].clone();
                 sent["name"] = json!(name);
                 let accepted = accept_pool(sent, pool, minor(&old["properties"]["kubernetesVersion"]))?;
-                let (resource, result) = (
-                    pool_resource(&old, &accepted),
-                    finish(old.clone(), others().chain([accepted]).collect())?,
-                );
+                let resource = pool_resource(&old, &accepted);
+                let result = finish(old.clone(), others().chain([accepted]).collect())?;
                 Ok(Response {
                     body: resource,
                     ..self.begin(&key, "Updating", result, if pool.is_some() { 200 } else { 201 }, links)
@@ -315,7 +314,8 @@ impl World for Aks {
             return Err(wrapped(400, "MissingApiVersionParameter", "The api-version is required."));
         }
         self.rights.check(request, token)?;
-        let (lowered, links) = (request.path.to_lowercase(), self.links_to.clone().unwrap_or(own_url.into()));
+        let lowered = request.path.to_lowercase();
+        let links = self.links_to.clone().unwrap_or(own_url.into());
         let [path, spelled] =
             [&lowered, &request.path].map(|path| path.split('/').skip(1).collect::<Vec<_>>());
         match path.as_slice() {

@@ -43,9 +43,10 @@ impl Calendar {
     /// Long-term support may skip releases. Any other cluster goes to the oldest later one that is supported.
     pub fn upgrades(&self, cluster: &Value) -> Vec<u64> {
         let later = minor(&cluster["properties"]["kubernetesVersion"]) + 1..=*self.0.end();
-        match has_long_term_support(cluster) {
-            true => later.collect(),
-            false => later.filter(|minor| self.0.contains(minor)).take(1).collect(),
+        if has_long_term_support(cluster) {
+            later.collect()
+        } else {
+            later.filter(|minor| self.0.contains(minor)).take(1).collect()
         }
     }
 

@@ -6,7 +6,8 @@ use crate::support::{Home, Outcome, shell, until};
 
 #[test]
 fn a_cluster_is_created_used_and_deleted() {
-    let (home, desktop) = (Home::new(), Desktop::start());
+    let home = Home::new();
+    let desktop = Desktop::start();
     let window = Window::open(&home);
     window.see(&["No clusters yet"]);
     window.inspect("empty");

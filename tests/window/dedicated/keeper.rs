@@ -7,15 +7,16 @@ use crate::support::{Home, OWN_KUBECONFIG, until};
 
 #[test]
 fn a_cluster_expires_with_every_front_end_closed() {
-    let (home, desktop) = (Home::new(), Desktop::start());
+    let home = Home::new();
+    let desktop = Desktop::start();
     home.write(".kube/config", OWN_KUBECONFIG);
     home.run("create brief --ttl 1h").ok();
     home.run("kubeconfig brief --merge").ok();
     until("a keeper", || home.keeper().is_some());
 
     // The app, and the keeper after it, know of no engine but the one in the cluster's record.
-    let (engine, home) =
-        (crate::support::provided("DOCKER_HOST"), home.with("DOCKER_HOST", "unix:///nowhere"));
+    let engine = crate::support::provided("DOCKER_HOST");
+    let home = home.with("DOCKER_HOST", "unix:///nowhere");
     let window = Window::open(&home);
     until("the keeper to yield", || home.keeper().is_none());
     window.click("1 h");
@@ -35,7 +36,8 @@ fn a_cluster_expires_with_every_front_end_closed() {
 
 #[test]
 fn a_pool_on_docker_is_made_in_the_window_heals_and_serves_the_tray() {
-    let (home, desktop) = (Home::new(), Desktop::start());
+    let home = Home::new();
+    let desktop = Desktop::start();
     let window = Window::open(&home);
     window.click("Ready pools");
     window.click("New ready pool");

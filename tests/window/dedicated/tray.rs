@@ -6,7 +6,8 @@ use crate::support::{Home, shell, until};
 
 #[test]
 fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
-    let (home, desktop) = (Home::new(), Desktop::start());
+    let home = Home::new();
+    let desktop = Desktop::start();
     let window = Window::open(&home);
     desktop.await_item("Create: Three nodes (for 8h)");
     desktop.click("Create: Single node (for 8h)");
@@ -38,7 +39,8 @@ fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
 
 #[test]
 fn quitting_in_mid_operation_asks_first() {
-    let (home, desktop) = (Home::new(), Desktop::start());
+    let home = Home::new();
+    let desktop = Desktop::start();
     let window = Window::open(&home);
     let process = desktop.app_process();
     desktop.click("Create: Three nodes (for 8h)");

@@ -66,7 +66,8 @@ fn the_access_tab_exports_and_shows_what_others_do_to_the_kubeconfig() {
 
 #[test]
 fn the_tray_marks_the_current_context_and_switches_it() {
-    let (home, desktop) = (Home::visitor(), Desktop::start());
+    let home = Home::visitor();
+    let desktop = Desktop::start();
     home.write(".kube/config", OWN_KUBECONFIG);
     let _window = Window::open(&home);
     desktop.await_item("Context: prod > ✓ prod");

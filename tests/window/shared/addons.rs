@@ -17,7 +17,8 @@ fn addons_are_watched_reviewed_approved_and_handed_over() {
           {name: greeter, dependsOn: [app, keys], helm: {chart: ./chart, namespace: shown}}]",
     );
     let value = || home.in_cluster("shop", "kubectl -n shown get cm map -o jsonpath={.data.value}");
-    let (window, password) = (Window::open(&home), home.run("secret shop keys admin").ok());
+    let window = Window::open(&home);
+    let password = home.run("secret shop keys admin").ok();
     window.click("shop");
     window.click("Add-ons");
     window.see(&["greeter", "Healthy", "matches its spec"]);

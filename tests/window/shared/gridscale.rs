@@ -9,7 +9,8 @@ use crate::support::{Home, until};
 
 #[test]
 fn a_cluster_on_gridscale_is_made_edited_used_and_deleted_across_a_restart() {
-    let (service, home) = (Simulator::<Gridscale>::start(), Home::new());
+    let service = Simulator::<Gridscale>::start();
+    let home = Home::new();
     service.state().world.kubeconfig = Some(Home::visitor().run("kubeconfig trio").ok());
     service.seed("Team staging", "1.31", json!({"pools": [pool("web", 2)]}));
     let window = Window::open(&home);

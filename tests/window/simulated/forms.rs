@@ -8,7 +8,8 @@ use crate::support::{Home, until};
 
 #[test]
 fn a_template_gives_the_lifetime_that_its_form_showed() {
-    let (home, desktop) = (Home::new(), Desktop::start());
+    let home = Home::new();
+    let desktop = Desktop::start();
     let window = Window::open(&home);
     let await_lifetime =
         |ttl: &str| window.await_that(&format!("document.querySelector('[name=ttl]').value === '{ttl}'"));
@@ -30,7 +31,8 @@ fn a_template_gives_the_lifetime_that_its_form_showed() {
 
 #[test]
 fn a_new_addon_asks_for_input_and_its_chart_can_be_chosen() {
-    let (home, desktop) = (Home::new(), Desktop::start());
+    let home = Home::new();
+    let desktop = Desktop::start();
     home.write("till/Chart.yaml", "{apiVersion: v2, name: till, version: 1.0.0}");
     let window = Window::open(&home);
     window.click("New cluster");

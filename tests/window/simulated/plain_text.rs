@@ -13,7 +13,8 @@ const ESCAPES: &str = "\u{1b}[2J\u{1b}]0;title\u{7}\u{9b}31m\r\u{202e}";
 #[test]
 fn names_labels_logs_and_remote_errors_stay_text() {
     let service = Simulator::<Gridscale>::start();
-    let (home, nasty) = (service.regular(), format!("{MARKUP}{ESCAPES}"));
+    let home = service.regular();
+    let nasty = format!("{MARKUP}{ESCAPES}");
     service.seed(&nasty, "1.32", json!({"pools": [pool("web", 1)]}));
     home.run("create shop -c gridscale").ok();
     service.edit("shop", |shop| {

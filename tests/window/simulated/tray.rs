@@ -17,8 +17,8 @@ fn assert_exits(app: &mut Background) {
 
 #[test]
 fn closing_hides_the_window_and_a_second_launch_raises_the_first() {
-    let (home, desktop) =
-        (Home::new().with("SKERRY_NODE_IMAGE", "127.0.0.1:1/node:absent"), Desktop::start());
+    let home = Home::new().with("SKERRY_NODE_IMAGE", "127.0.0.1:1/node:absent");
+    let desktop = Desktop::start();
     let mut first = launch(&home);
     desktop.await_item("No clusters");
     Window::close();

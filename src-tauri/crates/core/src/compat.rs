@@ -106,7 +106,8 @@ pub mod docker {
         pub const BOOTSTRAPS: [&str; 2] = ["fast", "kubeadm"];
 
         pub fn differing<T: Serialize>(one: &T, other: &T, shapes: Shapes) -> Vec<&'static str> {
-            let (one, other) = (json!(one), json!(other));
+            let one = json!(one);
+            let other = json!(other);
             shapes.iter().map(|(key, _)| *key).filter(|key| one[key] != other[key]).collect()
         }
     }
