@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use skerry_core::Result;
+use skerry_core::{Code, Result};
 use skerry_engine::Engine;
 
 use crate::app::{App, quit};
@@ -34,8 +34,13 @@ impl Api {
     /// A failure is logged with the command's name and the error's code only, since arguments can hold secrets.
     pub async fn call(&self, command: &str, arguments: Value) -> Result<String> {
         let result = self.dispatcher.call(self.app.clone(), command, arguments).await;
-        if let Err(error) = &result {
-            tracing::warn!(command, code = ?error.code, "a command failed");
+        match result.as_ref().map_err(|error| error.code) {
+            Ok(_) => {}
+            // These recur with each keystroke, or with each poll during an outage, and would bury the rest.
+            Err(code @ (Code::Invalid | Code::EngineUnavailable)) => {
+                tracing::debug!(command, ?code, "a command failed");
+            }
+            Err(code) => tracing::warn!(command, ?code, "a command failed"),
         }
         result
     }
@@ -75,7 +80,7 @@ impl Api {
 #[cfg(test)]
 mod tests {
     use serde_json::json;
-    use skerry_core::{Code, Error};
+    use skerry_core::Error;
 
     use super::*;
     use crate::testing::{FakeHost, Fixture};

@@ -45,7 +45,8 @@ pub(crate) async fn start_from_window(app: &App, request: Request) -> Result<()>
 
 /// Tells the user how an operation has ended, in a notification and, if it has notices, in the window.
 fn report_end(app: &App, kind: OperationKind, cluster: &str, outcome: Result<()>, notices: Vec<String>) {
-    // Other failures keep their notices, since a failed replacement takes the exports of its cluster along.
+    // A failed create's notices are dropped. Other failures keep theirs: a failed replacement has withdrawn the
+    // cluster's exports, and the user has to be told.
     let is_failed_create = outcome.is_err() && kind == OperationKind::Create;
     if !notices.is_empty() && !is_failed_create {
         app.queue_intent(UiIntent::Notices { notices: notices.clone() });

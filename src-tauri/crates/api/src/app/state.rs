@@ -79,7 +79,7 @@ impl App {
         self.host.raise_window().or_log("raising the window");
     }
 
-    /// Has the page show something for when the user next sees the window.
+    /// Queues something for the page to show, without raising the window.
     pub fn queue_intent(&self, intent: UiIntent) {
         self.intents.lock().unwrap_or_else(PoisonError::into_inner).push(intent);
         self.emit(Event::IntentQueued);

@@ -45,8 +45,8 @@ pub(crate) async fn plan_delete(app: App, name: String, forget: bool) -> Result<
     app.engine()?.plan(&Request::Delete { name, forget }).await
 }
 
-/// Starts deleting the cluster. `plan` is the id of the plan that the user saw, so that another cluster that has
-/// taken the name since is safe.
+/// Starts deleting the cluster. `plan` is the id of the plan that the user saw, so that a newer cluster with the
+/// same name is not deleted.
 #[specta]
 pub(crate) async fn delete_cluster(app: App, name: String, forget: bool, plan: String) -> Result<()> {
     let approval = Approval { plan: Some(plan), ..Approval::OF_DELETION };

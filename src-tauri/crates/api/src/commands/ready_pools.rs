@@ -36,7 +36,7 @@ pub(crate) async fn memory_held(app: App, pool: String) -> Result<u64> {
     app.engine()?.ready_pool_memory(&pool).await
 }
 
-/// Takes a cluster out of the pool for the user, and waits for one if none is ready.
+/// Takes a cluster out of the pool for the user, and waits up to ten minutes for one if none is ready.
 #[specta]
 pub(crate) async fn claim(app: App, pool: String) -> Result<Claimed> {
     let claim = Claim {

@@ -28,7 +28,7 @@ pub trait Host: Send + Sync {
 
     /// Shows a file dialog, and returns the chosen path, or `None` if the user cancelled.
     ///
-    /// The files that the commands read and write are named through this, never by the page.
+    /// The files that the commands read and write are named through this. The page names only the paths inside a spec.
     async fn choose_path(&self, dialog: FileDialog) -> Option<PathBuf>;
 
     /// Puts the text on the clipboard.
