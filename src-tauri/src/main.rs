@@ -28,12 +28,13 @@ fn main() -> ExitCode {
         eprintln!("There is no display to open Skerry's window on. Use the command line: skerry create demo");
         return ExitCode::FAILURE;
     }
-    platform::adopt_login_environment();
+    let adopted = platform::adopt_login_environment();
     // The log starts before the engine, so that it can tell why that could not be opened. If there is no home at
     // all, the window says so.
     if let Ok(home) = Home::locate() {
         skerry_log::to_file(&home);
     }
+    adopted.or_log("reading the login shell's environment");
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -52,43 +52,41 @@ pub fn notification_text(text: &str) -> String {
 /// A launch from the desktop lacks what the user's shell profile sets. This starts the app again with it,
 /// since changing the environment of a running process is not safe.
 ///
-/// That environment may name Skerry's home, so there is no log yet, and failures go to standard error.
+/// That environment may name Skerry's home, so there is no log yet, and the caller has to log a failure later.
 #[cfg(unix)]
-pub fn adopt_login_environment() {
+pub fn adopt_login_environment() -> Result<(), String> {
     use std::os::unix::process::CommandExt;
 
+    /// Marks the second start, and holds the reason why the login shell gave nothing, if there is one.
     const ADOPTED: &str = "SKERRY_LOGIN_ENVIRONMENT";
 
     let is_set = |name: &str| std::env::var_os(name).is_some();
-    if is_set(ADOPTED) {
-        return;
+    if let Ok(failure) = std::env::var(ADOPTED) {
+        return if failure.is_empty() { Ok(()) } else { Err(failure) };
     }
     // A launch from a terminal has the profile's variables already.
     let listing = if is_set("TERM") {
-        String::new()
+        Ok(String::new())
     } else {
-        login_environment().unwrap_or_else(|error| {
-            eprintln!("Going on without the login shell's environment: {error}");
-            String::new()
-        })
+        login_environment().map_err(|error| error.to_string())
     };
-    let variables = listing.lines().filter_map(|line| line.split_once('='));
+    let variables = listing.as_deref().unwrap_or_default().lines().filter_map(|line| line.split_once('='));
     let adopted: Vec<_> = variables
         .filter(|(name, _)| *name == "PATH" || (skerry_engine::is_heeded_variable(name) && !is_set(name)))
         .chain(driver_workaround().filter(|(name, _)| !is_set(name)))
         .collect();
     if adopted.is_empty() {
-        return;
+        return listing.and(Ok(()));
     }
     let failure = match std::env::current_exe() {
         Ok(program) => std::process::Command::new(program)
             .args(std::env::args_os().skip(1))
             .envs(adopted)
-            .env(ADOPTED, "1")
+            .env(ADOPTED, listing.as_ref().err().map_or("", String::as_str))
             .exec(),
         Err(error) => error,
     };
-    eprintln!("Going on without the login shell's environment: {failure}");
+    Err(failure.to_string())
 }
 
 /// With NVIDIA's own driver, WebKitGTK's usual renderer often leaves the window blank. It has to be turned off before
@@ -124,4 +122,6 @@ fn login_environment() -> Result<String, Box<dyn std::error::Error>> {
 
 /// Does nothing, since on Windows a launch from the desktop has the user's whole environment.
 #[cfg(not(unix))]
-pub fn adopt_login_environment() {}
+pub fn adopt_login_environment() -> Result<(), String> {
+    Ok(())
+}

@@ -2,6 +2,7 @@
 
 mod forms;
 mod input;
+mod launch;
 mod plain_text;
 mod screens;
 mod settings;
