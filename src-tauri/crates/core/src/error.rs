@@ -197,5 +197,18 @@ impl<T, E: std::fmt::Display> LogError<T> for Result<T, E> {
     }
 }
 
+/// Keeps an error's message out of the log.
+pub trait WithoutMessage<T> {
+    /// Reduces the error to the name of its code. The errors of plans and operations need this before they are
+    /// logged, since they may quote a chart's values.
+    fn without_message(self) -> Result<T, String>;
+}
+
+impl<T> WithoutMessage<T> for Result<T> {
+    fn without_message(self) -> Result<T, String> {
+        self.map_err(|error| format!("{:?}", error.code))
+    }
+}
+
 #[doc(hidden)]
 pub use self::ValueError as Fault;

@@ -122,7 +122,9 @@ impl LogBundler {
                 files.extend(report);
                 Vec::new()
             }
-            Err(error) => vec![format!("{} The bundle has its spec and its history only.", error.message)],
+            Err(error) => {
+                vec![format!("{} The bundle has only its spec, its history and Skerry's log.", error.message)]
+            }
         };
         notes.push(format!(
             "Saved {}. Secrets are masked, but look through it before you share it.",

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use skerry_core::error::LogError;
+use skerry_core::error::{LogError, WithoutMessage};
 use skerry_engine::{Origin, Status};
 
 use crate::app::{App, operations};
@@ -26,6 +26,7 @@ pub(super) async fn run(app: App) {
                 // If it cannot start, the cluster stays interrupted, and the page offers to finish it by hand.
                 operations::start(&app, request, approval, Origin::Window)
                     .await
+                    .without_message()
                     .or_log("resuming interrupted work");
             }
         }

@@ -98,7 +98,11 @@ impl AccessService {
                 &["credential", name],
                 (HOME_VARIABLE, &self.home.root.to_string_lossy()),
             ),
-            Err(_) => keys,
+            Err(error) if error.is_missing() => keys,
+            Err(error) => {
+                tracing::warn!(cluster = name, %error, "the credential command cannot be read, so keys are used");
+                keys
+            }
         }
     }
 

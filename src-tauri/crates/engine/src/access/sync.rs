@@ -103,10 +103,11 @@ impl AccessService {
             let names: BTreeSet<_> =
                 service.store.exports()?.into_iter().map(|export| export.cluster).collect();
             let is_gone = |name: &&String| **name != except && service.is_gone(name);
-            let outcomes = names
-                .iter()
-                .filter(is_gone)
-                .flat_map(|name| service.withdraw_each(name, &Selection::default()));
+            let outcomes = names.iter().filter(is_gone).filter_map(|name| {
+                service
+                    .withdraw_each(name, &Selection::default())
+                    .or_log("reading the exports that were left behind")
+            });
             Ok(outcomes
                 .flatten()
                 .filter_map(|outcome| outcome.or_debug("withdrawing an export that was left behind"))

@@ -45,9 +45,12 @@ impl Connections {
     }
 
     fn connection_backup(&self, name: &str) -> Option<SavedConnection> {
-        let content = std::fs::read(self.home.connection_file(name, ConnectionFile::Backup)).ok()?;
+        let content = match std::fs::read(self.home.connection_file(name, ConnectionFile::Backup)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return None,
+            read => read.or_log("reading the backup of a connection")?,
+        };
         let backup: SavedConnection =
-            serde_json::from_slice(&content).or_log("reading the backup of a connection")?;
+            serde_json::from_slice(&content).or_log("parsing the backup of a connection")?;
         (backup.name == name).then_some(backup)
     }
 

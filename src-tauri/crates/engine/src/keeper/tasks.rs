@@ -105,7 +105,8 @@ impl Tasks {
         let backoff = Backoff::after(self.panicked.get(&task), error, self.now);
         self.panicked.insert(task, backoff).is_none().then(|| Notice {
             title: "Skerry broke down in its background work".into(),
-            body: "It keeps trying. Please report this, with skerry.log from Skerry's data folder.".into(),
+            body: "It keeps trying. Please report this, with logs/skerry.log from Skerry's data folder."
+                .into(),
         })
     }
 }

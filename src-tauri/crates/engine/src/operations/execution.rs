@@ -94,7 +94,7 @@ impl Execution<'_> {
         let provider = self.provider(record)?;
         let target = self.target(record);
         store.save_record(record)?;
-        let Err(mut error) = provider.perform(&target, changes, self.recorder).await else {
+        let Err(mut error) = self.perform(&*provider, &target, changes).await else {
             if previous.is_some()
                 && provider.managed().is_some()
                 && let Some(found) = self.inspect(record).await
@@ -114,6 +114,14 @@ impl Execution<'_> {
             store.save_record(&kept)?;
         }
         Err(error)
+    }
+
+    /// Calls the provider, and logs its failure at once, since one in the clean-up would take its place.
+    async fn perform(&self, provider: &dyn Provider, target: &Target, changes: &[Change]) -> Result<()> {
+        let outcome = provider.perform(target, changes, self.recorder).await;
+        outcome.inspect_err(
+            |error| tracing::info!(code = ?error.code, "the provider did not finish its changes"),
+        )
     }
 
     /// Takes over a cluster at a service. Whatever goes wrong, the cluster is not deleted, since it was the user's
@@ -201,7 +209,7 @@ impl Execution<'_> {
         let store = &self.operations.store;
         store.save_record(&Record { phase: Phase::Deleting, ..record.clone() })?;
         let provider = self.provider(record)?;
-        let outcome = provider.perform(&self.target(record), &[Change::Delete], self.recorder).await;
+        let outcome = self.perform(&*provider, &self.target(record), &[Change::Delete]).await;
         if outcome.is_ok()
             && record.phase == Phase::Provisioned
             && let Some(warning) = provider.managed().and_then(|managed| managed.remains())

@@ -1,7 +1,7 @@
 //! Picks up operations that were cut short.
 
 use jiff::Timestamp;
-use skerry_core::error::LogError;
+use skerry_core::error::{LogError, WithoutMessage};
 use skerry_core::lifecycle::approval::Approval;
 use skerry_core::lifecycle::operation::{OperationKind, OperationStatus};
 use skerry_core::lifecycle::state::Phase;
@@ -99,7 +99,8 @@ impl Operations {
                 _ => false,
             };
         let request = self.resume_request(&cluster.name).or_debug("choosing how to resume")?;
-        let plan = self.planner.plan(&request, &Endpoint::Current).await.or_debug("planning a resumption")?;
+        let planned = self.planner.plan(&request, &Endpoint::Current).await;
+        let plan = planned.without_message().or_debug("planning a resumption")?;
         let approved = self.store.approved_actions(operation).or_log("reading an approval")?;
         let is_allowed =
             |action: &Action| (allowance == Allowance::ApprovedChanges || is_over) && approved.covers(action);
@@ -124,14 +125,15 @@ impl Operations {
             else {
                 continue;
             };
-            let started = self.start(&request, &approval, Origin::Cli, &Endpoint::Current).await;
+            let started =
+                self.start(&request, &approval, Origin::Cli, &Endpoint::Current).await.without_message();
             let Some((_, running)) = started.or_log("starting to record a service's finished work") else {
                 continue;
             };
             has_changed = true;
             if let Some(running) = running {
                 // A failure shows on the cluster.
-                running.outcome().await.or_debug("recording a service's finished work");
+                running.outcome().await.without_message().or_debug("recording a service's finished work");
             }
         }
         has_changed

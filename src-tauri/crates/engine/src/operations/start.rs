@@ -212,7 +212,9 @@ impl Operations {
                 Execution { operations: &operations, job: &job, recorder: &recorder, endpoint: &endpoint };
             let outcome = execution.run().await;
             let outcome = operations.wind_up(&job, &approval, &recorder, outcome).await;
-            let recorded = recorder.end(&outcome);
+            let recorded = recorder
+                .end(&outcome)
+                .inspect_err(|error| tracing::warn!(%error, "the end of the operation could not be stored"));
             drop(lock);
             outcome.and(recorded)
         };

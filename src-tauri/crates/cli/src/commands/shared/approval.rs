@@ -1,7 +1,7 @@
 //! Shows a plan, gets the user's approval, carries the plan out, and reports what was done.
 
 use console::Style;
-use skerry_core::error::LogError;
+use skerry_core::error::{LogError, WithoutMessage};
 use skerry_core::plan::{Change, Plan};
 use skerry_core::text::counted;
 use skerry_core::{Code, Result};
@@ -43,7 +43,8 @@ pub async fn approve_and_execute(
     let outcome = execute_announcing(engine, request, &approval, show_unless_shown).await;
     // The user has to see what would be lost before they can allow it.
     if outcome.as_ref().is_err_and(|error| error.code == Code::NeedsApproval)
-        && let Some(plan) = engine.plan(request).await.or_log("planning again to show what needs approval")
+        && let Some(plan) =
+            engine.plan(request).await.without_message().or_log("planning again to show what needs approval")
     {
         show(&plan);
     }
