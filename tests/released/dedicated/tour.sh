@@ -6,6 +6,7 @@ pin() { skerry -o json "$@" >"printed/${CALL:-$*}" || [[ -n ${MAY_FAIL:-} ]]; }
 pin_failure() { if pin "$@"; then return 1; fi; }
 await() { for _ in {1..1200}; do "$@" >/dev/null && return; sleep 0.1; done; "$@"; }
 is_at_work() { skerry history demo --search running -o json | jq -e '.[0].steps | any(.startMs)'; }
+has_worker() { docker ps -q --filter label=skerry.dev/cluster=demo --filter label=io.x-k8s.kind.role=worker | grep .; }
 has_pending_change() { skerry follow staging -o json | jq -e .pending; }
 
 cat >spec.yaml <<YAML
@@ -74,7 +75,8 @@ await is_at_work
 pin cancel demo
 wait
 skerry scale demo web 1 --yes >&2 &
-await is_at_work
+# Before the worker has a container, the plan to resume would add a node instead of repairing one.
+await has_worker
 kill -KILL $!
 wait
 pin resume demo --yes
