@@ -182,3 +182,23 @@ fn nothing_moves_while_a_cluster_is_edited_and_an_old_plan_is_marked() {
     window.paste(&home.run("spec shop").ok().replace("16Gi", "32Gi"));
     window.see(&["memory: 32Gi", "Resize web"]);
 }
+
+#[test]
+fn a_rows_menu_stays_open_and_its_own_while_other_rows_come_and_go() {
+    let service = Simulator::<Gridscale>::start();
+    let home = service.regular();
+    home.run("create shop -c gridscale").ok();
+    let window = Window::open(&home);
+    window.point_and_click("[aria-label='More for shop']");
+    window.see(&["Disown…"]);
+
+    for name in ["above", "under"] {
+        let row = format!("document.querySelector('[data-cluster={name}]')");
+        home.run(&format!("create {name} -c gridscale")).ok();
+        window.await_that(&format!("{row} !== null"));
+        home.run(&format!("delete {name} --yes")).ok();
+        window.await_that(&format!("{row} === null"));
+    }
+    window.point_and_click("[role=menuitem].bad");
+    window.see(&["Delete shop?"]);
+}
