@@ -43,7 +43,7 @@
 <style>
   li {
     display: grid;
-    grid-template-columns: minmax(0, 270px) minmax(80px, 1fr) 64px;
+    grid-template-columns: minmax(0, clamp(270px, 55%, 400px)) minmax(80px, 1fr) 64px;
     align-items: center;
     gap: 12px;
     height: 23px;
