@@ -44,13 +44,26 @@ impl Window {
         self.strike("ctrl+a ctrl+v");
     }
 
-    /// Clicks the middle of the last match, once that is in sight and nothing covers it.
+    /// Moves to the middle of the last match, once that is in sight and nothing covers it. Returns that point.
     #[track_caller]
-    pub fn point_and_click(&self, selector: &str) {
+    fn point_at(&self, selector: &str, then: &str) -> (i32, i32) {
         let (x, y): (i32, i32) = eventually(selector, || {
             serde_json::from_value(self.measure(&format!("middleOf({selector:?})"))).ok()
         });
-        self.xdotool(&format!("mousemove --window $window {x} {y} click 1"));
+        self.xdotool(&format!("mousemove --window $window {x} {y} {then}"));
+        (x, y)
+    }
+
+    #[track_caller]
+    pub fn point_and_click(&self, selector: &str) {
+        self.point_at(selector, "click 1");
+    }
+
+    /// Holds the button down on the last match for as long as `meanwhile` takes.
+    #[track_caller]
+    pub fn click_slowly(&self, selector: &str, meanwhile: impl FnOnce((i32, i32))) {
+        meanwhile(self.point_at(selector, "mousedown 1"));
+        self.xdotool("mouseup 1");
     }
 
     /// Where the first match is, to see whether it has moved.

@@ -184,21 +184,22 @@ fn nothing_moves_while_a_cluster_is_edited_and_an_old_plan_is_marked() {
 }
 
 #[test]
-fn a_rows_menu_stays_open_and_its_own_while_other_rows_come_and_go() {
+fn a_menu_that_moves_beneath_the_pointer_runs_nothing_and_stays_open() {
     let service = Simulator::<Gridscale>::start();
     let home = service.regular();
-    home.run("create shop -c gridscale").ok();
+    home.script("skerry create above -c gridscale; skerry create shop -c gridscale");
     let window = Window::open(&home);
-    window.point_and_click("[aria-label='More for shop']");
-    window.see(&["Disown…"]);
 
-    for name in ["above", "under"] {
-        let row = format!("document.querySelector('[data-cluster={name}]')");
-        home.run(&format!("create {name} -c gridscale")).ok();
-        window.await_that(&format!("{row} !== null"));
-        home.run(&format!("delete {name} --yes")).ok();
-        window.await_that(&format!("{row} === null"));
-    }
+    // The menu opens as the button goes down, and moves up with its row.
+    window.click_slowly("[aria-label='More for shop']", |(x, y)| {
+        home.run("delete above --yes").ok();
+        window.await_that(&format!(
+            "!document.querySelector('[data-cluster=above]')
+             && document.elementFromPoint({x}, {y}).matches('[role=menuitem]')"
+        ));
+    });
+
     window.point_and_click("[role=menuitem].bad");
     window.see(&["Delete shop?"]);
+    assert_eq!(home.json("exports"), serde_json::json!([]));
 }

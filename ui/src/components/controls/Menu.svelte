@@ -13,6 +13,10 @@
   import { DropdownMenu } from "bits-ui";
 
   const { label, items, showsLabel = false }: { label: string; items: MenuItem[]; showsLabel?: boolean } = $props();
+
+  // The menu opens as the button goes down, and follows its row. If that moves during the click, the button comes up
+  // over an item that nobody chose, which bits-ui would run. So only a whole click on an item runs it.
+  const ignoreRelease = (event: PointerEvent): void => event.preventDefault();
 </script>
 
 <DropdownMenu.Root>
@@ -22,7 +26,7 @@
   <DropdownMenu.Portal>
     <DropdownMenu.Content class="card menu" align="end" sideOffset={4} collisionPadding={8} preventScroll={false}>
       {#each items as item (item.label)}
-        <DropdownMenu.Item class={{ bad: item.isDangerous }} onSelect={item.run}>{item.label}</DropdownMenu.Item>
+        <DropdownMenu.Item class={{ bad: item.isDangerous }} onSelect={item.run} onpointerup={ignoreRelease}>{item.label}</DropdownMenu.Item>
       {/each}
     </DropdownMenu.Content>
   </DropdownMenu.Portal>
