@@ -14,15 +14,21 @@ fn in_checkout(script: &str) -> String {
 fn may_use(user: &str, used: &str) -> bool {
     let allowed: &[&str] = match user.strip_prefix("skerry-").unwrap_or("app") {
         "app" => &["api", "cli", "engine", "log", "core"],
-        "cli" => &["serve", "engine", "log", "core"],
+        "cli" => &["serve", "engine", "operator", "log", "core"],
         "serve" => &["api", "engine", "log", "core"],
         "api" => &["engine", "log", "core"],
-        "engine" => return !["skerry", "skerry-api", "skerry-cli", "skerry-serve"].contains(&used),
+        "engine" => {
+            return !["skerry", "skerry-api", "skerry-cli", "skerry-serve", "skerry-operator"]
+                .contains(&used);
+        }
+        "operator" => {
+            &["pods", "gridscale", "aks", "cloud", "addons", "crds", "kubernetes", "log", "files", "core"]
+        }
         "core" => &[],
-        "files" => &["core"],
+        "crds" | "files" => &["core"],
         "cloud" | "kubeconfig" | "kubernetes" | "log" => &["files", "core"],
         "addons" | "node" => &["kubernetes", "files", "core"],
-        _ => &["cloud", "node", "kubernetes", "files", "core"],
+        _ => &["cloud", "crds", "node", "kubernetes", "files", "core"],
     };
     used.strip_prefix("skerry-").is_some_and(|used| allowed.contains(&used))
 }

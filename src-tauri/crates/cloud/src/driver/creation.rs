@@ -136,7 +136,11 @@ impl<S: ManagedService> Reconciler<'_, S> {
     async fn record_unanswered(&self, left: Option<Duration>, was_resent: bool) -> Result<()> {
         let unanswered_until = left.map(|left| now() + left.as_secs().cast_signed());
         let credentials_digest = self.driver.service.credentials_digest().await?;
-        Journal { handle: None, unanswered_until, was_resent, credentials_digest }.save(self.target)
+        Journal { handle: None, unanswered_until, was_resent, credentials_digest }.save(self.target)?;
+        match self.progress {
+            Some(progress) => progress.persist_files().await,
+            None => Ok(()),
+        }
     }
 
     /// Sends the create request, and repeats it only where that cannot make a second cluster unnoticed.

@@ -1,6 +1,6 @@
 //! A plan and its actions.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use specta::Type;
 
@@ -42,7 +42,7 @@ pub struct Action {
 }
 
 /// What becomes of one Kubernetes object.
-#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct ObjectDiff {
     /// The kind of the object.
@@ -62,7 +62,7 @@ pub struct ObjectDiff {
 }
 
 /// What an action does to a Kubernetes object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Type)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
     /// The object is created.
@@ -82,7 +82,7 @@ impl ObjectDiff {
 }
 
 /// What an action means for the workloads, from the mildest to the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Type)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Type)]
 #[serde(rename_all = "kebab-case")]
 pub enum Impact {
     /// Running pods stay.

@@ -1,12 +1,12 @@
 //! The changes that a provider is asked to make.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::workloads::ObjectRef;
 
 /// What a provider is asked to do.
-#[derive(Clone, Debug, PartialEq, Serialize, Type)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Change {
     /// Creates the cluster.

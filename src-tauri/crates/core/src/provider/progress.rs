@@ -105,6 +105,12 @@ pub trait Progress: Send + Sync {
 
     /// Resolves, with the reason, once the user cancels or the current step has used up `timeout`.
     fn interruption(&self, timeout: Duration) -> BoxFuture<'_, Error>;
+
+    /// Resolves once the cluster's files, as they are now, would outlive this process. It is awaited between writing
+    /// down an intent and acting on it, since the operator's disk goes with its pod.
+    fn persist_files(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(std::future::ready(Ok(())))
+    }
 }
 
 // Each of these boxes `work` at once. Nested by value, the steps of a long sequence would overflow a thread's stack.

@@ -139,6 +139,12 @@ pub trait Provider: Send + Sync {
     /// Whatever is cut short must show in the next inspection, so that the next plan finishes it.
     async fn perform(&self, target: &Target, changes: &[Change], progress: &dyn Progress) -> Result<()>;
 
+    /// Brings back the nodes that have ended without being asked to, where nothing else does. It needs no plan,
+    /// changes nothing while all is well, and does not wait for a boot.
+    async fn revive(&self, _: &Target) -> Result<()> {
+        Ok(())
+    }
+
     /// Hands the logs that could explain a failure to `progress`, and returns the most telling lines.
     async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String>;
 

@@ -1,0 +1,3 @@
+//! The provider for clusters that an operator runs.
+
+#![warn(missing_docs)]

@@ -1,0 +1,3 @@
+//! A kubeadm cluster whose nodes are pods of another cluster.
+
+#![warn(missing_docs)]
