@@ -8,6 +8,7 @@
 pub mod claim;
 pub mod cluster;
 pub mod conditions;
+pub mod definitions;
 pub mod document;
 pub mod names;
 pub mod plan;
