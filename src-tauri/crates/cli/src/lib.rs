@@ -19,7 +19,7 @@ use skerry_core::error::LogError;
 use skerry_core::text::printable;
 use skerry_core::{Code, Error};
 use skerry_engine::{Engine, Home};
-use skerry_log::Verbosity;
+use skerry_log::{FILTER_VARIABLE, Verbosity};
 
 use args::command::{Cli, Command};
 #[cfg(feature = "serve")]
@@ -61,7 +61,10 @@ pub async fn main() -> ExitCode {
 
 /// Sets up the log. A keeper also logs to the file in its home, since nobody reads a detached one's standard error.
 fn start_log(cli: &Cli) {
-    let verbosity = Verbosity::from_flag_count(cli.verbose);
+    // The operator's log is all that it prints.
+    let is_always_shown =
+        matches!(cli.command, Command::Operator(_)) && std::env::var_os(FILTER_VARIABLE).is_none();
+    let verbosity = Verbosity::from_flag_count(cli.verbose.max(is_always_shown.into()));
     let keeper_home = match &cli.command {
         // If there is no home, the command itself reports that.
         Command::Keeper { home, .. } => home.clone().or_else(|| Home::locate().ok()),

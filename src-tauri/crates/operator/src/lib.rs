@@ -4,6 +4,7 @@
 
 mod context;
 mod metrics;
+pub mod process;
 
 use std::sync::Arc;
 

@@ -9,6 +9,7 @@ use super::cluster::{
     StartStopArgs,
 };
 use super::host::{ConnectionCommand, DoctorArgs, RegistryCommand, TemplateCommand};
+use super::operator::OperatorArgs;
 use super::prune::PruneArgs;
 use super::ready_pools::{ClaimArgs, ReadyPoolCommand, RunArgs};
 use super::serve::ServeArgs;
@@ -259,6 +260,8 @@ pub enum Command {
         #[arg(long)]
         detach: bool,
     },
+    /// Run clusters, ready pools and claims for a team, inside a hub; the Helm chart starts this
+    Operator(OperatorArgs),
     /// Write the man pages into a folder
     #[command(hide = true)]
     Manual { folder: PathBuf },

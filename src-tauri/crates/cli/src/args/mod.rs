@@ -6,6 +6,7 @@ pub mod cluster;
 pub mod command;
 pub mod help;
 pub mod host;
+pub mod operator;
 mod pool_flag;
 pub mod prune;
 pub mod ready_pools;

@@ -4,6 +4,7 @@ mod cluster;
 mod connections;
 mod host;
 mod keeper;
+mod operator;
 mod prune;
 mod ready_pools;
 mod run;
@@ -140,6 +141,7 @@ pub async fn dispatch(
         }
         Command::Keeper { home, detach: true } => keeper::detach(home)?,
         Command::Keeper { home, detach: false } => keeper::run(home).await?,
+        Command::Operator(arguments) => operator::run(arguments).await?,
         Command::Manual { folder } => help::write_manual(&folder)?,
     }
     Ok(ExitCode::SUCCESS)
