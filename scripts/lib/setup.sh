@@ -114,6 +114,13 @@ need_program() {
   ln -sf "$tools/$1/bin/$1" "$tools/bin/$1"
 }
 
+# What tests/fake-hub runs. One package has both of Kubernetes' programs.
+need_control_plane() {
+  need_program etcd etcd
+  need_program kube-apiserver "kubernetes-server=$offline_version"
+  has kube-controller-manager || ln -s "$tools/kube-apiserver/bin/kube-controller-manager" "$tools/bin"
+}
+
 # need_kubectl IMAGE: takes it from a node image, so that its version fits.
 need_kubectl() {
   has kubectl && return

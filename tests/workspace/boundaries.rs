@@ -18,12 +18,20 @@ fn may_use(user: &str, used: &str) -> bool {
         "serve" => &["api", "engine", "log", "core"],
         "api" => &["engine", "log", "core"],
         "engine" => {
-            return !["skerry", "skerry-api", "skerry-cli", "skerry-serve", "skerry-operator"]
-                .contains(&used);
+            return ![
+                "skerry",
+                "skerry-api",
+                "skerry-cli",
+                "skerry-serve",
+                "skerry-operator",
+                "skerry-fake-hub",
+            ]
+            .contains(&used);
         }
         "operator" => {
             &["pods", "gridscale", "aks", "cloud", "addons", "crds", "kubernetes", "log", "files", "core"]
         }
+        "fake-hub" => &["operator", "crds", "log", "core"],
         "core" => &[],
         "crds" | "files" => &["core"],
         "cloud" | "kubeconfig" | "kubernetes" | "log" => &["files", "core"],
