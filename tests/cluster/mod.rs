@@ -1,4 +1,5 @@
 //! The real CLI with real Docker and Kubernetes.
 
 pub mod dedicated;
+mod hub;
 mod shared;

@@ -4,6 +4,7 @@ pub mod browser;
 pub mod bus;
 pub mod conformance;
 pub mod home;
+pub mod hub;
 pub mod input;
 pub mod keeper;
 pub mod project;
