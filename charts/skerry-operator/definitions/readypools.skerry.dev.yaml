@@ -78,6 +78,8 @@ spec:
                         - secret
                       - required:
                         - ingress
+                      - required:
+                        - inline
                       properties:
                         dependsOn:
                           description: Add-ons that must be healthy first.
@@ -126,11 +128,16 @@ spec:
                               minimum: 1.0
                               type: integer
                           type: object
+                        inline:
+                          description: "The manifests themselves: a text of YAML documents, or a list of objects or texts."
+                          items:
+                            x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-preserve-unknown-fields: true
                         kustomize:
                           description: A folder or a URL for `kustomize build`.
                           type: string
                         manifests:
-                          description: Files, folders and URLs.
+                          description: Files, folders and URLs, and on a hub configmap://NAME[/PATH].
                           items:
                             type: string
                           x-kubernetes-preserve-unknown-fields: true
@@ -190,6 +197,11 @@ spec:
                         description: Made if it is absent. Never changes.
                         type: string
                     type: object
+                  approval:
+                    description: "With manual, every plan waits for a person. Absent: a hub and auto-apply make harmless changes at once."
+                    enum:
+                    - manual
+                    type: string
                   connection:
                     description: "The Secret, in this namespace, with an account of gridscale or AKS. Absent, or docker: the nodes are pods."
                     type: string

@@ -9,8 +9,8 @@ export interface SortedProblems {
   missing: string[];
 }
 
-function hasContent({ kind, manifests, kustomize, chart, generate, compose }: AddonDraft): boolean {
-  const contentByKind: Record<string, string[]> = { kustomize: [kustomize], helm: [chart], secret: [...generate, ...compose] };
+function hasContent({ kind, manifests, inline, kustomize, chart, generate, compose }: AddonDraft): boolean {
+  const contentByKind: Record<string, string[]> = { inline: [inline], kustomize: [kustomize], helm: [chart], secret: [...generate, ...compose] };
   return (contentByKind[kind] ?? manifests).join("").trim() !== "";
 }
 

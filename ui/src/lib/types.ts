@@ -106,6 +106,8 @@ export type AddonDraft = {
 	namespace: string,
 	/**  The files, folders and URLs of the manifests. */
 	manifests: string[],
+	/**  The manifests themselves, as YAML. */
+	inline: string,
 	/**  The folder or URL for `kustomize build`. */
 	kustomize: string,
 	/**  The Helm chart. */
@@ -153,7 +155,7 @@ export type AddonState =
 export type AddonView = {
 	/**  The add-on's name in the spec. */
 	name: string,
-	/**  The kind of its content: `manifests`, `kustomize`, `helm` or `secret`. */
+	/**  The kind of its content, such as `manifests` or `helm`. */
 	kind: string,
 	/**  The names of the add-ons that have to be healthy before it is installed. */
 	dependsOn: string[],
@@ -206,6 +208,11 @@ export type Approval = {
 	/**  Whether to merge the cluster into the user's kubeconfig once it is ready, and make it the current context. */
 	switchContext: boolean,
 };
+
+/**  Who approves the changes that Skerry notices by itself, in a followed file or on a hub. */
+export type ApprovalMode = 
+/**  A person approves every plan. */
+"manual";
 
 /**  Whether changes to a followed file are applied without asking. */
 export type AutoApply = 
@@ -564,15 +571,17 @@ export type ConnectionDraft = {
 /**  What an add-on installs. */
 export type Content = 
 /**  It applies the manifests in these files, folders and URLs. */
-({ manifests: string[] }) & { helm?: never; ingress?: never; kustomize?: never; secret?: never } | 
+({ manifests: string[] }) & { helm?: never; ingress?: never; inline?: never; kustomize?: never; secret?: never } | 
 /**  It applies what `kustomize build` makes of this folder or URL. */
-({ kustomize: string }) & { helm?: never; ingress?: never; manifests?: never; secret?: never } | 
+({ kustomize: string }) & { helm?: never; ingress?: never; inline?: never; manifests?: never; secret?: never } | 
 /**  It installs a Helm chart. */
-({ helm: Chart }) & { ingress?: never; kustomize?: never; manifests?: never; secret?: never } | 
+({ helm: Chart }) & { ingress?: never; inline?: never; kustomize?: never; manifests?: never; secret?: never } | 
 /**  It creates a Secret with generated values. */
-({ secret: Secret }) & { helm?: never; ingress?: never; kustomize?: never; manifests?: never } | 
+({ secret: Secret }) & { helm?: never; ingress?: never; inline?: never; kustomize?: never; manifests?: never } | 
 /**  It runs an ingress controller. */
-({ ingress: Ingress }) & { helm?: never; kustomize?: never; manifests?: never; secret?: never };
+({ ingress: Ingress }) & { helm?: never; inline?: never; kustomize?: never; manifests?: never; secret?: never } | 
+/**  It applies the manifests in this text. */
+({ inline: string }) & { helm?: never; ingress?: never; kustomize?: never; manifests?: never; secret?: never };
 
 /**  One context of a kubeconfig. */
 export type Context = {
@@ -758,6 +767,8 @@ export type Draft = {
 	release: string,
 	/**  The cluster's lifetime, such as `2h`. */
 	ttl: string,
+	/**  The value of `approval`. */
+	approval: string,
 	/**  The node image, which a file states as `docker.image`. */
 	image: string,
 	/**  The value of `timeouts.create`. */
@@ -1778,6 +1789,8 @@ export type Spec = {
 	release: string | null,
 	/**  How long the cluster lives once it is ready. Without it, the cluster is kept. */
 	ttl: string | null,
+	/**  Who approves changes. Without it, what is harmless may be applied unasked. */
+	approval?: ApprovalMode | null,
 	/**  How long operations on the cluster may take. */
 	timeouts: Timeouts,
 	/**  The groups of identical workers. */

@@ -17,7 +17,8 @@
 
   let { addon = $bindable(), problems, isNew, onremove }: Props = $props();
 
-  const KINDS = { manifests: "Manifests", kustomize: "Kustomize", helm: "Helm chart", secret: "Generated secret", ingress: "Ingress controller" };
+  const KINDS = { manifests: "Manifests", inline: "Inline manifests", kustomize: "Kustomize", helm: "Helm chart", secret: "Generated secret", ingress: "Ingress controller" };
+  const INLINE_EXAMPLE = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop";
   const isInvalid = (key: string): boolean => problems.some(({ field }) => field.replace(/\[\d+\]$/, "").endsWith(`.${key}`));
 
   async function chooseFolder(key: "chart" | "kustomize"): Promise<void> {
@@ -59,6 +60,15 @@
     </Field>
     {#if addon.kind === "kustomize"}
       {@render folder("kustomize", "Folder or URL", "~/shop/overlays/dev")}
+    {:else if addon.kind === "inline"}
+      <LinesInput
+        name="addon-inline"
+        label="Manifests, with --- between them"
+        placeholder={INLINE_EXAMPLE}
+        areDocuments
+        bind:entries={() => [addon.inline], (entries) => (addon.inline = entries.join("\n---\n"))}
+        isInvalid={isInvalid("inline")}
+      />
     {:else if addon.kind === "helm"}
       {@render folder("chart", "Chart", "~/shop/chart, a name in the repository, or oci://…")}
       {@render text("repo", "Repository", "https://…")}

@@ -37,7 +37,7 @@
   function addOwn(): void {
     const chartFields = { chart: "", repo: "", version: "", release: "", valuesFiles: [], values: "" };
     const secretFields = { secretName: "", generate: [], compose: [] };
-    addons.push({ name: "", kind: "manifests", dependsOn: [], once: "", timeout: "", namespace: "", manifests: [], kustomize: "", ...chartFields, ...secretFields, image: "", port: "" });
+    addons.push({ name: "", kind: "manifests", dependsOn: [], once: "", timeout: "", namespace: "", manifests: [], inline: "", kustomize: "", ...chartFields, ...secretFields, image: "", port: "" });
     addedByHand = [...addedByHand, ...addons.slice(-1)];
   }
 

@@ -108,6 +108,12 @@
         isInvalid={problems.some((problem) => problem.field.endsWith(`.${field}`))}
       />
     {/each}
+    <Field label="Approval">
+      <select name="approval" bind:value={() => draft.approval.toLowerCase(), (chosen) => (draft.approval = chosen)}>
+        <option value="">Harmless changes may be automatic</option>
+        <option value="manual">Every change waits for a person</option>
+      </select>
+    </Field>
     {#if hasLabels}
       <Field label="Cluster labels">
         <input

@@ -40,7 +40,7 @@ pub enum AddonState {
 pub struct AddonView {
     /// The add-on's name in the spec.
     pub name: String,
-    /// The kind of its content: `manifests`, `kustomize`, `helm` or `secret`.
+    /// The kind of its content, such as `manifests` or `helm`.
     pub kind: &'static str,
     /// The names of the add-ons that have to be healthy before it is installed.
     pub depends_on: Vec<String>,

@@ -66,6 +66,7 @@ impl Installer<'_> {
                 entry.is_complete = result.is_ok();
                 entry.failure = result.clone().err();
             })?;
+            self.progress.persist_files().await?;
         }
         result
     }
@@ -159,6 +160,7 @@ impl Installer<'_> {
         let planned: Vec<_> =
             installation.objects.iter().map(ObjectKey::of).filter(|key| !key.is(CRD)).collect();
         self.track(addon, &planned, Creator::Other)?;
+        self.progress.persist_files().await?;
 
         writes::delete_for_replacement(self.api, &installation.replaced).await?;
         history::clear_pending(self.api, name, namespace).await?;
@@ -228,6 +230,7 @@ impl Installer<'_> {
             }
             self.track(&addon.name, &new, Creator::Addon)?;
             self.track(&addon.name, &present, Creator::Other)?;
+            self.progress.persist_files().await?;
             writes::store_all(self.api, batch, &live, manager).await?;
             let definitions: Vec<_> = batch.iter().map(ObjectKey::of).filter(|key| key.is(CRD)).collect();
             self.await_health(&addon.name, &definitions).await?;

@@ -55,6 +55,7 @@ impl<'a> Installer<'a> {
         });
         let secrets =
             generating.await.map_err(|error| Error::new(Code::Interrupted, error.to_string()))??;
+        progress.persist_files().await?;
         let inventory = Inventory::load(files)?;
         Ok(Self {
             addons,

@@ -56,6 +56,7 @@ async fn remove_all(installer: &Installer<'_>, removals: &[Removal]) -> Result<(
                 .remedy("Look for finalizers that hold them, and apply again."))
         })?;
         installer.remove_entry(name)?;
+        installer.progress.persist_files().await?;
     }
     installer.progress.advance(&listed(removals.iter().map(|removal| &removal.name)), None);
     Ok(())

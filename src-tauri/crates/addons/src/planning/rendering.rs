@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use futures::{FutureExt, StreamExt, stream};
 use serde_json::{Value, json};
 use skerry_core::error::ValueError;
-use skerry_core::spec::addon::{Addon, Chart, Content};
+use skerry_core::spec::addon::{Addon, Chart, ConfigMapPath, Content};
 use skerry_core::spec::addon_field;
-use skerry_core::{Error, Result};
+use skerry_core::{Error, Problem, Result};
 use skerry_kubernetes::object::ObjectKey;
 use skerry_kubernetes::{ApiError, ApiResult, PARALLEL_REQUESTS};
 
@@ -59,10 +59,26 @@ pub struct Rendered {
     pub warning: Option<String>,
 }
 
+/// Fails if an add-on names a ConfigMap. On a hub, those have been turned into paths by now.
+fn refuse_config_maps(addons: &[Addon]) -> Result<()> {
+    let mut problems = Vec::new();
+    for (index, addon) in addons.iter().enumerate() {
+        for location in addon.locations().iter().filter(|location| ConfigMapPath::is_meant(&location.text)) {
+            problems.push(Problem::new(
+                format!("{}.{}", addon_field(index), location.field),
+                "Only a cluster on a hub can read a ConfigMap.",
+                "Name a file, a folder or a URL, or write the manifests under inline.",
+            ));
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(Error::invalid(problems)) }
+}
+
 impl Planner<'_> {
     /// Renders the spec's add-ons, a few at a time, and returns them in the spec's order. A skipped one is empty.
     pub async fn render_all(&self, skips: impl Fn(&Addon) -> bool) -> Result<Vec<Rendered>> {
         let addons = &self.context.spec.addons;
+        refuse_config_maps(addons)?;
         let renders = addons.iter().map(|addon| {
             let is_skipped = skips(addon);
             async move { if is_skipped { Ok(Rendered::default()) } else { self.render(addon).await } }.boxed()
@@ -89,6 +105,7 @@ impl Planner<'_> {
         let mut objects = match &addon.content {
             Content::Helm(chart) => return self.render_chart(addon, chart).await,
             Content::Manifests(locations) => load::manifests(locations).await?,
+            Content::Inline(text) => load::inline(text)?,
             Content::Kustomize(location) => load::kustomization(location).await?,
             Content::Secret(secret) => vec![self.secrets.object(&self.context.spec.addons, addon, secret)],
             Content::Ingress(settings) => {

@@ -60,6 +60,16 @@ pub async fn manifests(locations: &[String]) -> Result<Vec<Value>, ValueError> {
     Ok(objects)
 }
 
+/// Returns the objects in a text of the spec itself.
+pub fn inline(text: &str) -> Result<Vec<Value>, ValueError> {
+    let origin = "the inline text";
+    let objects = manifest::objects(manifest::documents(text, origin)?, origin)?;
+    if objects.len() > MAX_OBJECTS {
+        return Err(ValueError::new(format!("The add-on has more than {MAX_OBJECTS} objects."), "Split it."));
+    }
+    Ok(objects)
+}
+
 /// Returns the objects that kustomize builds from a folder or a URL.
 pub async fn kustomization(location: &str) -> Result<Vec<Value>, ValueError> {
     let mut command = program::command("kustomize")?;

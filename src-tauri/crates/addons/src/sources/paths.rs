@@ -104,7 +104,7 @@ fn paths_of(addon: &Addon) -> BTreeSet<PathBuf> {
             add_kustomization(folder.into(), &mut found);
             return found;
         }
-        Content::Kustomize(_) | Content::Secret(_) | Content::Ingress(_) => Vec::new(),
+        Content::Kustomize(_) | Content::Secret(_) | Content::Ingress(_) | Content::Inline(_) => Vec::new(),
     };
     locations.into_iter().filter(|location| !is_url(location)).map(PathBuf::from).collect()
 }

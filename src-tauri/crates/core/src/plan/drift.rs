@@ -51,6 +51,10 @@ pub fn reason_to_ask(plan: &Plan, old: &Spec, new: &Spec) -> Option<&'static str
     if plan.loses_data() {
         return Some("it loses data");
     }
+    // The old spec counts too, or one edit could turn the rule off and slip a change through.
+    if old.has_manual_approval() || new.has_manual_approval() {
+        return Some("the spec asks for manual approval");
+    }
     if is_billed && plan.actions.iter().any(may_cost) {
         return Some("it may be billed");
     }
@@ -213,7 +217,7 @@ pub fn accepted(spec: &Spec, found: &Inspection, host: NodeSize) -> Spec {
 mod tests {
     use super::*;
     use crate::plan::action::Impact;
-    use crate::spec::model::{Cluster, NodePool};
+    use crate::spec::model::{ApprovalMode, Cluster, NodePool};
 
     const SETUP: Option<&str> = Some("it changes how the nodes are set up");
 
@@ -251,6 +255,18 @@ mod tests {
             spec.docker.image = None;
         };
         assert_eq!(reason(adding, edit), None);
+    }
+
+    #[test]
+    fn manual_approval_holds_up_every_plan_and_its_own_removal() {
+        let plan =
+            Plan::new(&Cluster::default(), &(), vec![Action::new("", Impact::InPlace, Change::Record)]);
+        let usual = Spec::default();
+        let manual = Spec { approval: Some(ApprovalMode::Manual), ..Spec::default() };
+        assert_eq!(reason_to_ask(&plan, &usual, &usual), None);
+        for (old, new) in [(&manual, &manual), (&manual, &usual), (&usual, &manual)] {
+            assert_eq!(reason_to_ask(&plan, old, new), Some("the spec asks for manual approval"));
+        }
     }
 
     #[test]

@@ -91,6 +91,9 @@ impl PlanInput<'_> {
             details.extend(label_differences(&self.recorded.labels, &self.wanted.labels));
         }
         details.extend(lifetime_change(old.ttl, new.ttl, "this change"));
+        if old.approval != new.approval {
+            details.push(format!("{} approval: manual", if new.has_manual_approval() { '+' } else { '-' }));
+        }
         if old.timeouts != new.timeouts {
             details.push("~ timeouts".into());
         }

@@ -29,7 +29,7 @@ pub mod yaml;
 
 pub use self::fields::{Field, PoolField, addon_field, pool_field};
 pub use self::model::{
-    AksOptions, AksPoolOptions, Cluster, DEFAULT_CONNECTION, GridscaleOptions, NodePool, PoolMode, Spec,
-    Timeouts,
+    AksOptions, AksPoolOptions, ApprovalMode, Cluster, DEFAULT_CONNECTION, GridscaleOptions, NodePool,
+    PoolMode, Spec, Timeouts,
 };
 pub use self::ready_pool::{MAX_READY_POOL_SIZE, ReadyPool};

@@ -35,6 +35,9 @@ pub struct Spec {
     pub release: Option<Release>,
     /// How long the cluster lives once it is ready. Without it, the cluster is kept.
     pub ttl: Option<Seconds>,
+    /// Who approves changes. Without it, what is harmless may be applied unasked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<ApprovalMode>,
     /// How long operations on the cluster may take.
     pub timeouts: Timeouts,
     /// The groups of identical workers.
@@ -50,6 +53,16 @@ pub struct Spec {
     /// What is installed into the cluster once it runs.
     #[serde(default)]
     pub addons: Vec<Addon>,
+}
+
+choice! {
+    /// Who approves the changes that Skerry notices by itself, in a followed file or on a hub.
+    #[derive(Serialize, Deserialize, Type)]
+    #[serde(rename_all = "lowercase")]
+    pub enum ApprovalMode {
+        /// A person approves every plan.
+        Manual = "manual",
+    }
 }
 
 /// How long operations may take. The provider has a default for each.
@@ -178,6 +191,11 @@ impl Spec {
     /// Returns the name of the connection that the cluster runs on.
     pub fn connection(&self) -> &str {
         self.connection.as_deref().unwrap_or(DEFAULT_CONNECTION)
+    }
+
+    /// Returns whether every plan waits for a person.
+    pub fn has_manual_approval(&self) -> bool {
+        self.approval == Some(ApprovalMode::Manual)
     }
 
     /// Returns the pool with this name.

@@ -160,6 +160,7 @@ pub fn spec_after_failure(old: &Spec, new: &Spec, found: &Inspection) -> Spec {
             connection: old.connection.clone(),
             timeouts: old.timeouts.clone(),
             ttl: old.ttl,
+            approval: old.approval,
             addons: old.addons.clone(),
             ..status.spec.clone()
         };

@@ -43,6 +43,8 @@ pub enum Content {
     Secret(Secret),
     /// It runs an ingress controller.
     Ingress(Ingress),
+    /// It applies the manifests in this text.
+    Inline(String),
 }
 
 /// A Helm chart, with the values that it is installed with.
@@ -134,6 +136,8 @@ choice! {
         Secret = "secret",
         /// It runs an ingress controller.
         Ingress = "ingress",
+        /// It applies manifests that stand in the spec itself.
+        Inline = "inline",
     }
 }
 
@@ -146,6 +150,7 @@ impl Content {
             Self::Helm(_) => AddonKind::Helm,
             Self::Secret(_) => AddonKind::Secret,
             Self::Ingress(_) => AddonKind::Ingress,
+            Self::Inline(_) => AddonKind::Inline,
         }
     }
 }

@@ -6,7 +6,7 @@ use super::sections::{
     Document, GridscaleSection, HelmSection, IngressSection, MetadataSection, PoolSection, ReadyPoolSection,
     SecretSection, SpecSection, TimeoutsSection,
 };
-use super::shapes::{NamedList, Stated};
+use super::shapes::{Manifests, NamedList, Stated};
 use crate::error::Problem;
 use crate::spec::addon::{AddonKind, Ingress};
 use crate::spec::draft::{AddonDraft, DockerDraft, Draft, NodeDraft, PoolDraft, ReadyPoolDraft};
@@ -18,6 +18,7 @@ impl From<Draft> for Document {
             connection: draft.connection.into(),
             release: draft.release.into(),
             ttl: draft.ttl.into(),
+            approval: draft.approval.into(),
             timeouts: TimeoutsSection {
                 create: draft.create_timeout.into(),
                 update: draft.update_timeout.into(),
@@ -45,7 +46,11 @@ impl From<Draft> for Document {
         Self {
             api_version: API_VERSION.to_owned().into(),
             kind: kind.to_string().into(),
-            metadata: MetadataSection { name: draft.name.into(), labels: draft.labels.into() },
+            metadata: MetadataSection {
+                name: draft.name.into(),
+                labels: draft.labels.into(),
+                ..MetadataSection::default()
+            },
             spec: body,
         }
     }
@@ -72,6 +77,7 @@ impl Document {
             connection: spec.connection.0,
             release: spec.release.0,
             ttl: spec.ttl.0,
+            approval: spec.approval.0,
             create_timeout: spec.timeouts.create.0,
             update_timeout: spec.timeouts.update.0,
             delete_timeout: spec.timeouts.delete.0,
@@ -229,6 +235,7 @@ impl From<AddonDraft> for AddonSection {
             AddonKind::Manifests => {
                 Self { manifests: Stated(Some(addon.manifests.into())), namespace, ..common }
             }
+            AddonKind::Inline => Self { inline: Stated(Some(Manifests(addon.inline))), namespace, ..common },
             AddonKind::Kustomize => {
                 Self { kustomize: Stated(Some(addon.kustomize.into())), namespace, ..common }
             }
@@ -267,6 +274,7 @@ impl AddonSection {
     fn has_content(&self, kind: AddonKind) -> bool {
         match kind {
             AddonKind::Manifests => self.manifests.0.is_some(),
+            AddonKind::Inline => self.inline.0.is_some(),
             AddonKind::Kustomize => self.kustomize.0.is_some(),
             AddonKind::Helm => self.helm.0.is_some(),
             AddonKind::Secret => self.secret.0.is_some(),
@@ -309,6 +317,7 @@ impl AddonSection {
             timeout: self.timeout.0,
             namespace: namespace.unwrap_or_default(),
             manifests: self.manifests.0.unwrap_or_default().0,
+            inline: self.inline.0.unwrap_or_default().0,
             kustomize: self.kustomize.0.unwrap_or_default().0,
             chart: helm.chart.0,
             repo: helm.repo.0,

@@ -25,7 +25,7 @@ impl Document {
     /// Reads all that can be read of a file of this kind. `walker` gets the lines, and each problem of structure.
     pub fn read(root: &Node, kind: DocumentKind, walker: &mut Walker) -> Self {
         walker.lines.insert(String::new(), root.line);
-        let mut reader = Reader { walker, kind, explain_unknown_key: hints::unknown_key };
+        let mut reader = Reader { walker, root, kind, explain_unknown_key: hints::unknown_key };
         reader.section(Cursor::root(root))
     }
 

@@ -10,7 +10,7 @@ use crate::spec::docker::patch::Patch;
 use crate::spec::docker::port::Port;
 use crate::spec::docker::subnet::Subnet;
 use crate::spec::docker::{BootstrapMode, Cni, KubeProxyMode};
-use crate::spec::model::PoolMode;
+use crate::spec::model::{ApprovalMode, PoolMode};
 use crate::spec::values::choice::choice;
 use crate::spec::values::names::MAX_CLUSTER_NAME_LENGTH;
 use crate::spec::values::{ByteSize, Cores, Release, Seconds, Taint, TaintEffect};
@@ -109,6 +109,7 @@ scalar_types! {
     Generator => {"type": "string", "pattern": "^(password|rsa|ssh|tls( .*)?)$"};
 
     DocumentKind => {"enum": DocumentKind::NAMES};
+    ApprovalMode => {"enum": ApprovalMode::NAMES};
     Cni => {"enum": Cni::NAMES};
     KubeProxyMode => {"enum": KubeProxyMode::NAMES};
     BootstrapMode => {"enum": BootstrapMode::NAMES};

@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use super::scalars::DocumentKind;
 use crate::error::Problem;
+use crate::spec::yaml::Node;
 use crate::spec::yaml::walker::{Cursor, Mapping, Walker};
 
 /// A way in which a field can be written in a file.
@@ -74,6 +75,8 @@ impl SectionInfo {
 /// The state of reading one document.
 pub struct Reader<'a> {
     pub walker: &'a mut Walker,
+    /// The whole document.
+    pub root: &'a Node,
     /// The kind of the document, which decides what its `spec` holds.
     pub kind: DocumentKind,
     /// Words the problem with a key, on its line, that a section does not have.

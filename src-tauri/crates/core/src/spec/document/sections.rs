@@ -9,7 +9,9 @@ use super::scalars::{
     Name, RegistryPort, Setting,
 };
 use super::section::{Reader, Section, Shape, key_of, section};
-use super::shapes::{Blocks, FreeForm, Header, List, Named, NamedList, OneOrMore, Pairs, Scalar, Stated};
+use super::shapes::{
+    Blocks, FreeForm, Header, List, Manifests, Named, NamedList, OneOrMore, Pairs, Scalar, Stated,
+};
 use crate::spec::addon::recipe::{Generator, SecretTemplate};
 use crate::spec::addon::{AddonKind, Ingress, MAX_ADDONS, Values};
 use crate::spec::docker::mount::Mount;
@@ -17,7 +19,7 @@ use crate::spec::docker::patch::Patch;
 use crate::spec::docker::port::{LOOPBACK, Port};
 use crate::spec::docker::subnet::Subnet;
 use crate::spec::docker::{BootstrapMode, Cni, KubeProxyMode, MAX_ENTRIES};
-use crate::spec::model::{DEFAULT_CONNECTION, PoolMode};
+use crate::spec::model::{ApprovalMode, DEFAULT_CONNECTION, PoolMode};
 use crate::spec::ready_pool::{MAX_READY_POOL_MEMBERS, MAX_READY_POOL_SIZE};
 use crate::spec::values::names::{MAX_ADDON_NAME_LENGTH, MAX_POOL_NAME_LENGTH};
 use crate::spec::values::{ByteSize, Cores, Release, Seconds, Taint};
@@ -102,6 +104,10 @@ section! {
         pub name: Scalar<Name>,
         /// Your own labels for the cluster.
         pub labels: Pairs<LabelValue>,
+        /// For kubectl. Skerry ignores it.
+        pub namespace: Scalar<String>,
+        /// For kubectl. Skerry ignores them.
+        pub annotations: Pairs<LabelValue>,
     }
 }
 
@@ -129,6 +135,8 @@ section! {
         pub release: Scalar<Release>,
         /// Deleted this long after it is ready, or claimed. Absent: kept.
         pub ttl: Scalar<Seconds>,
+        /// With manual, every plan waits for a person. Absent: a hub and auto-apply make harmless changes at once.
+        pub approval: Scalar<ApprovalMode>,
         pub timeouts: TimeoutsSection,
         /// Named groups of identical workers. Absent: one node that runs everything, or on a managed service one pool of one.
         pub node_pools: NamedList<PoolSection>,
@@ -345,8 +353,10 @@ section! {
         pub timeout: Scalar<Seconds>,
         /// For objects that state none.
         pub namespace: Stated<Scalar<String>>,
-        /// Files, folders and URLs.
+        /// Files, folders and URLs, and on a hub configmap://NAME[/PATH].
         pub manifests: Stated<OneOrMore<String>>,
+        /// The manifests themselves: a text of YAML documents, or a list of objects or texts.
+        pub inline: Stated<Manifests>,
         /// A folder or a URL for `kustomize build`.
         pub kustomize: Stated<Scalar<String>>,
         pub helm: Stated<HelmSection>,
@@ -354,7 +364,8 @@ section! {
         pub ingress: Stated<IngressSection>,
     }
     const WRITE_ORDER = [
-        "name", "manifests", "kustomize", "helm", "secret", "ingress", "namespace", "dependsOn", "once", "timeout"
+        "name", "manifests", "kustomize", "helm", "secret", "ingress", "namespace", "dependsOn", "once", "timeout",
+        "inline"
     ];
 }
 

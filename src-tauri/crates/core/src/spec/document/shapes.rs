@@ -7,6 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::scalars::ScalarType;
 use super::section::{Reader, Section, Shape};
+use crate::spec::yaml::json::KubectlTypes;
 use crate::spec::yaml::walker::Cursor;
 use crate::spec::yaml::{self, Value, emitter};
 
@@ -173,6 +174,47 @@ impl<T> Shape for FreeForm<T> {
 }
 
 inline_schema!(FreeForm, |_| json_schema!({"type": ["object", "string", "null"]}));
+
+/// Manifests, as a text or as a list of objects and texts. They are kept as one text of YAML documents.
+#[derive(Default)]
+pub struct Manifests(pub String);
+
+impl Shape for Manifests {
+    fn read(reader: &mut Reader, cursor: Cursor) -> Self {
+        let is_list = cursor.node.is_some_and(|node| matches!(*node.value, Value::List(_)));
+        let entries = if is_list { reader.walker.list(cursor) } else { vec![cursor] };
+        let types = KubectlTypes::of(reader.root);
+        let mut text = String::new();
+        for entry in entries {
+            if !text.is_empty() {
+                text += if text.ends_with('\n') { "---\n" } else { "\n---\n" };
+            }
+            text += &match entry.node {
+                Some(node) if matches!(*node.value, Value::Map(_)) => yaml::write(&types.convert(node)),
+                _ => reader.walker.text(entry),
+            };
+        }
+        Self(text)
+    }
+
+    fn write(&self, key: &str) -> Vec<String> {
+        emitter::verbatim(key, &self.0)
+    }
+}
+
+impl JsonSchema for Manifests {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Manifests".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["string", "array", "object"], "items": {"type": ["object", "string"]}})
+    }
+}
 
 /// A section that is an entry of a list, and starts with its name.
 pub trait Named: Section {

@@ -8,7 +8,8 @@ use specta::Type;
 use super::reader::{any_text, optional_text, pair_texts};
 use crate::error::ValueError;
 use crate::spec::addon::{
-    Addon, AddonKind, Chart, Content, Ingress, MAX_ADDONS, Secret, Values, graph, is_local_chart, is_url,
+    Addon, AddonKind, Chart, ConfigMapPath, Content, Ingress, MAX_ADDONS, MAX_INLINE_BYTES, Secret, Values,
+    graph, is_local_chart, is_url,
 };
 use crate::spec::docker::mount::require_absolute;
 use crate::spec::docker::port::parse_number;
@@ -37,6 +38,8 @@ pub struct AddonDraft {
     pub namespace: String,
     /// The files, folders and URLs of the manifests.
     pub manifests: Vec<String>,
+    /// The manifests themselves, as YAML.
+    pub inline: String,
     /// The folder or URL for `kustomize build`.
     pub kustomize: String,
     /// The Helm chart.
@@ -76,6 +79,7 @@ impl From<&Addon> for AddonDraft {
         };
         match addon.content.clone() {
             Content::Manifests(manifests) => Self { manifests, ..common },
+            Content::Inline(inline) => Self { inline, ..common },
             Content::Kustomize(kustomize) => Self { kustomize, ..common },
             Content::Helm(Chart { chart, repo, version, release, values_files, values }) => Self {
                 chart,
@@ -111,6 +115,7 @@ pub(super) fn read_addons(drafts: &[AddonDraft], checker: &mut Checker) -> Vec<A
     let addons: Vec<_> =
         drafts.iter().enumerate().map(|(index, draft)| draft.read(&addon_field(index), checker)).collect();
     check_relations(&addons, checker);
+    check_inline_size(&addons, checker);
     if checker.problems.len() > earlier_problems { Vec::new() } else { addons }
 }
 
@@ -129,7 +134,7 @@ impl AddonDraft {
             checker.refuse(
                 path,
                 format!("The add-on {} has nothing to install.", quoted(&self.name)),
-                "Give it manifests, kustomize, helm with a chart, or secret with what to generate.",
+                "Give it manifests, inline, kustomize, helm with a chart, or secret with what to generate.",
             );
         }
         Addon {
@@ -146,6 +151,7 @@ impl AddonDraft {
         let are_blank = |texts: &[String]| texts.iter().all(|text| stated(text).is_none());
         match self.kind() {
             AddonKind::Manifests => are_blank(&self.manifests),
+            AddonKind::Inline => stated(&self.inline).is_none(),
             AddonKind::Kustomize => stated(&self.kustomize).is_none(),
             AddonKind::Helm => stated(&self.chart).is_none(),
             AddonKind::Secret => are_blank(&self.generate) && are_blank(&self.compose),
@@ -156,6 +162,7 @@ impl AddonDraft {
     fn read_content(&self, path: &str, checker: &mut Checker) -> Content {
         match self.kind() {
             AddonKind::Manifests => Content::Manifests(checker.list(path, &self.manifests, parse_location)),
+            AddonKind::Inline => Content::Inline(as_file(&self.inline)),
             AddonKind::Kustomize => Content::Kustomize(
                 checker.optional(path, &self.kustomize, parse_location).unwrap_or_default(),
             ),
@@ -170,7 +177,7 @@ impl AddonDraft {
         let parse_chart = |text: &str| parse_chart(text, stated(&self.repo));
         Chart {
             chart: checker.optional(&field("chart"), &self.chart, parse_chart).unwrap_or_default(),
-            repo: checker.optional(&field("repo"), &self.repo, parse_url),
+            repo: checker.optional(&field("repo"), &self.repo, parse_repo),
             version: optional_text(&self.version),
             release: checker.optional(&field("release"), &self.release, name_of("release")),
             values_files: checker.list(&field("valuesFiles"), &self.values_files, parse_location),
@@ -232,8 +239,27 @@ fn parse_url(text: &str) -> Result<String, ValueError> {
     }
 }
 
-/// Reads a URL or an absolute path.
+fn parse_repo(text: &str) -> Result<String, ValueError> {
+    if ConfigMapPath::is_meant(text) {
+        return Err(ValueError::new(
+            "A ConfigMap is no chart repository.",
+            "Name it under chart, and leave repo out.",
+        ));
+    }
+    parse_url(text)
+}
+
+/// Gives a text the line ends of a file, so that it means the same from a form, a file and a resource.
+fn as_file(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if text.ends_with('\n') { text } else { text + "\n" }
+}
+
+/// Reads a URL, a place in a ConfigMap or an absolute path.
 fn parse_location(text: &str) -> Result<String, ValueError> {
+    if let Some(path) = ConfigMapPath::parse(text) {
+        return Ok(path?.to_string());
+    }
     if is_url(text) {
         return parse_url(text);
     }
@@ -244,6 +270,9 @@ fn parse_location(text: &str) -> Result<String, ValueError> {
 }
 
 fn parse_chart(text: &str, repo: Option<&str>) -> Result<String, ValueError> {
+    if ConfigMapPath::is_meant(text) && repo.is_some() {
+        return Err(ValueError::new("A chart in a ConfigMap comes from no repository.", "Leave repo out."));
+    }
     if !is_url(text) && !is_local_chart(text, repo) {
         return Ok(text.into());
     }
@@ -277,6 +306,22 @@ fn parse_key(text: &str) -> Result<String, ValueError> {
         )
     };
     is_valid.then(|| text.into()).ok_or_else(refusal)
+}
+
+/// Refuses the add-on with which the inline manifests pass their limit.
+fn check_inline_size(addons: &[Addon], checker: &mut Checker) {
+    let mut bytes = 0;
+    for (index, addon) in addons.iter().enumerate() {
+        let Content::Inline(text) = &addon.content else { continue };
+        bytes += text.len();
+        if bytes > MAX_INLINE_BYTES {
+            return checker.refuse(
+                &format!("{}.inline", addon_field(index)),
+                format!("A spec can hold {} KiB of inline manifests in all.", MAX_INLINE_BYTES >> 10),
+                "Move some into files, a URL or a ConfigMap, and name those under manifests.",
+            );
+        }
+    }
 }
 
 /// Checks what concerns several add-ons: their names, releases, dependencies and references.

@@ -6,13 +6,15 @@ use specta::Type;
 use super::addon::{AddonDraft, read_addons};
 use super::docker::{DockerDraft, NodeDraft};
 use super::reader::optional_text;
-use crate::error::Problem;
+use crate::error::{Problem, ValueError};
 use crate::spec::fields::pool_field;
-use crate::spec::model::{AksOptions, AksPoolOptions, Cluster, GridscaleOptions, NodePool, Spec, Timeouts};
+use crate::spec::model::{
+    AksOptions, AksPoolOptions, ApprovalMode, Cluster, GridscaleOptions, NodePool, Spec, Timeouts,
+};
 use crate::spec::rules::Checker;
 use crate::spec::values::names::check_cluster_name;
 use crate::spec::values::{Taint, label_texts, parse_count, parse_switch};
-use crate::text::{stated, written};
+use crate::text::{quoted, stated, written};
 
 /// A cluster or a ready pool as it was typed. An empty text stands for a field that was left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
@@ -28,6 +30,8 @@ pub struct Draft {
     pub release: String,
     /// The cluster's lifetime, such as `2h`.
     pub ttl: String,
+    /// The value of `approval`.
+    pub approval: String,
     /// The node image, which a file states as `docker.image`.
     pub image: String,
     /// The value of `timeouts.create`.
@@ -113,6 +117,7 @@ impl Draft {
             connection: optional_text(&self.connection),
             release: checker.optional("spec.release", &self.release, str::parse),
             ttl: checker.optional("spec.ttl", &self.ttl, str::parse),
+            approval: checker.optional("spec.approval", &self.approval, parse_approval),
             timeouts: Timeouts {
                 create: checker.optional("spec.timeouts.create", &self.create_timeout, str::parse),
                 update: checker.optional("spec.timeouts.update", &self.update_timeout, str::parse),
@@ -139,6 +144,15 @@ impl Draft {
         checker.conflicts(&spec);
         (Cluster { name: name.into(), labels, spec }, checker.problems)
     }
+}
+
+fn parse_approval(text: &str) -> Result<ApprovalMode, ValueError> {
+    ApprovalMode::from_name_ignoring_case(text).ok_or_else(|| {
+        ValueError::new(
+            format!("approval cannot be {}.", quoted(text)),
+            "Write manual, or leave it out to let harmless changes be applied unasked.",
+        )
+    })
 }
 
 impl PoolDraft {
@@ -200,6 +214,7 @@ impl From<&Cluster> for Draft {
             connection: written(&spec.connection),
             release: written(&spec.release),
             ttl: written(&spec.ttl),
+            approval: written(&spec.approval),
             stock: None,
             addons: spec.addons.iter().map(AddonDraft::from).collect(),
             image: written(&spec.docker.image),

@@ -1,6 +1,8 @@
 //! Reads and writes spec files, and imports configs for kind.
 
 pub mod encoding;
+#[cfg(test)]
+mod inline_tests;
 mod kind_import;
 #[cfg(test)]
 mod kind_import_tests;

@@ -29,6 +29,24 @@ pub fn blocks(key: &str, texts: &[String]) -> Vec<String> {
     section(key, stated(texts).flat_map(block).collect())
 }
 
+/// Writes a text of several lines so that it reads back to the byte, but for a line feed that it lacks at its end.
+pub fn verbatim(key: &str, text: &str) -> Vec<String> {
+    let body = text.strip_suffix('\n').unwrap_or(text);
+    if body.trim().is_empty() {
+        return Vec::new();
+    }
+    // Some readers take these for line ends, or refuse them.
+    let is_special = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if body == body.trim() && !body.contains(|c| is_special(c) && !matches!(c, '\n' | '\t')) {
+        let lines = body.lines().map(String::from).collect();
+        return std::iter::once(format!("{key}: |")).chain(indented(lines)).collect();
+    }
+    let escape = |c: char| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    vec![format!("{key}: {}", Value::from(text).to_string().chars().map(escape).collect::<String>())]
+}
+
 /// Writes `name=value` texts as a map.
 pub fn pairs(key: &str, texts: &[String]) -> Vec<String> {
     let pair = |text: &str| {

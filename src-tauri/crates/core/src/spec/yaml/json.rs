@@ -1,5 +1,8 @@
 //! Converts between YAML and JSON values.
 
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use super::parser::{SPEC_LIMIT, parse};
 use super::tree::{Form, Node, Value};
 use crate::error::{Problem, ValueError};
@@ -45,6 +48,48 @@ fn typed_scalar(text: &str) -> serde_json::Value {
     match parse_switch(text) {
         Ok(is_on) => is_on.into(),
         Err(_) => text.into(),
+    }
+}
+
+/// Converts parts of a file to JSON exactly as kubectl would, to which `0644` is a number.
+pub struct KubectlTypes {
+    /// The scalars that are written in quotes. An alias does not show that, but shares its anchor's value.
+    quoted: HashSet<*const Value>,
+}
+
+impl KubectlTypes {
+    /// Prepares for the parts of this document.
+    pub fn of(root: &Node) -> Self {
+        let mut quoted = HashSet::new();
+        let mut unvisited = vec![root];
+        while let Some(node) = unvisited.pop() {
+            match &*node.value {
+                Value::List(items) => unvisited.extend(items),
+                Value::Map(entries) => unvisited.extend(entries.iter().map(|entry| &entry.node)),
+                Value::Text(_) if node.form == Form::Quoted => quoted.extend([Rc::as_ptr(&node.value)]),
+                Value::Text(_) | Value::Null => {}
+            }
+        }
+        Self { quoted }
+    }
+
+    /// Converts one part.
+    pub fn convert(&self, node: &Node) -> serde_json::Value {
+        match &*node.value {
+            Value::Null => serde_json::Value::Null,
+            Value::List(items) => items.iter().map(|item| self.convert(item)).collect(),
+            Value::Map(entries) => {
+                entries.iter().map(|entry| (entry.key.clone(), self.convert(&entry.node))).collect()
+            }
+            Value::Text(text) if self.quoted.contains(&Rc::as_ptr(&node.value)) => text.as_str().into(),
+            Value::Text(text) => {
+                let options = serde_saphyr::options! { legacy_octal_numbers: true, with_snippet: false };
+                let value = serde_saphyr::from_str_with_options::<serde_json::Value>(text, options).ok();
+                value
+                    .filter(|value| value.is_number() || value.is_boolean())
+                    .unwrap_or_else(|| text.as_str().into())
+            }
+        }
     }
 }
 
