@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skerry_core::Error;
 use skerry_core::lifecycle::operation::{OperationKind, OperationStatus};
+use skerry_core::plan::ActionKey;
 use skerry_core::provider::Node;
 
 use crate::conditions::Conditions;
@@ -101,6 +102,10 @@ pub struct Operation {
     pub started_at: Timestamp,
     /// The summaries of its actions.
     pub actions: Vec<String>,
+    /// What was approved, so that the operation can be finished after an interruption.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<Value>")]
+    pub approved: Vec<ActionKey>,
     /// The steps that have begun.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,

@@ -12,7 +12,7 @@ use skerry_core::error::LogError;
 use skerry_core::lifecycle::status;
 use skerry_core::lifecycle::status::Status;
 use skerry_core::plan::{Action, Plan, drift};
-use skerry_core::provider::{Change, Inspection, Progress, ServiceState, Step as PlannedStep, StepId};
+use skerry_core::provider::{Change, Inspection, Progress, Step as PlannedStep, StepId};
 use skerry_core::spec::Spec;
 use skerry_core::spec::values::Release;
 use skerry_core::{Code, Error, Result};
@@ -47,13 +47,6 @@ pub struct AddonService {
     pub access: Arc<AccessService>,
 }
 
-/// Returns whether the cluster's API server can be expected to answer.
-fn api_answers(found: &Inspection) -> bool {
-    found.managed.as_ref().map_or(found.api_answers, |managed| {
-        !matches!(managed.state, ServiceState::Stopped | ServiceState::Gone)
-    })
-}
-
 impl AddonService {
     fn files_of(&self, record: &Record) -> ClusterFiles {
         self.home.cluster_files(&record.cluster.name)
@@ -75,7 +68,7 @@ impl AddonService {
         if spec.addons.is_empty() && !files.as_ref().map_or(Ok(false), skerry_addons::any_installed)? {
             return Ok(PlanDraft::default());
         }
-        let api = match existing.filter(|(_, found)| api_answers(found)) {
+        let api = match existing.filter(|(_, found)| found.is_serving()) {
             Some((record, _)) => Some(self.api_of(record).await?),
             None => None,
         };

@@ -20,6 +20,8 @@ pub enum ClusterFile {
     RemoteJournal,
     /// A managed cluster's kubeconfig, as its service issued it.
     IssuedCredentials,
+    /// The operator's copy of a managed cluster's account, with which it deletes a cluster whose Secret has gone first.
+    Account,
     /// The path of the program that the cluster's kubeconfigs run to get credentials, if they run one.
     CredentialCommand,
     /// The objects that each add-on has put in the cluster.
@@ -47,6 +49,7 @@ impl ClusterFile {
             Self::DockerState => "docker.json",
             Self::RemoteJournal => "remote.json",
             Self::IssuedCredentials => "credentials.json",
+            Self::Account => "account.json",
             Self::CredentialCommand => "credential-command",
             Self::AddonInventory => "addons.json",
             Self::GeneratedSecrets => "secrets.json",

@@ -132,6 +132,18 @@ impl Plan {
         Self { id, cluster: cluster.name.clone(), actions, warnings: Vec::new(), billing: None }
     }
 
+    /// Returns the changes that are a provider's to make, in the groups in which it takes them.
+    pub fn stages(&self) -> Vec<Vec<Change>> {
+        let changes = self.actions.iter().map(|action| action.change.clone());
+        let changes: Vec<_> = changes
+            .filter(|change| !change.is_of_addon() && !matches!(change, Change::Restart { .. }))
+            .collect();
+        let stands_alone = |change: &Change| {
+            matches!(change, Change::Create | Change::Delete | Change::Forget | Change::Stop)
+        };
+        changes.chunk_by(|one, next| !stands_alone(one) && !stands_alone(next)).map(Vec::from).collect()
+    }
+
     /// Returns whether any action loses data.
     pub fn loses_data(&self) -> bool {
         self.actions.iter().any(|action| action.impact == Impact::Destructive)

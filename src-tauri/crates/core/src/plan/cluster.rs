@@ -51,6 +51,11 @@ pub fn lifetime_change(old: Option<Seconds>, new: Option<Seconds>, start: &str) 
     }
 }
 
+/// Returns the action for a change of the add-ons' settings that touches no object, and so has no other action.
+pub fn addon_settings_update() -> Action {
+    Action::new("Update the spec", Impact::InPlace, Change::Record).with(["~ addons"])
+}
+
 /// Returns the action that deletes a cluster.
 pub fn deletion(name: &str) -> Action {
     Action::new(format!("Delete {name}"), Impact::Destructive, Change::Delete)

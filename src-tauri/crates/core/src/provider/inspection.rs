@@ -1,6 +1,6 @@
 //! A close look at one cluster, which is all that a plan for it rests on.
 
-use super::observed::{ManagedStatus, NodeState};
+use super::observed::{ManagedStatus, NodeState, ServiceState};
 use crate::spec::docker::published::PublishedEntry;
 use crate::spec::values::{ByteSize, NodeMetadata, NodeSize, Release};
 
@@ -85,6 +85,13 @@ impl Inspection {
     /// Returns the nodes of the pool with this name.
     pub fn pool_nodes<'a>(&'a self, pool: &str) -> impl Iterator<Item = &'a InspectedNode> {
         self.nodes.iter().filter(move |node| node.pool.as_deref() == Some(pool))
+    }
+
+    /// Returns whether the API server can be expected to answer, whether a service runs it or not.
+    pub fn is_serving(&self) -> bool {
+        self.managed.as_ref().map_or(self.api_answers, |managed| {
+            !matches!(managed.state, ServiceState::Stopped | ServiceState::Gone)
+        })
     }
 
     /// Returns whether some node is stopped and none runs.

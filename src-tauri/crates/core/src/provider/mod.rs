@@ -2,6 +2,7 @@
 
 pub(crate) mod capabilities;
 pub(crate) mod change;
+mod credentials;
 pub(crate) mod diagnosis;
 mod disk;
 mod images;
@@ -12,6 +13,7 @@ mod traits;
 
 pub use self::capabilities::{Bounds, Capabilities, Host, ImageOffer, Offer, ProviderIdentity, ReleaseOffer};
 pub use self::change::Change;
+pub use self::credentials::{IssuedCredentials, Renewal};
 pub use self::diagnosis::{Demand, Diagnosis, Finding, Level, MemoryUse};
 pub use self::disk::{DiskItem, DiskItemKind, DiskUsage, Pruned};
 pub use self::images::{ClusterCopy, LocalImage, OutdatedWorkload};

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use skerry_core::error::LogError;
 use skerry_core::lifecycle::state::Phase;
-use skerry_core::provider::Kubeconfig;
+use skerry_core::provider::{IssuedCredentials, Kubeconfig, Renewal};
 use skerry_core::{Code, Error, Result};
 use skerry_files::ClusterFile;
 use skerry_kubeconfig::Credentials;
@@ -21,33 +21,11 @@ use crate::state::lock::{LOCK_ATTEMPTS, LOCK_INTERVAL, Lock};
 use crate::state::store::clusters::Record;
 use crate::support::blocking;
 
-/// How long before they expire credentials are renewed.
-const RENEWAL_MARGIN_SECONDS: i64 = 24 * 3600;
-
 /// How long to wait before a renewal that has failed is tried again.
 const RETRY_SECONDS: i64 = 3600;
 
 /// How long a renewal may take while the old keys still work. It is short, since a tool is waiting.
 const RENEWAL_TIMEOUT: Duration = Duration::from_secs(8);
-
-/// The kubeconfig as a service issued it.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct IssuedCredentials {
-    kubeconfig: Kubeconfig,
-    /// When to renew it, in seconds since 1970. This is absent if it does not expire.
-    renew_at: Option<i64>,
-}
-
-impl IssuedCredentials {
-    pub fn is_due(&self, now: i64) -> bool {
-        self.renew_at.is_some_and(|time| time <= now)
-    }
-
-    pub fn expiry(&self) -> Option<String> {
-        format_time(self.kubeconfig.expires?)
-    }
-}
 
 /// How long a cluster's credentials are valid.
 #[derive(Clone, Debug, Serialize, Type)]
@@ -59,11 +37,9 @@ pub struct Validity {
     pub renews_itself: bool,
 }
 
-/// When credentials are replaced as they are fetched.
-#[derive(Clone, Copy, PartialEq)]
-enum Renewal {
-    IfExpiring,
-    Always,
+/// Returns when the credentials expire, in RFC 3339.
+fn expiry(issued: IssuedCredentials) -> Option<String> {
+    format_time(issued.kubeconfig.expires?)
 }
 
 impl AccessService {
@@ -74,9 +50,9 @@ impl AccessService {
     /// Returns how long the cluster's credentials are valid, or `None` if they do not expire.
     pub fn validity(&self, name: &str) -> Result<Option<Validity>> {
         self.require_exportable(name)?;
-        let expiry = self.issued(name).and_then(|issued| issued.expiry());
+        let expires_at = self.issued(name).and_then(expiry);
         let renews_itself = self.home.cluster_files(name).contains(ClusterFile::CredentialCommand);
-        Ok(expiry.map(|expires_at| Validity { expires_at, renews_itself }))
+        Ok(expires_at.map(|expires_at| Validity { expires_at, renews_itself }))
     }
 
     /// Returns the cluster's keys themselves, as they were last issued.
@@ -172,20 +148,11 @@ impl AccessService {
         let provider = self.connections.provider(&record.cluster.spec)?;
         let target = record.target(&self.home);
         let name = &record.cluster.name;
-        let mut kubeconfig = provider.kubeconfig(&target).await?;
-        let Some(managed) = provider.managed() else { return Ok(kubeconfig) };
-        if renewal == Renewal::Always
-            || kubeconfig.expires.is_some_and(|end| end - self.clock.seconds() <= RENEWAL_MARGIN_SECONDS)
-        {
-            tracing::info!(cluster = name, "renewing credentials");
-            managed.renew(&target).await?;
-            kubeconfig = provider.kubeconfig(&target).await?;
+        let issued = IssuedCredentials::fetch(&*provider, &target, renewal, self.clock.seconds()).await?;
+        if provider.managed().is_some() {
+            Credentials::read(&issued.kubeconfig.text, name)?;
+            self.home.cluster_files(name).write_json(ClusterFile::IssuedCredentials, &issued)?;
         }
-        Credentials::read(&kubeconfig.text, name)?;
-        let renew_at =
-            kubeconfig.expires.map(|end| end - RENEWAL_MARGIN_SECONDS.min((end - self.clock.seconds()) / 2));
-        let issued = IssuedCredentials { kubeconfig, renew_at };
-        self.home.cluster_files(name).write_json(ClusterFile::IssuedCredentials, &issued)?;
         Ok(issued.kubeconfig)
     }
 
@@ -265,6 +232,6 @@ impl AccessService {
     pub async fn exec_credential(&self, name: &str) -> Result<serde_json::Value> {
         let record = self.require_exportable(name)?;
         self.renew_if_due(&record).await?;
-        Ok(self.keys(&record).await?.exec_credential(self.issued(name).and_then(|issued| issued.expiry())))
+        Ok(self.keys(&record).await?.exec_credential(self.issued(name).and_then(expiry)))
     }
 }

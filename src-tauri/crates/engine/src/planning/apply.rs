@@ -2,17 +2,16 @@
 
 use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::lifecycle::state::Phase;
-use skerry_core::plan::edit::PlanInput;
-use skerry_core::plan::{Action, Impact, Plan, drift, managed};
+use skerry_core::plan::{Plan, addon_settings_update, drift};
 use skerry_core::provider::{Change, ServiceState};
 use skerry_core::spec::pool_field;
 use skerry_core::spec::values::parse_count;
 use skerry_core::text::{listed, quoted};
-use skerry_core::{Code, Error, Problem, Result};
+use skerry_core::{Code, Error, Result};
 
 use crate::connections::connector::Endpoint;
 use crate::planning::Planner;
-use crate::planning::check::{CheckedSpec, DesiredSpec};
+use crate::planning::check::DesiredSpec;
 use crate::planning::job::Job;
 use crate::state::store::clusters::Record;
 
@@ -44,66 +43,36 @@ impl Planner {
         else {
             return self.plan_create(desired, endpoint).await;
         };
-        let checked = self.check(desired.cluster, desired.problems, Some(&record), endpoint).await?;
-        let warnings = checked.plan_warnings();
-        let CheckedSpec { mut cluster, capabilities, release, found, basis, .. } = checked;
-        let Some((release, found)) = release.zip(found) else {
-            let message = "The image's release cannot be known before it is downloaded, so its effect cannot be planned.";
-            return Err(Error::invalid(vec![Problem::new(
-                "spec.release",
-                message,
-                "State the release too.",
-            )]));
-        };
-        cluster.spec.release = Some(release);
-
-        let host = capabilities.host.map(|host| host.size).unwrap_or_default();
-        let input = PlanInput { recorded: &record.cluster, wanted: &cluster, release, found: &found, host };
-        let mut draft = match &found.managed {
-            Some(status) => managed::plan(&input, status, &capabilities),
-            None => input.plan(),
-        };
+        let mut checked = self.check(desired.cluster, desired.problems, Some(&record), endpoint).await?;
+        let provider = self.connections.provider_at(&checked.cluster.spec, endpoint)?;
+        let mut draft = checked.changes(&*provider, &record.cluster)?;
+        let cluster = checked.cluster.clone();
         for action in draft.actions.iter_mut().filter(|action| action.change == Change::Create) {
-            *action = self.creation_action(&cluster, Some(release));
             self.note_inherited_lifetime(action, &cluster, &record)?;
         }
-        if !draft.problems.is_empty() {
-            return Err(Error::invalid(draft.problems));
-        }
 
-        let is_replacement = draft.actions.iter().any(|action| action.change == Change::Create);
-        let surviving = Some(&found).filter(|_| !is_replacement);
+        let surviving = checked.surviving(&draft.actions);
+        let is_replacement = surviving.is_none();
         let addons = if scope == Scope::All || is_replacement {
-            self.addons.plan_addons(&cluster.spec, Some(release), Some(&record).zip(surviving)).await?
+            self.addons.plan_addons(&cluster.spec, checked.release, Some(&record).zip(surviving)).await?
         } else {
             Default::default()
         };
         draft.actions.extend(addons.actions);
         if draft.actions.is_empty() && record.cluster.spec.addons != cluster.spec.addons {
-            draft
-                .actions
-                .push(Action::new("Update the spec", Impact::InPlace, Change::Record).with(["~ addons"]));
+            draft.actions.push(addon_settings_update());
         }
 
-        let mut plan =
-            Plan::new(&cluster, &(&record.id, record.revision, basis, addons.basis), draft.actions);
-        let new_nodes = if is_replacement {
-            let running = found.nodes.iter().filter(|node| node.state.is_up()).count() as u32;
-            cluster.spec.node_count().saturating_sub(running)
-        } else {
-            let added =
-                |action: &Action| if let Change::AddNodes { count, .. } = action.change { count } else { 0 };
-            plan.actions.iter().map(added).sum()
-        };
+        let basis = (&record.id, record.revision, &checked.basis, addons.basis);
+        let mut plan = Plan::new(&cluster, &basis, draft.actions);
+        let warnings = self.plan_warnings(&checked, Some(&record));
         plan.warnings = [desired.notes, warnings, draft.warnings, addons.warnings].concat();
-        plan.billing = self.billing(&cluster, surviving)?;
+        plan.billing = checked.billing(&*provider, &plan.actions);
         if !plan.actions.is_empty() {
-            plan.warnings.extend(
-                self.check_capacity(&cluster, &capabilities, new_nodes, Some(release), endpoint).await?,
-            );
+            plan.warnings.extend(checked.check_capacity(&*provider, &plan.actions).await?);
         }
         let next = if is_replacement {
-            Record::new(cluster, capabilities.place, self.clock.rfc3339())
+            Record::new(cluster, checked.capabilities.place, self.clock.rfc3339())
         } else {
             Record { cluster, revision: record.revision + 1, ..record.clone() }
         };

@@ -2,15 +2,14 @@
 
 use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::lifecycle::state::{Lifecycle, Phase, WatchedImage};
-use skerry_core::plan::{Action, Plan, managed};
-use skerry_core::provider::{Inspection, ServiceState};
+use skerry_core::plan::{Action, Plan};
 use skerry_core::spec::Cluster;
-use skerry_core::spec::values::{Release, Seconds};
+use skerry_core::spec::values::Seconds;
 use skerry_core::{Problem, Result, plan};
 
 use crate::connections::connector::Endpoint;
 use crate::planning::Planner;
-use crate::planning::check::{CheckedSpec, DesiredSpec};
+use crate::planning::check::DesiredSpec;
 use crate::planning::job::Job;
 use crate::state::clock::format_time;
 use crate::state::store::clusters::Record;
@@ -39,17 +38,17 @@ impl Planner {
             problems.push(Problem::new("metadata.name", message, remedy));
         }
         let (checked, addons) = self.check_new(cluster, problems, remains.as_ref(), endpoint).await?;
-        let warnings = checked.plan_warnings();
-        let CheckedSpec { cluster, capabilities, release, basis, .. } = checked;
+        let warnings = self.plan_warnings(&checked, remains.as_ref());
+        let provider = self.connections.provider_at(&checked.cluster.spec, endpoint)?;
+        let cluster = checked.cluster.clone();
 
         // A service has gone on with a create that was cut short, so that one is finished rather than removed.
         let is_managed = self.connections.is_managed(cluster.spec.connection());
         let begun = remains
             .take_if(|record| is_managed && record.phase == Phase::Creating && record.cluster == cluster);
         let clearing = remains.as_ref().map(|_| plan::clearing(&cluster.name));
-        let mut creation = self
-            .creation_action(&cluster, release)
-            .with(begun.as_ref().map(|_| "Picks up the create that was begun"));
+        let mut creation =
+            checked.creation(&*provider).with(begun.as_ref().map(|_| "Picks up the create that was begun"));
         if let Some(replaced) = begun.as_ref().or(remains.as_ref()) {
             self.note_inherited_lifetime(&mut creation, &cluster, replaced)?;
         }
@@ -58,40 +57,15 @@ impl Planner {
         // The plan's id depends on the name's last operation, so an approval is not good again once the cluster is
         // gone.
         let last = self.store.history(&HistoryQuery::latest(&cluster.name, 1))?;
-        let mut plan =
-            Plan::new(&cluster, &(last.first().map(|operation| operation.id), basis, addons.basis), actions);
-        let capacity = self
-            .check_capacity(&cluster, &capabilities, cluster.spec.node_count(), release, endpoint)
-            .await?;
+        let basis = (last.first().map(|operation| operation.id), &checked.basis, addons.basis);
+        let mut plan = Plan::new(&cluster, &basis, actions);
+        let capacity = checked.check_capacity(&*provider, &plan.actions).await?;
         plan.warnings = [notes, warnings, addons.warnings, capacity].concat();
-        plan.billing = self.billing(&cluster, None)?;
-        let record = begun.unwrap_or_else(|| Record::new(cluster, capabilities.place, self.clock.rfc3339()));
+        plan.billing = checked.billing(&*provider, &plan.actions);
+        let record =
+            begun.unwrap_or_else(|| Record::new(cluster, checked.capabilities.place, self.clock.rfc3339()));
         plan.warnings.extend(self.access.merge_warning(&record));
         Ok(Job { kind: OperationKind::Create, plan, record, previous: remains, addons: addons.work })
-    }
-
-    pub(super) fn creation_action(&self, cluster: &Cluster, release: Option<Release>) -> Action {
-        if self.connections.is_managed(cluster.spec.connection()) {
-            managed::creation(cluster)
-        } else {
-            plan::creation(cluster, release)
-        }
-    }
-
-    /// Says what a service will bill for the cluster, and what it has billed for the one that was `found`.
-    pub fn billing(&self, cluster: &Cluster, found: Option<&Inspection>) -> Result<Option<String>> {
-        let provider = self.connections.provider(&cluster.spec)?;
-        let Some(managed) = provider.managed() else { return Ok(None) };
-        let managed_status = found.and_then(|found| found.managed.as_ref());
-        let after = managed.billing(&cluster.spec, false);
-        let before =
-            managed_status.map(|status| managed.billing(&status.spec, status.state == ServiceState::Stopped));
-        let earlier = before.filter(|before| *before != after).map(|before| format!(" Until now: {before}."));
-        Ok(Some(format!(
-            "{} bills {after}, until the cluster is deleted.{}",
-            provider.title(),
-            earlier.unwrap_or_default()
-        )))
     }
 
     /// Returns the lifecycle that a cluster with that `ttl` takes over from the one that it replaces. What the user

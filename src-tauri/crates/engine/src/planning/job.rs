@@ -29,14 +29,7 @@ impl Job {
 
     /// Returns the plan's changes, in the groups in which a provider takes them.
     pub fn stages(&self) -> Vec<Vec<Change>> {
-        let changes = self.plan.actions.iter().map(|action| action.change.clone());
-        let changes: Vec<_> = changes
-            .filter(|change| !change.is_of_addon() && !matches!(change, Change::Restart { .. }))
-            .collect();
-        let stands_alone = |change: &Change| {
-            matches!(change, Change::Create | Change::Delete | Change::Forget | Change::Stop)
-        };
-        changes.chunk_by(|one, next| !stands_alone(one) && !stands_alone(next)).map(Vec::from).collect()
+        self.plan.stages()
     }
 
     /// Returns the workloads that are restarted once the provider has done its part.

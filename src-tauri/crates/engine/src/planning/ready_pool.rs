@@ -36,7 +36,9 @@ impl Planner {
             .find(|old| old.name() == pool.name());
         let mut plan = Plan::new(&pool.member, &(&old, &pool), pool.actions(old.as_ref()));
         plan.warnings = checked.warnings;
-        if checked.starts_billed_lifetime && old.as_ref().is_none_or(|old| old.member.spec.ttl.is_none()) {
+        if self.has_billed_lifetime(&pool.member.spec)
+            && old.as_ref().is_none_or(|old| old.member.spec.ttl.is_none())
+        {
             plan.warnings.push(expiry_warning(&format!("a cluster claimed from {}", pool.name())));
         }
         let provider = self.connections.provider(&pool.member.spec)?;
