@@ -13,6 +13,8 @@ pub const APPROVE_ANNOTATION: &str = "skerry.dev/approve";
 pub const EXPIRES_ANNOTATION: &str = "skerry.dev/expires";
 /// The value of [`EXPIRES_ANNOTATION`] that keeps a cluster.
 pub const NEVER: &str = "never";
+/// The annotation whose change has the operator plan an unchanged spec again at once.
+pub const RECONCILE_ANNOTATION: &str = "skerry.dev/reconcile";
 /// The annotation in which the app notes who made a resource.
 pub const CREATED_BY_ANNOTATION: &str = "skerry.dev/created-by";
 

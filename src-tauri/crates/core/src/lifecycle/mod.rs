@@ -8,6 +8,7 @@ pub mod backoff;
 pub mod capacity;
 pub mod expiry;
 pub mod forward;
+pub mod hub;
 pub mod operation;
 pub mod ready_pool;
 pub mod state;

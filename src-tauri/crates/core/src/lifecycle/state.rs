@@ -7,6 +7,7 @@ use specta::Type;
 
 use super::backoff::Backoff;
 use super::forward::PortForward;
+use super::hub::HubStatus;
 use crate::error::{Code, Error};
 use crate::spec::Spec;
 use crate::spec::values::Seconds;
@@ -51,6 +52,12 @@ pub struct Lifecycle {
     /// The images that the keeper loads, restarting their workloads, whenever they are rebuilt.
     #[serde(rename = "watchedImages", skip_serializing_if = "Vec::is_empty")]
     pub watched_images: Vec<WatchedImage>,
+    /// What its hub has last said of it, if it is on one. The record is then only a copy of the hub's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hub: Option<Box<HubStatus>>,
+    /// The port on loopback that leads to its API server through the hub, once it has been used here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tunnel: Option<u16>,
 }
 
 /// The lifetime that a cluster's spec states, and the end that is in force.
@@ -257,6 +264,7 @@ impl Lifecycle {
         self.deletion.is_requested
             || self.followed_file.is_some()
             || !self.forwards.is_empty()
+            || self.tunnel.is_some()
             || !self.watched_images.is_empty()
             || self.lifetime.expiry.is_some()
             || self.run.is_some()

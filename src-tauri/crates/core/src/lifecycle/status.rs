@@ -1,6 +1,6 @@
 //! Derives the status of a cluster from its record, its last operation and what its provider sees.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use super::operation::{OperationKind, OperationStatus};
@@ -11,7 +11,7 @@ use crate::spec::Spec;
 use crate::text::{listed, quoted};
 
 /// The one word that says how a cluster is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Type)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// It is being created or claimed.

@@ -62,7 +62,8 @@ impl AppClient {
         Ok(())
     }
 
-    pub(super) async fn client(&self) -> Client {
+    /// Returns the plain client, for requests that this one does not have.
+    pub async fn client(&self) -> Client {
         self.session.current().await.client
     }
 
