@@ -8,6 +8,7 @@ mod simulators;
 mod support;
 
 mod browser;
+mod chart;
 mod cli;
 mod cluster;
 mod released;

@@ -9,6 +9,7 @@ mod kubeconfigs;
 mod lifetime;
 mod log;
 mod node_image;
+mod operator;
 mod providers;
 mod ready_pools;
 mod runs;

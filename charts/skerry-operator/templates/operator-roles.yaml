@@ -24,20 +24,26 @@ metadata:
   namespace: {{ . | quote }}
   labels: {{- include "skerry.labels" $ | nindent 4 }}
 rules:
-  - {apiGroups: [skerry.dev], resources: [clusters], verbs: [get, list, watch, create, update, patch, delete]}
-  - {apiGroups: [skerry.dev], resources: [readypools, clusterclaims, clusterreviews], verbs: [get, list, watch, update, patch, delete]}
-  - apiGroups: [skerry.dev]
-    resources: [clusters/status, readypools/status, clusterclaims/status, clusterreviews/status]
-    verbs: [get, update, patch]
-  - {apiGroups: [skerry.dev], resources: [clusters/finalizers, readypools/finalizers, clusterclaims/finalizers], verbs: [update]}
-  - apiGroups: [""]
-    resources: [pods, persistentvolumeclaims, services, secrets, configmaps]
-    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
-  - {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods/exec], verbs: [get, create]}
-  - {apiGroups: [""], resources: [pods/log, events, resourcequotas], verbs: [get, list]}
-  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, create, patch, delete]}
+  # Pools make and delete their members, and claims and reviews expire.
+  - {apiGroups: [skerry.dev], resources: [clusters], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [skerry.dev], resources: [readypools], verbs: [get, list, watch]}
+  - {apiGroups: [skerry.dev], resources: [clusterclaims], verbs: [get, list, watch, patch, delete]}
+  - {apiGroups: [skerry.dev], resources: [clusterreviews], verbs: [list, watch, delete]}
+  - {apiGroups: [skerry.dev], resources: [clusters/status], verbs: [get, update]}
+  - {apiGroups: [skerry.dev], resources: [clusterclaims/status], verbs: [update, patch]}
+  - {apiGroups: [skerry.dev], resources: [readypools/status, clusterreviews/status], verbs: [patch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  # Kubeconfigs, keys and accounts, the Services of API servers, and the sources of add-ons.
+  - {apiGroups: [""], resources: [secrets, services], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+  # Nodes.
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [pods/exec], verbs: [get, create]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, create, delete]}
+  - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, create, delete]}
 {{- end }}
 {{- range prepend .Values.namespaces .Release.Namespace }}
 ---
