@@ -1,5 +1,7 @@
 //! Reads a resource by the rules of a spec file, and writes a spec as a resource's fields.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 use skerry_core::error::Problem;
 use skerry_core::spec::draft::Draft;
@@ -44,6 +46,8 @@ fn source(kind: &str, name: &str, labels: &Labels, spec: &Value) -> Result<SpecS
     let mut source = SpecSource::parse(&text)?;
     // The lines are those of the JSON above, which the user never sees.
     source.problems.iter_mut().for_each(|problem| problem.line = None);
+    // A resource lies in no folder. With its paths made whole, they are refused for being paths, not for being relative.
+    source.draft.map_paths(|path| if Path::new(path).has_root() { path.into() } else { format!("/{path}") });
     Ok(source)
 }
 

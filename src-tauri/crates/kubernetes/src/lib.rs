@@ -26,6 +26,7 @@ mod wait;
 pub mod workloads;
 
 pub use apply::{Subject, apply, bind, bind_as, exists, grant, withdraw};
+pub use connect::foreign::check_kubeconfig;
 pub use connect::keys::{ClientKeys, connect, connect_with_embedded_keys};
 pub use dynamic::client::{DynamicClient, WriteMode};
 pub use dynamic::parallel::{PARALLEL_REQUESTS, in_parallel};

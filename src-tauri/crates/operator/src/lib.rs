@@ -5,6 +5,7 @@
 mod context;
 mod metrics;
 pub mod process;
+pub mod sources;
 
 use std::sync::Arc;
 

@@ -9,6 +9,7 @@ use skerry_core::{Code, Error, Result};
 use skerry_kubernetes::object::ObjectKey;
 
 use crate::cluster::normalize::normalize;
+use crate::environment::Environment;
 use crate::planning::context::{Planner, RenderContext};
 
 /// The first line of each exported file. Only a file that starts with it is ever replaced or removed.
@@ -27,7 +28,7 @@ pub struct RenderedFiles {
 /// Renders all add-ons, including those that are installed only once.
 pub async fn render(context: &RenderContext<'_>) -> Result<RenderedFiles> {
     let addons = &context.spec.addons;
-    let rendered = Planner::new(context)?.render_all(|_| false).await?;
+    let rendered = Planner::new(context, Environment::default())?.render_all(|_| false).await?;
     let declared: BTreeSet<_> = rendered
         .iter()
         .flat_map(|addon| &addon.objects)

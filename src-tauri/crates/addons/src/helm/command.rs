@@ -7,6 +7,7 @@ use skerry_core::error::ValueError;
 use tokio::process::Command;
 
 use crate::cluster::api::Api;
+use crate::environment::Environment;
 use crate::program::{self, RENDER_TIMEOUT};
 use crate::sources::manifest;
 
@@ -24,8 +25,8 @@ pub struct HelmVersion {
 }
 
 /// Returns a helm command for a namespace of the cluster. Without `api`, it reaches no cluster at all.
-pub fn helm(api: Option<&Api>, namespace: &str) -> Result<Command, ValueError> {
-    let mut command = program::command("helm")?;
+pub fn helm(environment: &Environment, api: Option<&Api>, namespace: &str) -> Result<Command, ValueError> {
+    let mut command = environment.command("helm")?;
     // These would lead it to another cluster, or to other records.
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HELM_KUBE")) {
         command.env_remove(name);
@@ -33,16 +34,18 @@ pub fn helm(api: Option<&Api>, namespace: &str) -> Result<Command, ValueError> {
     let nowhere = Path::new(if cfg!(windows) { "NUL" } else { "/dev/null" });
     command.env("KUBECONFIG", api.map_or(nowhere, Api::kubeconfig)).env("HELM_DRIVER", "secret");
     // In the user's folder, a subfolder could pass for the chart of a repository.
-    command.current_dir(
-        api.and_then(|api| api.kubeconfig().parent()).map_or_else(std::env::temp_dir, Into::into),
-    );
+    if environment.sandbox.is_none() {
+        command.current_dir(
+            api.and_then(|api| api.kubeconfig().parent()).map_or_else(std::env::temp_dir, Into::into),
+        );
+    }
     command.arg(format!("--namespace={namespace}"));
     Ok(command)
 }
 
 /// Returns the version of the user's helm. It fails if helm is absent or too old.
-pub async fn installed_version() -> Result<HelmVersion, ValueError> {
-    let mut command = program::command("helm")?;
+pub async fn installed_version(environment: &Environment) -> Result<HelmVersion, ValueError> {
+    let mut command = environment.command("helm")?;
     command.args(["version", "--short"]);
     supported(&program::run(&mut command, RENDER_TIMEOUT, "tell its version", UPGRADE_REMEDY).await?)
 }

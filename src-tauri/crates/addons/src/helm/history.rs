@@ -10,6 +10,7 @@ use skerry_kubernetes::object::{ObjectKey, text};
 
 use super::command::{helm, parse_manifest};
 use crate::cluster::api::Api;
+use crate::environment::Environment;
 use crate::program::{self, RENDER_TIMEOUT};
 
 /// One revision of a release.
@@ -66,8 +67,13 @@ pub async fn clear_pending(api: &Api, release: &str, namespace: &str) -> ApiResu
 }
 
 /// Returns the objects as they were rendered when the release was installed, random values included.
-pub async fn stored_objects(api: &Api, release: &str, namespace: &str) -> Result<Vec<Value>, ValueError> {
-    let mut command = helm(Some(api), namespace)?;
+pub async fn stored_objects(
+    environment: &Environment,
+    api: &Api,
+    release: &str,
+    namespace: &str,
+) -> Result<Vec<Value>, ValueError> {
+    let mut command = helm(environment, Some(api), namespace)?;
     command.args(["get", "manifest", "--", release]);
     let remedy = "Look at it with `helm status`.";
     parse_manifest(&program::run(&mut command, RENDER_TIMEOUT, "read the release", remedy).await?)
@@ -75,12 +81,13 @@ pub async fn stored_objects(api: &Api, release: &str, namespace: &str) -> Result
 
 /// Uninstalls the release if it exists.
 pub async fn uninstall(
+    environment: &Environment,
     api: &Api,
     release: &str,
     namespace: &str,
     timeout: Duration,
 ) -> Result<(), ValueError> {
-    let mut command = helm(Some(api), namespace)?;
+    let mut command = helm(environment, Some(api), namespace)?;
     command.args(["uninstall", "--ignore-not-found", "--", release]);
     program::run(&mut command, timeout, "uninstall the release", "Apply again to retry.").await?;
     Ok(())

@@ -17,6 +17,7 @@ use super::command::{HelmVersion, helm, parse_manifest};
 use super::messages;
 use crate::cluster::api::Api;
 use crate::digest::digest;
+use crate::environment::Environment;
 use crate::program::{self, RENDER_TIMEOUT};
 use crate::sources::{files, manifest, paths};
 
@@ -32,6 +33,7 @@ pub struct HelmRelease {
     /// The chart version that a repository gave when the plan was made.
     pub pinned_version: Option<String>,
     helm_version: HelmVersion,
+    environment: Environment,
     /// Whether an object repeats an entry of a list, which a server-side apply would refuse.
     pub has_repeats: bool,
     /// The identities of the objects that repeat an entry in the release as it is installed.
@@ -51,7 +53,12 @@ fn values_file(values: &Value) -> std::io::Result<TempPath> {
 
 impl HelmRelease {
     /// Reads the add-on's values files, and checks its chart if that is local.
-    pub async fn read(addon: &Addon, chart: &Chart, helm_version: HelmVersion) -> Result<Self, ValueError> {
+    pub async fn read(
+        addon: &Addon,
+        chart: &Chart,
+        helm_version: HelmVersion,
+        environment: &Environment,
+    ) -> Result<Self, ValueError> {
         if chart.is_local() {
             paths::require_chart(chart.chart.as_ref())?;
         }
@@ -75,6 +82,7 @@ impl HelmRelease {
             chart_fingerprint: chart_fingerprint(chart),
             pinned_version: None,
             helm_version,
+            environment: environment.clone(),
             has_repeats: false,
             repeated_before: HashSet::new(),
         })
@@ -83,7 +91,7 @@ impl HelmRelease {
     /// Asks the repository for the chart's exact version, so that the chart which is installed is the one that was shown.
     pub async fn pin(&mut self) -> Result<(), ValueError> {
         if !self.chart.is_local() {
-            let mut command = helm(None, &self.namespace)?;
+            let mut command = helm(&self.environment, None, &self.namespace)?;
             self.add_source_options(command.args(["show", "chart"]));
             let metadata =
                 self.run_on_chart(command.arg(&self.chart.chart), RENDER_TIMEOUT, "read the chart").await?;
@@ -167,8 +175,10 @@ impl HelmRelease {
         timeout: Duration,
         job: &str,
     ) -> Result<String, ValueError> {
-        let mut command = helm(api, &self.namespace)?;
+        let mut command = helm(&self.environment, api, &self.namespace)?;
         command.args(args);
+        // A chart's schema may refer to any file of this computer, which Helm would then read.
+        command.args(self.environment.sandbox.as_ref().map(|_| "--skip-schema-validation"));
         let mut values_files = Vec::new();
         for values in &self.values {
             let file = values_file(values).map_err(|error| {
@@ -182,7 +192,8 @@ impl HelmRelease {
         }
         self.add_source_options(&mut command);
         command.args([&self.name, &self.chart.chart]);
-        self.run_on_chart(&mut command, timeout, job).await.map_err(messages::redacted)
+        let result = self.run_on_chart(&mut command, timeout, job).await;
+        result.map_err(|error| self.environment.reword(messages::redacted(error)))
     }
 
     /// Renders the chart with its CRDs, for a release of Kubernetes. It needs no cluster.

@@ -173,7 +173,8 @@ impl Installer<'_> {
                 tracked.revision = revision;
             }
         })?;
-        let mut stored = history::stored_objects(self.api, name, namespace).await.map_err(helm_error)?;
+        let mut stored =
+            history::stored_objects(self.environment, self.api, name, namespace).await.map_err(helm_error)?;
         normalize(&mut stored, namespace, Some(self.api)).await?;
         Box::pin(self.repair_repeats(release, &mut stored)).await?;
         Ok(stored.iter().map(ObjectKey::of).collect())

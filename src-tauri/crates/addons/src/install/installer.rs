@@ -12,6 +12,7 @@ use skerry_kubernetes::object::ObjectKey;
 
 use crate::cluster::api::Api;
 use crate::cluster::replacement::Creator;
+use crate::environment::Environment;
 use crate::state::inventory::{Inventory, InventoryEntry, TrackedObject};
 use crate::state::secrets::GeneratedSecrets;
 
@@ -19,6 +20,7 @@ use crate::state::secrets::GeneratedSecrets;
 pub struct Installer<'a> {
     /// All add-ons of the spec.
     pub addons: Vec<Addon>,
+    pub environment: &'a Environment,
     pub api: &'a Api,
     pub progress: &'a dyn Progress,
     pub secrets: GeneratedSecrets,
@@ -43,6 +45,7 @@ impl<'a> Installer<'a> {
     /// Reads the cluster's stored state, and generates the secret values that the add-ons lack.
     pub async fn prepare(
         addons: Vec<Addon>,
+        environment: &'a Environment,
         api: &'a Api,
         files: &'a ClusterFiles,
         progress: &'a dyn Progress,
@@ -59,6 +62,7 @@ impl<'a> Installer<'a> {
         let inventory = Inventory::load(files)?;
         Ok(Self {
             addons,
+            environment,
             api,
             progress,
             secrets,

@@ -27,7 +27,7 @@ impl PlannedChanges {
     /// An add-on that fails holds up only those that depend on it. The error names all that failed.
     pub async fn apply(&self, api: &Api, files: &ClusterFiles, progress: &dyn Progress) -> Result<()> {
         let addons = self.installations.iter().map(|installation| installation.addon.clone()).collect();
-        let installer = Installer::prepare(addons, api, files, progress).await?;
+        let installer = Installer::prepare(addons, &self.environment, api, files, progress).await?;
         if let Some(step) = self.remove_step() {
             progress.step(step, STEP_TIMEOUT, remove_all(&installer, &self.removals)).await?;
         }
@@ -44,9 +44,15 @@ async fn remove_all(installer: &Installer<'_>, removals: &[Removal]) -> Result<(
         installer.progress.advance(name, None);
         let removing = async {
             if let Some(TrackedRelease { name, namespace, .. }) = release {
-                history::uninstall(installer.api, name, namespace, DEFAULT_TIMEOUT.into())
-                    .await
-                    .map_err(helm_error)?;
+                history::uninstall(
+                    installer.environment,
+                    installer.api,
+                    name,
+                    namespace,
+                    DEFAULT_TIMEOUT.into(),
+                )
+                .await
+                .map_err(helm_error)?;
             }
             writes::prune(installer.api, keys).await
         };

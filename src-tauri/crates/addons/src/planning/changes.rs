@@ -8,6 +8,7 @@ use skerry_core::spec::values::Seconds;
 use skerry_files::ClusterFiles;
 use skerry_kubernetes::object::ObjectKey;
 
+use crate::environment::Environment;
 use crate::helm::release::HelmRelease;
 use crate::state::inventory::{Inventory, TrackedRelease};
 
@@ -20,6 +21,7 @@ pub const DEFAULT_TIMEOUT: Seconds = Seconds(300);
 /// What has to be done to a cluster's add-ons, with the objects as the plan showed them.
 #[derive(Default)]
 pub struct PlannedChanges {
+    pub(crate) environment: Environment,
     pub(crate) removals: Vec<Removal>,
     /// One for each add-on of the spec, even if it does not change.
     pub(crate) installations: Vec<Installation>,

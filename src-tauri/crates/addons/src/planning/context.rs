@@ -12,6 +12,7 @@ use skerry_files::ClusterFiles;
 use tokio::sync::OnceCell;
 
 use crate::cluster::api::Api;
+use crate::environment::Environment;
 use crate::helm::command::{HelmVersion, installed_version};
 use crate::state::inventory::{Inventory, InventoryEntry};
 use crate::state::secrets::GeneratedSecrets;
@@ -34,6 +35,7 @@ pub type Declarers<'a> = HashMap<String, &'a String>;
 /// A [`RenderContext`] together with the cluster's stored state.
 pub struct Planner<'a> {
     pub context: &'a RenderContext<'a>,
+    pub environment: Environment,
     pub inventory: Inventory,
     pub secrets: GeneratedSecrets,
     helm_version: OnceCell<Result<HelmVersion, ValueError>>,
@@ -41,11 +43,11 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     /// Reads the cluster's stored state, which is empty if the cluster has yet to be created.
-    pub fn new(context: &'a RenderContext<'a>) -> Result<Self> {
+    pub fn new(context: &'a RenderContext<'a>, environment: Environment) -> Result<Self> {
         let files = context.folder.map(ClusterFiles::new);
         let inventory = files.as_ref().map(Inventory::load).transpose()?.unwrap_or_default();
         let secrets = files.as_ref().map(GeneratedSecrets::load).transpose()?.unwrap_or_default();
-        Ok(Self { context, inventory, secrets, helm_version: OnceCell::new() })
+        Ok(Self { context, environment, inventory, secrets, helm_version: OnceCell::new() })
     }
 
     /// Returns the add-on's entry in the inventory. It has none if it has become another release, or has changed
@@ -64,6 +66,6 @@ impl<'a> Planner<'a> {
 
     /// Returns the version of the user's helm, which is asked only once.
     pub async fn helm_version(&self) -> Result<HelmVersion, ValueError> {
-        self.helm_version.get_or_init(installed_version).await.clone()
+        self.helm_version.get_or_init(|| installed_version(&self.environment)).await.clone()
     }
 }

@@ -1,6 +1,7 @@
 //! Plans each of a spec's add-ons, in the order of their dependencies.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 use skerry_core::error::ValueError;
@@ -19,6 +20,7 @@ use super::draft::PlanDraft;
 use super::removals::undeclared_own_keys;
 use super::rendering::Rendered;
 use crate::cluster::{ownership, repeats};
+use crate::environment::{Environment, Sandbox};
 use crate::helm::annotations::is_deletable;
 use crate::state::inventory::TrackedRelease;
 
@@ -26,13 +28,24 @@ use crate::state::inventory::TrackedRelease;
 ///
 /// If add-ons are invalid, the error has the problems of all of them.
 pub async fn plan(context: &RenderContext<'_>) -> Result<PlanDraft> {
-    let planner = Planner::new(context)?;
+    Box::pin(plan_with(context, Environment::default())).await
+}
+
+/// Does what [`plan`] does, for a spec that someone else has written. Its paths have to lead into the sandbox, which the
+/// result keeps until it has been applied.
+pub async fn plan_in_sandbox(context: &RenderContext<'_>, sandbox: Arc<Sandbox>) -> Result<PlanDraft> {
+    Box::pin(plan_with(context, Environment { sandbox: Some(sandbox) })).await
+}
+
+async fn plan_with(context: &RenderContext<'_>, environment: Environment) -> Result<PlanDraft> {
+    let planner = Planner::new(context, environment)?;
     let addons = &context.spec.addons;
     let rendered = planner.render_all(|addon| planner.is_left_alone(addon)).await?;
     let mut problems = Vec::new();
     let declarers = planner.find_declarers(&rendered, &mut problems);
 
     let mut draft = PlanDraft::default();
+    draft.work.environment = planner.environment.clone();
     planner.plan_removals(&declarers, &mut draft).await?;
     let mut rendered: HashMap<_, _> = addons.iter().map(|addon| addon.name.as_str()).zip(rendered).collect();
     for name in graph::layers(&graph::of(addons)).concat() {

@@ -76,7 +76,9 @@ impl Planner<'_> {
         let TrackedRelease { name, namespace, .. } = release;
         match self.context.api {
             Some(api) if history::latest_revision(api, name, namespace).await?.is_some() => {
-                let mut stored = history::stored_objects(api, name, namespace).await.map_err(invalid)?;
+                let mut stored = history::stored_objects(&self.environment, api, name, namespace)
+                    .await
+                    .map_err(invalid)?;
                 normalize(&mut stored, namespace, Some(api)).await?;
                 let (deleted, kept): (Vec<_>, Vec<_>) = stored.into_iter().partition(is_deletable);
                 if !kept.is_empty() {

@@ -92,7 +92,8 @@ impl Planner<'_> {
                 Ok(rendered) => all.push(rendered),
                 Err(RenderError::Invalid(error)) => {
                     let kind = addons[index].content.kind().as_str();
-                    problems.push(error.at(format!("{}.{kind}", addon_field(index))));
+                    problems
+                        .push(self.environment.reword(error).at(format!("{}.{kind}", addon_field(index))));
                 }
                 Err(RenderError::Cluster(error)) => return Err(error.into()),
             }
@@ -106,7 +107,7 @@ impl Planner<'_> {
             Content::Helm(chart) => return self.render_chart(addon, chart).await,
             Content::Manifests(locations) => load::manifests(locations).await?,
             Content::Inline(text) => load::inline(text)?,
-            Content::Kustomize(location) => load::kustomization(location).await?,
+            Content::Kustomize(location) => load::kustomization(&self.environment, location).await?,
             Content::Secret(secret) => vec![self.secrets.object(&self.context.spec.addons, addon, secret)],
             Content::Ingress(settings) => {
                 warning = ingress::warning(self.context.spec, addon);
@@ -142,7 +143,8 @@ impl Planner<'_> {
     }
 
     async fn render_chart(&self, addon: &Addon, chart: &Chart) -> Result<Rendered, RenderError> {
-        let mut release = HelmRelease::read(addon, chart, self.helm_version().await?).await?;
+        let mut release =
+            HelmRelease::read(addon, chart, self.helm_version().await?, &self.environment).await?;
         let digest = release.digest();
         let namespace = addon.namespace();
         let entry = self.entry(addon);
@@ -152,7 +154,7 @@ impl Planner<'_> {
             let latest = history::latest_revision(api, &release.name, namespace).await?;
             revision = latest.filter(|latest| latest.status != RevisionStatus::Uninstalled);
             if revision.is_some() {
-                stored = history::stored_objects(api, &release.name, namespace).await?;
+                stored = history::stored_objects(&self.environment, api, &release.name, namespace).await?;
                 normalize(&mut stored, namespace, Some(api)).await?;
             }
         }

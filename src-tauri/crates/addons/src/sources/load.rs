@@ -9,12 +9,13 @@ use skerry_core::spec::addon::is_url;
 use super::files::{self, MAX_BYTES};
 use super::manifest::{self, MAX_OBJECTS};
 use super::paths::{KUSTOMIZATIONS, require_kustomization};
+use crate::environment::Environment;
 use crate::program::{self, RENDER_TIMEOUT};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 /// Returns the manifests in a folder. A file or a URL stands for itself.
-fn manifest_files(location: &str) -> Result<Vec<String>, ValueError> {
+pub fn manifest_files(location: &str) -> Result<Vec<String>, ValueError> {
     if is_url(location) || !Path::new(location).is_dir() {
         return Ok(vec![location.into()]);
     }
@@ -71,8 +72,8 @@ pub fn inline(text: &str) -> Result<Vec<Value>, ValueError> {
 }
 
 /// Returns the objects that kustomize builds from a folder or a URL.
-pub async fn kustomization(location: &str) -> Result<Vec<Value>, ValueError> {
-    let mut command = program::command("kustomize")?;
+pub async fn kustomization(environment: &Environment, location: &str) -> Result<Vec<Value>, ValueError> {
+    let mut command = environment.command("kustomize")?;
     if !is_url(location) {
         require_kustomization(location.as_ref())?;
     }

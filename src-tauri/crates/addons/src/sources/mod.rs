@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod ingress;
+pub mod kustomization;
 pub mod load;
 pub mod manifest;
 pub mod paths;
