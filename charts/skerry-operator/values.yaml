@@ -35,3 +35,6 @@ tolerations: []
 
 # The peers of a NetworkPolicy that may read the metrics. Empty: any pod that is not a node.
 metricsFrom: []
+# The egress rules of that policy, which have to allow the hub's API server and DNS, and the node pods' port 6443.
+# Empty: anywhere, so whoever writes a spec can have the operator fetch any URL that its pod can reach.
+egress: []

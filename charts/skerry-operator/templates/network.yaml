@@ -9,7 +9,7 @@ spec:
   ports:
     - {name: metrics, port: 8080, targetPort: metrics}
 ---
-# Only the metrics can be reached. The way out stays open, since specs name repositories and services anywhere.
+# Only the metrics can be reached. The way out is open unless it is limited, since specs name URLs anywhere.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -19,7 +19,12 @@ metadata:
 spec:
   podSelector:
     matchLabels: {{- include "skerry.selector" . | nindent 6 }}
+  {{- if .Values.egress }}
+  policyTypes: [Ingress, Egress]
+  egress: {{ toJson .Values.egress }}
+  {{- else }}
   policyTypes: [Ingress]
+  {{- end }}
   ingress:
     - ports:
         - port: 8080
