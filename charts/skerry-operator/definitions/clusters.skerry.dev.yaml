@@ -527,6 +527,9 @@ spec:
                 description: What a service bills for the cluster.
                 nullable: true
                 type: string
+              completed:
+                description: Whether its add-ons have once been installed too. It is not Ready before that.
+                type: boolean
               conditions:
                 description: Ready says that the cluster can be used, and Synced that it matches its spec.
                 items:
@@ -592,6 +595,11 @@ spec:
                     description: The summaries of its actions.
                     items:
                       type: string
+                    type: array
+                  approved:
+                    description: What was approved, so that the operation can be finished after an interruption.
+                    items:
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                   digest:
                     description: The digest of its plan.

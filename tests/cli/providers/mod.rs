@@ -6,3 +6,4 @@ mod conformance;
 mod connections;
 mod faults;
 mod gridscale;
+mod operator;

@@ -77,10 +77,19 @@ pub struct ClusterStatus {
     pub applied_spec: Option<String>,
     /// Whether the nodes of the applied spec have once been usable.
     pub provisioned: bool,
+    /// Whether its add-ons have once been installed too. It is not Ready before that.
+    pub completed: bool,
     /// The number of operations so far.
     pub revision: u32,
     /// The number of plans that have waited for approval so far.
     pub waited_plans: u32,
+}
+
+impl ClusterStatus {
+    /// Returns whether an operation is running.
+    pub fn is_working(&self) -> bool {
+        self.operation.as_ref().is_some_and(|operation| operation.status == OperationStatus::Running)
+    }
 }
 
 /// One plan that is being carried out, or has been.

@@ -15,3 +15,4 @@ pub mod plan;
 pub mod ready_pool;
 pub mod review;
 pub mod settings;
+pub mod state;

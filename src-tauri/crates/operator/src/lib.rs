@@ -2,10 +2,11 @@
 
 #![warn(missing_docs)]
 
+mod clusters;
 mod context;
 mod metrics;
 pub mod process;
-pub mod sources;
+mod sources;
 
 use std::sync::Arc;
 
@@ -13,6 +14,6 @@ pub use self::context::Context;
 pub use self::metrics::Metrics;
 
 /// Runs all controllers of one namespace, until the future is dropped.
-pub async fn run_controllers(_context: Arc<Context>) {
-    std::future::pending().await
+pub async fn run_controllers(context: Arc<Context>) {
+    clusters::run(context).await;
 }

@@ -58,7 +58,7 @@ impl FakeProvider {
         let service = Patch::Apply(json!({
             "apiVersion": "v1",
             "kind": "Service",
-            "metadata": {"labels": {CLUSTER_LABEL: name}, "ownerReferences": [owner]},
+            "metadata": {"name": api_service(name), "labels": {CLUSTER_LABEL: name}, "ownerReferences": [owner]},
             "spec": {"selector": {CLUSTER_LABEL: name}, "ports": [{"name": "https", "port": API_PORT}]},
         }));
         let made = self.services.patch(&api_service(name), &PatchParams::apply(OPERATOR), &service).await;

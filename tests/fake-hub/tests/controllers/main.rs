@@ -4,3 +4,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod approvals;
+mod clusters;
+mod steps;
