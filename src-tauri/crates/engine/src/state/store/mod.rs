@@ -28,7 +28,7 @@ use crate::state::store::errors::{damaged_error, database_error, replaced_error}
 use crate::state::store::identity::OpenFiles;
 
 /// The migrations, in order. A released migration never changes, so only append to this list.
-const MIGRATIONS: [&str; 8] = [
+const MIGRATIONS: [&str; 9] = [
     include_str!("migrations/01-initial.sql"),
     include_str!("migrations/02-exports.sql"),
     include_str!("migrations/03-connections.sql"),
@@ -37,6 +37,7 @@ const MIGRATIONS: [&str; 8] = [
     include_str!("migrations/06-spec-fields.sql"),
     include_str!("migrations/07-action-keys.sql"),
     include_str!("migrations/08-daily-loop.sql"),
+    include_str!("migrations/09-hubs.sql"),
 ];
 
 /// The format that this version writes.

@@ -1,0 +1,2 @@
+-- The tables stay as they are. Specs gain manual approval and inline manifests, and lifecycles what a hub says of its
+-- cluster. A reader of format 8 would drop or refuse those, and the new number keeps such a reader away.
