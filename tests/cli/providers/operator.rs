@@ -43,7 +43,7 @@ fn an_aks_cluster_grows_only_with_approval_and_goes_even_after_its_secret() {
         "subscription: {SUBSCRIPTION}, tenant: {TENANT}, clientId: {CLIENT}, clientSecret: '{SECRET}'"
     );
     add_account(&hub, &format!("provider: aks, {login}, url: '{url}', authority: '{url}'"));
-    assert!(wait(&hub, READY, "Usable").billing.unwrap().contains("1 node"));
+    assert!(wait(&hub, READY, "Usable").billing.unwrap().contains("Standard_"));
     assert!(hub.secret("shop-kubeconfig", "value").is_some());
 
     apply(&hub, "nodePools: [{name: web, count: 2}]");

@@ -62,6 +62,17 @@ fn a_spec_is_refused_by_field_and_leaves_a_running_cluster_alone() {
 }
 
 #[test]
+fn a_connection_cannot_name_a_secret_of_another_namespace() {
+    let hub = Hub::start();
+    let _operator = hub.start_operator();
+    let status = hub.give("connection: ../../kube-system/secrets/team");
+    assert!(message(&status, READY).starts_with("spec.connection: "), "{}", message(&status, READY));
+    assert!(
+        !hub.requests().iter().any(|request| request.resource == "secrets" && request.name != "shop-state")
+    );
+}
+
+#[test]
 fn a_secret_that_is_someone_elses_is_not_touched() {
     let hub = Hub::start();
     let _operator = hub.start_operator();

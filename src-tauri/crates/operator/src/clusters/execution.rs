@@ -1,5 +1,8 @@
 //! Takes a cluster and its record through the stages of a plan, recording intent before each act.
 
+use std::convert::Infallible;
+use std::time::Duration;
+
 use skerry_addons::Api;
 use skerry_core::error::LogError;
 use skerry_core::plan::Change;
@@ -15,6 +18,8 @@ use super::planning::Job;
 use super::progress::Reporter;
 use super::record::{Record, spec_text};
 use super::status::StatusWriter;
+
+const REVIVE_INTERVAL: Duration = Duration::from_secs(5);
 
 /// One job that is being carried out. `record` is the cluster as it was before.
 pub struct Execution<'a> {
@@ -172,7 +177,19 @@ impl Execution<'_> {
         }
         let api =
             Api::connect(&self.record.kubeconfig(self.provider(), cluster).await?, files.folder()).await?;
-        addons.apply(&api, files, self.reporter).await
+        tokio::select! {
+            outcome = addons.apply(&api, files, self.reporter) => outcome,
+            never = self.keep_nodes_alive() => match never {},
+        }
+    }
+
+    /// Nothing else looks at the cluster while its operation runs, and add-ons may take minutes.
+    async fn keep_nodes_alive(&self) -> Infallible {
+        let target = self.record.target(&self.job.cluster);
+        loop {
+            tokio::time::sleep(REVIVE_INTERVAL).await;
+            self.provider().revive(&target).await.or_log("bringing back a cluster's nodes");
+        }
     }
 }
 

@@ -32,6 +32,13 @@ impl Wanted {
         let mut problems = sources::problems(&cluster.spec);
         let refused: Vec<_> = problems.iter().map(|problem| problem.field.clone()).collect();
         problems.extend(read.into_iter().filter(|problem| !refused.contains(&problem.field)));
+        // These two become parts of requests' paths.
+        if problems
+            .iter()
+            .any(|problem| ["metadata.name", "spec.connection"].contains(&problem.field.as_str()))
+        {
+            return Err(Error::invalid(problems));
+        }
         Ok(Self { cluster, is_stopped: spec.stopped, problems })
     }
 }

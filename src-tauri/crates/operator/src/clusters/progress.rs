@@ -71,16 +71,17 @@ impl<'a> Reporter<'a> {
 
     /// Runs `work`, and meanwhile writes its progress.
     pub async fn publish_during<T>(&self, work: impl Future<Output = T>) -> T {
-        let publishing = async {
-            loop {
-                sleep(PUBLISH_INTERVAL).await;
-                self.changed.notified().await;
-                self.status.save().await.or_log("writing an operation's progress");
-            }
-        };
         tokio::select! {
             outcome = work => outcome,
-            never = publishing => { let never: Infallible = never; match never {} }
+            never = self.publish() => match never {},
+        }
+    }
+
+    async fn publish(&self) -> Infallible {
+        loop {
+            sleep(PUBLISH_INTERVAL).await;
+            self.changed.notified().await;
+            self.status.save().await.or_log("writing an operation's progress");
         }
     }
 

@@ -52,10 +52,6 @@ async fn answer(clusters: &Clusters, review: &ReviewSpec) -> Result<PlanStatus> 
     let context = &*clusters.context;
     let name = &review.cluster;
     let wanted = Wanted::read(name, &review.labels, &review.spec)?;
-    // A name that is none must not become part of a request's path.
-    if wanted.problems.iter().any(|problem| problem.field == "metadata.name") {
-        return Err(Error::invalid(wanted.problems));
-    }
     // The cache may not have what the same user did a moment ago.
     let resource = context.api::<ClusterResource>().get_opt(name).await.for_job("read the cluster")?;
     let status = resource.as_ref().and_then(|resource| resource.status.clone()).unwrap_or_default();

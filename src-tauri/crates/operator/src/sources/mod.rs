@@ -5,5 +5,5 @@ mod rules;
 #[cfg(all(test, unix))]
 mod tests;
 
-pub use self::resolve::{Resolved, config_maps, resolve};
+pub use self::resolve::{config_maps, resolve};
 pub use self::rules::problems;
