@@ -28,6 +28,15 @@ test("the form says what is wrong, and asks for what is missing", async ({ app, 
   await app.click("Choose folder…");
   await app.typePath("Choose a folder", "~/till");
   await expect(app.field("Chart")).toHaveValue(user.path("till"));
+
+  await addonName.fill("till");
+  await app.field("Kind").selectOption("inline");
+  await app.see("Say what till installs.");
+  await app.field("Manifests, with --- between them").fill("{apiVersion: v1, kind: Namespace, metadata: {name: till}}\n---\nkind: Pod");
+  await app.see("Object 2 in the inline text has no apiVersion");
+  await app.front.getByText("More options").click();
+  await app.field("Approval").selectOption("manual");
+  await app.inspect("create-inline");
 });
 
 test("the form fits a template to gridscale, and offers its own fields", async ({ app }) => {

@@ -183,3 +183,34 @@ fn a_credential_plugin_is_asked_again_when_its_token_has_expired() {
     assert_eq!(plan["actions"][0]["objects"][0]["unchecked"], json!(null), "{plan}");
     assert_eq!(plan["actions"][0]["summary"], "Install the add-on app");
 }
+
+#[test]
+fn inline_manifests_are_installed_exported_and_pruned() {
+    let (_service, home) = on_service();
+    let with = |inline: &str| {
+        format!(
+            "connection: gridscale, approval: manual, addons: [{{name: app, namespace: inline, inline: {inline}}}]"
+        )
+    };
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: word}, stringData: {word: sesame}}";
+    home.apply("shop", &with(&format!("[{secret}, {}]", json!(config_map("settings", "first")))));
+    assert_eq!(kubectl(&home, "inline", "kubectl get secret word -o jsonpath={.data.word}"), "c2VzYW1l");
+    home.script("skerry spec shop >printed.yaml; skerry plan -f printed.yaml --exit-code; skerry gitops shop fleet --yes");
+    assert_mentions(&home.read("printed.yaml"), &["approval: manual", "inline: |"]);
+    assert_mentions(&home.read("fleet/app.yaml"), &["value: first"]);
+
+    let without_secret = with(&json!(config_map("settings", "second")).to_string());
+    home.write_spec("shop", &without_secret);
+    let plan = home.script("skerry plan -f spec.yaml");
+    assert_mentions(&plan, &["+  value: second", "1 object to remove"]);
+    assert!(!plan.contains("sesame") && !plan.contains("c2VzYW1l"), "{plan}");
+    home.apply("shop", &without_secret);
+    assert_eq!(
+        kubectl(
+            &home,
+            "inline",
+            "kubectl get secrets -o name; kubectl delete namespace inline --wait=false >&2"
+        ),
+        ""
+    );
+}

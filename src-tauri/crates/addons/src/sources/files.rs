@@ -102,19 +102,26 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, ValueError> {
     Ok(bytes)
 }
 
-async fn download(url: &str) -> Result<Vec<u8>, reqwest::Error> {
+async fn download(url: &str) -> Result<Vec<u8>, ValueError> {
+    let remedy = "Check the URL and the network.";
+    let failure = |error: reqwest::Error| unreadable(url, error.without_url(), remedy);
     #[expect(deprecated, reason = "kube uses ring too")]
     let installation = rustls::crypto::ring::default_provider().install_default();
     if installation.is_err() {
         tracing::trace!("a TLS provider is installed already");
     }
-    let client = reqwest::Client::builder().timeout(DOWNLOAD_TIMEOUT).build()?;
-    let mut response = client.get(url).send().await?.error_for_status()?;
+    let client = reqwest::Client::builder().timeout(DOWNLOAD_TIMEOUT).build().map_err(failure)?;
+    let mut response =
+        client.get(url).send().await.and_then(reqwest::Response::error_for_status).map_err(failure)?;
+    // The client has followed every redirect to another web address by now.
+    if response.status().is_redirection() {
+        return Err(unreadable(url, "it redirects to no http:// or https:// URL", remedy));
+    }
     // The rest of the URL may hold credentials.
     tracing::debug!(host = response.url().host_str(), "downloading a file of an add-on");
     let mut bytes = Vec::new();
     while bytes.len() <= MAX_BYTES
-        && let Some(chunk) = response.chunk().await?
+        && let Some(chunk) = response.chunk().await.map_err(failure)?
     {
         bytes.extend(chunk);
     }
@@ -125,13 +132,7 @@ async fn download(url: &str) -> Result<Vec<u8>, reqwest::Error> {
 ///
 /// An empty file is refused: it is mostly one that is being saved, and would read as a wish to remove things.
 pub async fn read_text(location: &str) -> Result<String, ValueError> {
-    let bytes = if is_url(location) {
-        download(location)
-            .await
-            .map_err(|error| unreadable(location, error.without_url(), "Check the URL and the network."))?
-    } else {
-        read_bytes(location.as_ref())?
-    };
+    let bytes = if is_url(location) { download(location).await? } else { read_bytes(location.as_ref())? };
     if bytes.len() > MAX_BYTES {
         return Err(unreadable(
             location,

@@ -88,6 +88,29 @@ async fn auto_apply_adds_nodes_but_leaves_their_removal_to_the_user() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn manual_approval_holds_up_auto_apply_until_its_removal_is_approved() {
+    let world = following().await;
+    let request = Request::Follow { name: "shop".into() };
+    world.engine.set_auto_apply("shop", AutoApply::On).unwrap();
+    for (approval, count, actions) in [("manual", 2, 1), ("manual", 3, 1), ("null", 4, 2)] {
+        let before = world.history().len();
+        let fields = format!("approval: {approval}, nodePools: [{{name: web, count: {count}}}]");
+        world.write_file("shop.yaml", &spec_file("shop", &fields));
+        world.tick_after(MINUTE).await;
+        let pending = world.view("shop").await.following.unwrap().pending.unwrap();
+        assert_eq!(pending.reason.unwrap(), "the spec asks for manual approval");
+        assert_eq!((pending.actions.len(), world.history().len()), (actions, before));
+        assert_eq!(pending.actions.contains(&"Update the spec".into()), count != 3);
+        let approval = Approval { plan: Some(pending.plan), ..Approval::default() };
+        world.run_approved(&request, &approval).await.unwrap();
+    }
+
+    write_spec(&world, 5);
+    world.tick_after(MINUTE).await;
+    assert_eq!(world.local.cluster("shop").worker_count(), 5);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_followed_file_that_is_empty_broken_or_for_another_cluster_changes_nothing() {
     for text in ["", "spec: [", &spec_file("blog", "")] {
         let world = following().await;

@@ -85,7 +85,7 @@ async fn no_server_can_send_a_download_to_a_file() {
     let files = config_map("files", json!({"kustomization.yaml": format!("resources: ['{server}/a.yaml']")}));
     let refused = refusals(plan(&spec, &[files], folder_with(&[]).path()).await);
     let causes = [
-        "is empty",
+        "it redirects",
         "unsupported protocol scheme",
         "unsupported protocol scheme",
         "could not read the chart",
