@@ -108,22 +108,44 @@ pub fn decide(
     waiting: usize,
     now: i64,
 ) -> Vec<PoolAction> {
-    let in_state = |state| members.iter().filter(move |member| member.state == state);
     let wanted = waiting.max(record.pool.size as usize);
-    let is_short = in_state(MemberState::Ready).count() + in_state(MemberState::Stale).count() < wanted;
-    let is_changing =
-        in_state(MemberState::Leaving).chain(in_state(MemberState::Building)).any(|member| !member.is_stuck);
-    let has_room = record.pool.max_size.is_none_or(|most| members.len() < most as usize);
+    decide_for(record, members, PoolGoal { wanted, parallelism: 1, unlisted: 0 }, now)
+}
 
-    let mut discarded: Vec<_> = in_state(MemberState::Leaving).collect();
-    discarded.extend(in_state(MemberState::Ready).skip(wanted));
-    if !is_changing && (!is_short || !has_room) {
-        discarded.extend(in_state(MemberState::Stale).next());
+/// What a pool is working towards, and how quickly.
+#[derive(Clone, Copy, Debug)]
+pub struct PoolGoal {
+    /// The number of unclaimed members that there should be.
+    pub wanted: usize,
+    /// The number of members that may be built or removed at once.
+    pub parallelism: usize,
+    /// The number of claimed members that count towards the pool's maximum without being listed.
+    pub unlisted: usize,
+}
+
+/// Does what [`decide`] does, for any goal.
+pub fn decide_for(
+    record: &ReadyPoolRecord,
+    members: &[PoolMember<'_>],
+    goal: PoolGoal,
+    now: i64,
+) -> Vec<PoolAction> {
+    use MemberState::{Building, Leaving, Ready, Stale};
+    let in_state = |state| members.iter().filter(move |member| member.state == state);
+    let present = [Ready, Stale, Building].into_iter().flat_map(in_state).count();
+    let changing = in_state(Leaving).chain(in_state(Building)).filter(|member| !member.is_stuck).count();
+    let most = record.pool.max_size.map_or(usize::MAX, |most| most as usize);
+    let missing = goal.wanted.saturating_sub(present).min(most.saturating_sub(members.len() + goal.unlisted));
+    let free = goal.parallelism.saturating_sub(changing);
+
+    let mut discarded: Vec<_> = in_state(Leaving).collect();
+    discarded.extend(in_state(Ready).skip(goal.wanted));
+    if missing == 0 {
+        discarded.extend(in_state(Stale).take(free));
     }
     let mut actions: Vec<_> = discarded.iter().map(|member| PoolAction::Discard(member.id.into())).collect();
-    let may_retry = record.backoff.as_ref().is_none_or(|backoff| backoff.is_due(now));
-    if is_short && has_room && !is_changing && may_retry {
-        actions.push(PoolAction::Build);
+    if record.backoff.as_ref().is_none_or(|backoff| backoff.is_due(now)) {
+        actions.extend(vec![PoolAction::Build; missing.min(free)]);
     }
     actions
 }
@@ -176,6 +198,15 @@ mod tests {
         assert_eq!(decide(&pool(2, None), &members(&[Ready, Claimed]), 0, 0), [Build]);
         assert_eq!(decide(&pool(2, None), &members(&[Building]), 0, 0), []);
         assert_eq!(decide(&pool(2, None), &members(&[Ready, Ready]), 0, 0), []);
+    }
+
+    #[test]
+    fn several_members_are_built_at_once_within_the_size_and_the_maximum() {
+        let goal = PoolGoal { wanted: 9, parallelism: 3, unlisted: 4 };
+        let builds = |most, goal| decide_for(&pool(1, most), &members(&[Ready, Building]), goal, 0);
+        assert_eq!(builds(None, goal), [Build, Build]);
+        assert_eq!(builds(Some(7), goal), [Build]);
+        assert_eq!(builds(None, PoolGoal { wanted: 2, ..goal }), []);
     }
 
     #[test]
