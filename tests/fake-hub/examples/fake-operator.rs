@@ -1,9 +1,7 @@
-//! The operator on the fake runtime: `fake-operator HUB_FOLDER OWN_FOLDER`. `Hub::spawn_operator` starts it.
-
-use std::path::PathBuf;
+//! The operator on the fake runtime: `fake-operator HUB_FOLDER`. `Hub::spawn_operator` starts it.
 
 #[tokio::main]
 async fn main() {
-    let folders: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
-    Box::pin(skerry_fake_hub::operator_main(&folders[0], &folders[1])).await;
+    let hub = std::env::args_os().nth(1).expect("the folder of a hub");
+    Box::pin(skerry_fake_hub::operator_main(hub.into())).await;
 }

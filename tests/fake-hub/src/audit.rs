@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use skerry_crds::names::OPERATOR;
+
+/// The name by which the API server knows the operator, which is that of the chart's service account.
+pub const OPERATOR_USER: &str = "system:serviceaccount:skerry-system:skerry-operator";
 
 /// One request of the operator.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +27,7 @@ impl Request {
 
 /// Logs each request of the operator before it is served, so that the log is never behind its effects.
 pub fn policy() -> String {
-    let rules = json!([{"level": "Metadata", "users": [OPERATOR]}, {"level": "None"}]);
+    let rules = json!([{"level": "Metadata", "users": [OPERATOR_USER]}, {"level": "None"}]);
     let omitted = ["ResponseStarted", "ResponseComplete"];
     json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": omitted, "rules": rules})
         .to_string()

@@ -72,7 +72,7 @@ impl ControlPlane {
 
     /// Writes a kubeconfig for the user, and returns its path.
     pub fn write_kubeconfig(&self, user: &str, group: Option<&str>) -> PathBuf {
-        let path = self.folder().join(format!("{user}.kubeconfig"));
+        let path = kubeconfig_path(self.folder(), user);
         let server = format!("https://127.0.0.1:{}", self.port);
         std::fs::write(&path, self.authority.kubeconfig(&server, user, group)).unwrap();
         path
@@ -95,4 +95,9 @@ impl ControlPlane {
             TcpStream::connect(("127.0.0.1", port)).is_ok()
         });
     }
+}
+
+/// Returns where a user's kubeconfig is. A service account's has only its last name, since `KUBECONFIG` is split at colons.
+pub fn kubeconfig_path(folder: &Path, user: &str) -> PathBuf {
+    folder.join(format!("{}.kubeconfig", user.rsplit(':').next().unwrap_or(user)))
 }

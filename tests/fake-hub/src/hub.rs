@@ -9,17 +9,17 @@ use kube::api::PostParams;
 use kube::config::Kubeconfig;
 use kube::core::Request as HttpRequest;
 use kube::{Api, Client, Config};
-use skerry_crds::names::OPERATOR;
 use skerry_crds::settings::{self, HubSettings};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::audit::{self, Request};
+use crate::audit::{self, OPERATOR_USER, Request};
 use crate::control_plane::ControlPlane;
 use crate::runtime::FakeRuntime;
 use crate::wait::until;
 
 /// The one namespace that the operator serves.
 pub const NAMESPACE: &str = "default";
+const OPERATOR_NAMESPACE: &str = "skerry-system";
 const ADMINISTRATORS: Option<&str> = Some("system:masters");
 
 /// A real API server with RBAC and Skerry's CRDs, and no node. It ends when it is dropped.
@@ -51,14 +51,44 @@ impl Hub {
         map.data = Some([(settings::KEY.into(), serde_json::to_string(&hub_settings()).unwrap())].into());
         let maps = Api::namespaced(hub.client.clone(), NAMESPACE);
         hub.block_on(maps.create(&PostParams::default(), &map)).unwrap();
+        hub.grant_operators_rights();
         hub
+    }
+
+    /// Applies the chart's roles, so that every test shows that they are enough.
+    fn grant_operators_rights(&self) {
+        let chart = concat!(env!("CARGO_MANIFEST_DIR"), "/../../charts/skerry-operator");
+        let options = format!(
+            "--namespace {OPERATOR_NAMESPACE} --set namespaces={{{NAMESPACE}}} --set nodeImages={{node:v1.34.0}}
+            --show-only templates/operator-roles.yaml"
+        );
+        let mut helm = Command::new("helm");
+        let output =
+            helm.args(["template", "skerry", chart]).args(options.split_whitespace()).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let roles = self.folder().join("roles.yaml");
+        // The Lease is in the served namespace here, where a test finds it beside all else.
+        let lease = format!(
+            "
+{{apiVersion: v1, kind: Namespace, metadata: {{name: {OPERATOR_NAMESPACE}}}}}
+---
+{{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {{name: lease}},
+  rules: [{{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}}]}}
+---
+{{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {{name: lease}},
+  roleRef: {{kind: Role, name: lease}}, subjects: [{{kind: User, name: '{OPERATOR_USER}'}}]}}
+"
+        );
+        std::fs::write(&roles, [b"---", lease.as_bytes(), &output.stdout].concat()).unwrap();
+        self.kubectl(&format!("apply --server-side --validate=false --filename {}", roles.display()))
+            .unwrap();
     }
 
     /// Starts an API server that knows nothing of Skerry.
     pub fn without_crds() -> Self {
         let control_plane = ControlPlane::start();
         let kubeconfig = control_plane.write_kubeconfig("admin", ADMINISTRATORS);
-        control_plane.write_kubeconfig(OPERATOR, ADMINISTRATORS);
+        control_plane.write_kubeconfig(OPERATOR_USER, Some("system:serviceaccounts"));
         let executor = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let client = executor.block_on(async { connect(&kubeconfig) });
         let runtime = FakeRuntime::in_folder(control_plane.folder());

@@ -16,7 +16,7 @@ mod process;
 mod runtime;
 mod wait;
 
-pub use self::audit::Request;
+pub use self::audit::{OPERATOR_USER, Request};
 pub use self::hub::{Hub, NAMESPACE};
 pub use self::objects::Kind;
 pub use self::operator::{Operator, OperatorProcess, operator_main};

@@ -1,16 +1,18 @@
 //! Runs the real operator on the fake runtime, in the test's process or in one of its own.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use skerry_crds::names::OPERATOR;
 use skerry_log::Verbosity;
+use skerry_operator::process::{self, Options};
 use skerry_operator::{Context, Metrics, run_controllers};
 use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::audit::OPERATOR_USER;
+use crate::control_plane::kubeconfig_path;
 use crate::hub::{Hub, NAMESPACE, connect, hub_settings};
 use crate::process::Process;
 use crate::runtime::FakeProvider;
@@ -55,7 +57,11 @@ impl Hub {
         let folder = TempDir::new_in(self.folder()).unwrap();
         let this = std::env::current_exe().unwrap();
         let mut command = Command::new(this.ancestors().nth(2).unwrap().join("examples/fake-operator"));
-        command.arg(self.folder()).arg(folder.path());
+        command
+            .arg(self.folder())
+            .env("KUBECONFIG", kubeconfig_path(self.folder(), OPERATOR_USER))
+            .env("TMPDIR", folder.path());
+        command.env_remove("HTTPS_PROXY").env_remove("https_proxy");
         OperatorProcess { process: Process::start(&mut command, &folder.path().join("log")), _folder: folder }
     }
 }
@@ -93,10 +99,13 @@ impl Drop for OperatorProcess {
     }
 }
 
-/// Is the operator, for the hub in the folder `hub`, with `folder` as its own.
-pub async fn operator_main(hub: &Path, folder: &Path) {
+/// Is the operator's process, for the hub in this folder. Each has the same identity, so a restart needs no wait.
+pub async fn operator_main(hub: PathBuf) {
     log_to_stderr();
-    run_controllers(context(hub, folder)).await;
+    let options =
+        Options { settings: hub_settings(), listen: ([127, 0, 0, 1], 0).into(), identity: "fake".into() };
+    let pods = move |client, namespace: &str, _| Arc::new(FakeProvider::new(&hub, client, namespace)) as _;
+    process::run(options, pods, std::future::pending()).await.unwrap();
 }
 
 fn log_to_stderr() {
@@ -104,7 +113,7 @@ fn log_to_stderr() {
 }
 
 fn context(hub: &Path, folder: &Path) -> Arc<Context> {
-    let client = connect(&hub.join(format!("{OPERATOR}.kubeconfig")));
+    let client = connect(&kubeconfig_path(hub, OPERATOR_USER));
     Arc::new(Context {
         pods: Arc::new(FakeProvider::new(hub, client.clone(), NAMESPACE)),
         client,
