@@ -531,6 +531,9 @@ spec:
           status:
             description: How full a ready pool is.
             properties:
+              backoff:
+                description: The failures that hold up the filling of the pool, and when it is tried again.
+                x-kubernetes-preserve-unknown-fields: true
               building:
                 description: The members that are being created.
                 minimum: 0.0

@@ -40,3 +40,25 @@ pub struct ClaimStatus {
     #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
 }
+
+/// The reasons for which a claim's `Ready` does not hold. If none of them applies, it has its cluster's reason.
+pub mod reason {
+    /// Its pool is making members, and it waits for its turn.
+    pub const WAITING_FOR_MEMBER: &str = "WaitingForMember";
+    /// Its pool does not exist, and it waits for one.
+    pub const POOL_NOT_FOUND: &str = "PoolNotFound";
+    /// Its pool has no room for it until another claim is deleted.
+    pub const POOL_AT_MAX_SIZE: &str = "PoolAtMaxSize";
+    /// Its pool cannot make members.
+    pub const POOL_FAILING: &str = "PoolFailing";
+    /// It has a cluster, but not yet the kubeconfig.
+    pub const WAITING_FOR_KUBECONFIG: &str = "WaitingForKubeconfig";
+    /// The name of its Secret or its Service is that of someone else's.
+    pub const NAME_TAKEN: &str = "NameTaken";
+    /// The hub has refused its Secret or its Service, as a full quota does.
+    pub const REFUSED: &str = "Refused";
+    /// Its cluster has been deleted. It never gets another.
+    pub const CLUSTER_GONE: &str = "ClusterGone";
+    /// The spec has problems.
+    pub const INVALID_SPEC: &str = "InvalidSpec";
+}

@@ -15,6 +15,10 @@ pub const EXPIRES_ANNOTATION: &str = "skerry.dev/expires";
 pub const NEVER: &str = "never";
 /// The annotation whose change has the operator plan an unchanged spec again at once.
 pub const RECONCILE_ANNOTATION: &str = "skerry.dev/reconcile";
+/// The annotation that says when a member was claimed, in RFC 3339.
+pub const CLAIMED_AT_ANNOTATION: &str = "skerry.dev/claimed-at";
+/// The annotation with the longest lifetime that a member's pool allowed when it was claimed.
+pub const MAX_TTL_ANNOTATION: &str = "skerry.dev/max-ttl";
 /// The annotation in which the app notes who made a resource.
 pub const CREATED_BY_ANNOTATION: &str = "skerry.dev/created-by";
 

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skerry_core::Error;
+use skerry_core::lifecycle::backoff::Backoff;
 
 use crate::conditions::Conditions;
 
@@ -39,4 +40,22 @@ pub struct ReadyPoolStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Value>")]
     pub error: Option<Error>,
+    /// The failures that hold up the filling of the pool, and when it is tried again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Value>")]
+    pub backoff: Option<Backoff>,
+}
+
+/// The reasons of a ready pool's condition `Ready`.
+pub mod reason {
+    /// It holds, since as many members can be claimed as the spec asks for.
+    pub const FILLED: &str = "Filled";
+    /// Members are being created.
+    pub const FILLING: &str = "Filling";
+    /// `maxSize` leaves no room for all the members that are wanted.
+    pub const AT_MAX_SIZE: &str = "AtMaxSize";
+    /// The last member could not be made, or did not stay healthy.
+    pub const MEMBER_FAILED: &str = "MemberFailed";
+    /// The spec has problems.
+    pub const INVALID_SPEC: &str = "InvalidSpec";
 }

@@ -3,7 +3,12 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod pooling;
+
 mod access;
 mod approvals;
+mod claim_restarts;
+mod claims;
 mod clusters;
+mod ready_pools;
 mod steps;
