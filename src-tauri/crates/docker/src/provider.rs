@@ -14,19 +14,19 @@ use skerry_core::provider::{
     NodeUsage, Observed, Offer, OutdatedWorkload, PreflightResult, Progress, Provider, ProviderIdentity,
     Pruned, Registry, ReleaseOffer, Step, Survey, Target,
 };
-use skerry_core::spec::values::{ByteSize, Cores, MIB, NodeSize};
 use skerry_core::spec::{Field, PoolField, Spec};
 use skerry_core::{Problem, Result};
 use skerry_files::ClusterFiles;
 use skerry_node::files::containerd;
 use skerry_node::health::logs;
-use skerry_node::operations;
+use skerry_node::operations::{self, Operation};
+use skerry_node::runtime::SMALLEST_NODE;
 use skerry_node::state::ClusterState;
 use skerry_node::{kubeadm, topology};
 
 use crate::client::daemon::Daemon;
 use crate::client::endpoint;
-use crate::clusters::operation::{Operation, needs_mount_sources};
+use crate::clusters::operation::needs_mount_sources;
 use crate::clusters::{self, inspect, kind, survey, teardown};
 use crate::config::Config;
 use crate::containers::inventory::Owner;
@@ -38,9 +38,6 @@ use crate::labels;
 use crate::network::{bridge, registry};
 use crate::preflight::{checks, doctor, mounts, name_clash};
 use crate::runtime::DockerRuntime;
-
-/// Below this, the kubelet and the system pods leave no room for anything else.
-const SMALLEST_NODE: NodeSize = NodeSize { cores: Cores(250), memory: ByteSize(256 * MIB) };
 
 /// Returns the warnings and the problems that a spec's patches have on any Docker engine.
 pub fn review_patches(spec: &Spec) -> (Vec<String>, Vec<Problem>) {

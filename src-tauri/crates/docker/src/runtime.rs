@@ -168,7 +168,7 @@ impl RuntimeImages for DockerRuntime {
     }
 
     async fn detach_image_cache(&self, machine: &Machine) -> Result<()> {
-        cache::detach(machine).await
+        skerry_node::runtime::detach_image_cache(machine).await
     }
 
     async fn load_images(

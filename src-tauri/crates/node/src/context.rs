@@ -6,7 +6,7 @@ use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use skerry_core::Result;
-use skerry_core::provider::Target;
+use skerry_core::provider::{Progress, Target};
 use skerry_core::spec::docker::{BootstrapMode, DockerOptions};
 use skerry_core::spec::values::NodeSize;
 use skerry_core::spec::{NodePool, Spec};
@@ -75,6 +75,12 @@ impl ClusterContext {
     /// Writes the state to the cluster's private files.
     pub fn save_state(&self) -> Result<()> {
         self.state.save(&self.files)
+    }
+
+    /// Writes the state, and waits until it would outlive this process.
+    pub(crate) async fn persist_state(&self, progress: &dyn Progress) -> Result<()> {
+        self.save_state()?;
+        progress.persist_files().await
     }
 
     /// Returns the node that runs the control plane.

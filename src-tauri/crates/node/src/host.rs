@@ -18,6 +18,9 @@ pub struct HostInfo {
     pub cores: Cores,
     /// The memory that a machine sees, whatever its own limit is.
     pub memory_bytes: u64,
+    /// Whether each machine may run on another host. The cores and the memory above then only stand for "no limit", and
+    /// each machine works out what its kubelet reserves.
+    pub is_nominal: bool,
     /// Whether the kernel uses cgroup v1.
     pub cgroup_v1: bool,
     /// Whether the machines run in a user namespace, without root's rights on the host.

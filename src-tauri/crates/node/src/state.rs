@@ -31,6 +31,10 @@ pub struct ClusterState {
     pub api_port: u16,
     /// The address of the host on which that port is open. Without one, it is loopback.
     pub api_address: Option<IpAddr>,
+    /// The DNS names that lead to the API server, where it has a Service instead of a port of a host. Clients dial the
+    /// first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub api_names: Vec<String>,
     /// How the nodes become a cluster.
     #[serde(default = "default_bootstrap_mode", rename = "sequence", with = "StoredBootstrapMode")]
     pub bootstrap_mode: BootstrapMode,
@@ -109,7 +113,12 @@ impl ClusterState {
 
     /// Returns the API server's URL as the user reaches it.
     pub fn server_url(&self) -> String {
-        format!("https://{}", SocketAddr::new(dial_address(self.api_listen_address()), self.api_port))
+        match self.api_names.first() {
+            Some(name) => format!("https://{name}:{}", self.api_port),
+            None => {
+                format!("https://{}", SocketAddr::new(dial_address(self.api_listen_address()), self.api_port))
+            }
+        }
     }
 
     /// Returns the address of the host on which the API server's port is open.
@@ -145,6 +154,7 @@ impl ClusterState {
             mtu: 1400,
             api_port: 20_001,
             api_address: None,
+            api_names: Vec::new(),
             bootstrap_mode: BootstrapMode::Fast,
             certificates: BTreeMap::new(),
             picked_ports: BTreeMap::new(),

@@ -81,6 +81,7 @@ impl EngineInfo {
     /// Returns what a cluster's configuration has to know of this Docker engine.
     pub fn host(&self) -> HostInfo {
         HostInfo {
+            is_nominal: false,
             runtime_name: "Docker",
             provider_id_prefix: "kind://docker",
             architecture: self.architecture.clone(),

@@ -1,51 +1,6 @@
-//! Sorts the changes of a plan into the operations that carry them out.
+//! Tells which changes of a plan need something done on this computer first.
 
 use skerry_core::plan::Change;
-
-/// What a list of changes asks the provider to do.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operation {
-    Create,
-    Delete,
-    Stop,
-    /// Any other changes are made together, by `skerry_node::operations::update`.
-    Update,
-}
-
-impl Operation {
-    /// Returns the operation for a plan's changes. A create, a delete and a stop always come alone.
-    pub fn of(changes: &[Change]) -> Self {
-        let [change] = changes else { return Self::Update };
-        match change {
-            Change::Create => Self::Create,
-            Change::Delete => Self::Delete,
-            Change::Stop => Self::Stop,
-            Change::AddNodes { .. }
-            | Change::Rebuild { .. }
-            | Change::Forget
-            | Change::Start { .. }
-            | Change::Repair { .. }
-            | Change::Upgrade
-            | Change::RemoveNodes { .. }
-            | Change::Resize { .. }
-            | Change::Mark { .. }
-            | Change::MarkControlPlane
-            | Change::Publish
-            | Change::ConnectRegistry
-            | Change::Load { .. }
-            | Change::Restart { .. }
-            | Change::ConfigurePool { .. }
-            | Change::Configure { .. }
-            | Change::Settle
-            | Change::Adopt { .. }
-            | Change::Disown
-            | Change::Restock
-            | Change::Addon { .. }
-            | Change::RemoveAddon { .. }
-            | Change::Record => Self::Update,
-        }
-    }
-}
 
 /// Returns whether the change makes nodes whose mounts may be new, so that their folders must be made first.
 pub fn needs_mount_sources(change: &Change) -> bool {
@@ -74,19 +29,5 @@ pub fn needs_mount_sources(change: &Change) -> bool {
         | Change::Addon { .. }
         | Change::RemoveAddon { .. }
         | Change::Record => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_single_change_is_an_operation_of_its_own() {
-        assert_eq!(Operation::of(&[Change::Create]), Operation::Create);
-        assert_eq!(Operation::of(&[Change::Delete]), Operation::Delete);
-        assert_eq!(Operation::of(&[Change::Stop]), Operation::Stop);
-        assert_eq!(Operation::of(&[Change::Upgrade]), Operation::Update);
-        assert_eq!(Operation::of(&[Change::Publish, Change::Stop]), Operation::Update);
     }
 }

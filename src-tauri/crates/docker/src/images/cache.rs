@@ -6,8 +6,7 @@ use bollard::models::{Mount, MountType, MountVolumeOptions};
 use bollard::query_parameters::{ListVolumesOptions, RemoveVolumeOptions};
 use skerry_core::Result;
 use skerry_core::error::LogError;
-use skerry_node::files::paths::IMAGE_CACHE_ORIGIN;
-use skerry_node::runtime::Machine;
+use skerry_node::files::paths::IMAGE_CACHES;
 use skerry_node::state::NodeImage;
 
 use crate::client::errors::DockerResult;
@@ -39,7 +38,7 @@ fn volume_name(image_id: &str) -> String {
 /// Returns where nodes mount the cache. It differs for each image, so that a link into one cache never leads into
 /// another.
 pub fn path(image: &NodeImage) -> String {
-    format!("/kind/skerry/cache/{}", key(&image.id))
+    format!("{IMAGE_CACHES}/{}", key(&image.id))
 }
 
 /// Returns the mount of the image's cache. Docker creates the volume if it does not exist.
@@ -61,22 +60,6 @@ pub fn mount(image: &NodeImage) -> Mount {
 pub async fn version(docker: &Docker, image_id: &str) -> Option<String> {
     let volume = docker.inspect_volume(&volume_name(image_id)).await.if_present();
     volume.or_debug("inspecting an image cache")??.labels.remove(labels::VERSION)
-}
-
-/// Replaces a node's links into its cache by copies, since its next container will mount the cache of another image.
-pub async fn detach(machine: &Machine) -> Result<()> {
-    let script = format!(
-        r#"[[ -e {IMAGE_CACHE_ORIGIN} ]] || exit 0
-        find /var/lib/containerd -maxdepth 4 -lname '/kind/skerry/cache/*' ! -name '*.part' | while read -r link; do
-          rm -rf "$link.part"
-          cp -a "$(readlink "$link")" "$link.part"
-          rm "$link"
-          mv "$link.part" "$link"
-        done
-        rm {IMAGE_CACHE_ORIGIN}"#
-    );
-    machine.run("copy what it has from its image's cache", &script).await?;
-    Ok(())
 }
 
 /// Removes the caches of images that have gone. Docker keeps any that a node still uses.

@@ -12,6 +12,7 @@ use skerry_core::provider::ImageOffer;
 use skerry_core::spec::values::Release;
 
 use skerry_core::Result;
+use skerry_node::runtime::NODE_ENTRYPOINT;
 use skerry_node::state::NodeImage;
 
 use crate::client::daemon::Daemon;
@@ -20,8 +21,6 @@ use crate::containers::scratch;
 use crate::images::reference::ImageReference;
 use crate::images::{cache, catalog};
 
-/// The entrypoint by which a node image is recognised.
-pub const NODE_ENTRYPOINT: [&str; 2] = ["/usr/local/bin/entrypoint", "/sbin/init"];
 /// A smaller image cannot hold Kubernetes, and is not worth inspecting.
 const MIN_NODE_IMAGE_BYTES: i64 = 200_000_000;
 

@@ -10,7 +10,7 @@ use bollard::models::ExecConfig;
 use futures::{SinkExt, StreamExt, TryStreamExt};
 use skerry_core::error::LogError;
 use skerry_core::{Code, Error, Result};
-use skerry_node::runtime::{Exec, ExecOutput, MachineConnection};
+use skerry_node::runtime::{Exec, ExecOutput, MachineConnection, is_boot_signal};
 use tokio::io::AsyncWriteExt;
 
 use crate::client::errors::DockerResult;
@@ -111,26 +111,5 @@ impl MachineConnection for ContainerConnection {
         tracing::warn!(node = self.node, ?outcome, "a node stopped while it was awaited");
         Error::new(Code::Provider, format!("The node {} has stopped, or Docker has.", self.node))
             .remedy("Run `skerry doctor`, then try again.")
-    }
-}
-
-/// Returns whether a line of the console shows that commands may enter the node.
-fn is_boot_signal(line: &str) -> bool {
-    line.contains("detected cgroup v1")
-        || line.split_once("Reached target").is_some_and(|(_, rest)| rest.contains("Multi-User System"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_finished_boot_counts_under_cgroup_v2() {
-        assert!(is_boot_signal(
-            "[\x1b[0;32m  OK  \x1b[0m] Reached target \x1b[0;1;39mmulti-user.target\x1b[0m - Multi-User System.\r"
-        ));
-        assert!(is_boot_signal("INFO: detected cgroup v1"));
-        assert!(!is_boot_signal("INFO: detected cgroup v2"));
-        assert!(!is_boot_signal("[  OK  ] Reached target basic.target - Basic System."));
     }
 }

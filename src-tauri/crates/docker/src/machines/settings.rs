@@ -7,6 +7,7 @@ use bollard::models::{
     HostConfigCgroupnsModeEnum, Mount, MountType, MountVolumeOptions, NetworkingConfig, PortBinding,
 };
 use skerry_node::context::ClusterContext;
+use skerry_node::runtime::NODE_ENTRYPOINT;
 use skerry_node::topology::NodeIdentity;
 
 use crate::client::daemon::Daemon;
@@ -15,7 +16,6 @@ use crate::containers::container::{api_port_key, bind_mount, readable_log};
 use crate::containers::inventory::Owner;
 use crate::containers::{restart_policy, stats};
 use crate::images::cache;
-use crate::images::local::NODE_ENTRYPOINT;
 use crate::labels;
 use crate::network::proxy;
 

@@ -3,8 +3,8 @@
 use skerry_core::Result;
 
 use crate::files::FileSet;
-use crate::files::kubeadm::{CpuLimitHistory, init_phase, join_config, kubelet_config};
-use crate::files::paths::{HOLD_KUBELET, KUBEADM_CONFIG, KUBELET_CONFIG, KUBELET_FLAGS};
+use crate::files::kubeadm::{CpuLimitHistory, add_kubelet_config, init_phase, join_config};
+use crate::files::paths::{HOLD_KUBELET, KUBEADM_CONFIG, KUBELET_FLAGS};
 use crate::runtime::{AWAIT_CONTAINERD, Machine};
 use crate::session::Session;
 
@@ -48,7 +48,7 @@ pub async fn join(session: &Session<'_>, worker: &Machine) -> Result<()> {
             return Ok(());
         }
         let mut files = FileSet::default();
-        files.add(KUBELET_CONFIG, kubelet_config(context, node, CpuLimitHistory::NeverLimited)?);
+        add_kubelet_config(&mut files, context, node, CpuLimitHistory::NeverLimited)?;
         runtime.write_files(node, &files).await?;
     }
     worker.restart_kubelet().await

@@ -62,6 +62,9 @@ fn for_any_address(context: &ClusterContext, node: &NodeIdentity) -> Result<File
     files.add(paths::CLUSTER_RESOLVER, format!("nameserver {}\n", context.addresses().services.dns()));
     add_provisioner(&mut files, context, node)?;
     add_trust(&mut files, context);
+    if context.host.is_nominal {
+        add_reservation(&mut files);
+    }
     for (path, text) in containerd::mirror_hosts(&context.spec.docker) {
         files.add(path, text);
     }
@@ -76,10 +79,7 @@ fn for_any_address(context: &ClusterContext, node: &NodeIdentity) -> Result<File
     }
     if context.is_fast() {
         credentials::add_kubelet_client(&mut files, context, node)?;
-        files.add(
-            paths::KUBELET_CONFIG,
-            kubeadm::kubelet_config(context, node, CpuLimitHistory::NeverLimited)?,
-        );
+        kubeadm::add_kubelet_config(&mut files, context, node, CpuLimitHistory::NeverLimited)?;
         let flag =
             context.fixed_address(node).map(|address| format!("--node-ip={address}")).unwrap_or_default();
         files.add(paths::KUBELET_FLAGS, format!("KUBELET_KUBEADM_ARGS=\"{flag}\"\n"));
@@ -138,6 +138,20 @@ fn add_trust(files: &mut FileSet, context: &ClusterContext) {
             "[Service]\nExecStartPre=/usr/sbin/update-ca-certificates\n",
         );
     }
+}
+
+/// Has the kubelet reserve all of its host but the node's size, whichever host it finds itself on.
+fn add_reservation(files: &mut FileSet) {
+    const SCRIPT: &str = "/kind/skerry/reserve.sh";
+    files.add(SCRIPT, include_str!("../../scripts/reserve.sh"));
+    files.add(
+        "/etc/systemd/system/kubelet.service.d/21-skerry-size.conf",
+        format!(
+            "[Service]\nExecStartPre=/bin/bash {SCRIPT} {} {}\n",
+            paths::NODE_SIZE,
+            paths::KUBELET_CONFIG
+        ),
+    );
 }
 
 /// Returns the drop-in for the kubelet's unit.

@@ -90,6 +90,7 @@ pub fn add_control_plane(
     api_hosts.extend(["", ".default", ".default.svc", &domain].map(|end| format!("kubernetes{end}")));
     api_hosts.push(context.addresses().services.api().to_string());
     api_hosts.extend(context.state.api_address.map(|address| dial_address(address).to_string()));
+    api_hosts.extend_from_slice(&context.state.api_names);
     let identities = [
         ("apiserver", keys.cluster.server("kube-apiserver", &api_hosts)?),
         (

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use skerry_core::spec::values::Cores;
 use skerry_core::{Error, Result};
 
+use super::file_set::FileSet;
 use super::paths;
 use crate::addresses::dial_address;
 use crate::context::ClusterContext;
@@ -46,7 +47,8 @@ pub fn init_config(context: &ClusterContext, address: Ipv4Addr) -> Result<String
         append(&mut init["skipPhases"], phase.into());
     }
     let dialled = dial_address(context.state.api_listen_address()).to_string();
-    for name in ["localhost", "127.0.0.1", &dialled] {
+    let own_names = context.state.api_names.iter().map(String::as_str);
+    for name in ["localhost", "127.0.0.1", &dialled].into_iter().chain(own_names) {
         append(&mut cluster["apiServer"]["certSANs"], name.into());
     }
     if let Some(timeout) =
@@ -125,12 +127,24 @@ pub enum CpuLimitHistory {
     WasLimited,
 }
 
-/// Returns the configuration of a node's kubelet.
-pub fn kubelet_config(
+/// Adds the configuration of a node's kubelet.
+pub fn add_kubelet_config(
+    files: &mut FileSet,
     context: &ClusterContext,
     node: &NodeIdentity,
     history: CpuLimitHistory,
-) -> Result<String> {
+) -> Result<()> {
+    files.add(paths::KUBELET_CONFIG, kubelet_config(context, node, history)?);
+    if context.host.is_nominal {
+        let pool = context.pool(node);
+        let millicores = pool.and_then(|pool| pool.cores).map(|cores| cores.0);
+        let bytes = pool.and_then(|pool| pool.memory).map(|memory| memory.0);
+        files.add(paths::NODE_SIZE, json!({"millicores": millicores, "bytes": bytes}).to_string());
+    }
+    Ok(())
+}
+
+fn kubelet_config(context: &ClusterContext, node: &NodeIdentity, history: CpuLimitHistory) -> Result<String> {
     let mut own = json!({"providerID": context.provider_id(node)});
     if context.is_fast() {
         // Skerry creates the Node, with the pod range that its routes and CNI config already assume.

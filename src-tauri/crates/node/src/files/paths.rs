@@ -12,6 +12,8 @@ pub(crate) const CNI_CONFIG: &str = "/etc/cni/net.d/10-kindnet.conflist";
 /// The public image's entrypoint expects kubeadm's configuration at exactly this path.
 pub(crate) const KUBEADM_CONFIG: &str = "/kind/kubeadm.conf";
 pub(crate) const KUBELET_CONFIG: &str = "/var/lib/kubelet/config.yaml";
+/// This file holds the node's size, where only the machine knows how large its host is.
+pub(crate) const NODE_SIZE: &str = "/var/lib/kubelet/skerry-size.json";
 pub(crate) const KUBELET_FLAGS: &str = "/var/lib/kubelet/kubeadm-flags.env";
 /// The kubelet's serving certificate and its key have this path, with `.crt` and `.key` after it.
 pub(crate) const KUBELET_SERVING_STEM: &str = "/etc/kubernetes/kubelet-serving";
@@ -24,3 +26,5 @@ pub(crate) const STORAGE_MANIFEST: &str = "/kind/manifests/default-storage.yaml"
 /// A runtime keeps this file for as long as it supplies the volume's Kubernetes images from its cache of the node image.
 /// Where the file is absent, a new machine on an old volume imports those images itself.
 pub const IMAGE_CACHE_ORIGIN: &str = "/var/lib/containerd/skerry-origin";
+/// A runtime mounts its cache of a node image below this folder.
+pub const IMAGE_CACHES: &str = "/kind/skerry/cache";

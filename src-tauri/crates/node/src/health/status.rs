@@ -12,6 +12,7 @@ use skerry_core::error::LogError;
 use skerry_core::provider::NodeState;
 use skerry_core::spec::docker::Cni;
 use skerry_core::spec::values::{ByteSize, Cores, MIB, NodeSize};
+use skerry_kubernetes::quantity::{self, Amount};
 use skerry_kubernetes::workloads;
 
 use crate::host::HostInfo;
@@ -103,12 +104,27 @@ pub(crate) fn is_serving(pod: &Pod, booted_at: Timestamp) -> bool {
 }
 
 /// Returns the size that a node offers to pods: the host's, less what its kubelet reserves.
-pub(crate) fn allocatable(node: &Node, host: &HostInfo) -> NodeSize {
+///
+/// A nominal host says nothing of the real one, so the Node's own capacity counts for whatever its `limit` bounds.
+pub(crate) fn allocatable(node: &Node, host: &HostInfo, limit: NodeSize) -> NodeSize {
     let reserved = workloads::reserved_on(node);
-    NodeSize {
-        cores: Cores(host.cores.0.saturating_sub(reserved.cores.0)),
-        memory: ByteSize(host.memory_bytes.saturating_sub(reserved.memory.0) / MIB * MIB),
+    let mut whole = NodeSize { cores: host.cores, memory: ByteSize(host.memory_bytes) };
+    if host.is_nominal && limit.cores < host.cores {
+        whole.cores = capacity(node, "cpu").to_cores();
     }
+    if host.is_nominal && limit.memory < whole.memory {
+        whole.memory = ByteSize(capacity(node, "memory").to_bytes());
+    }
+    NodeSize {
+        cores: Cores(whole.cores.0.saturating_sub(reserved.cores.0)),
+        memory: ByteSize(whole.memory.0.saturating_sub(reserved.memory.0) / MIB * MIB),
+    }
+}
+
+fn capacity(node: &Node, resource: &str) -> Amount {
+    let all = node.status.as_ref().and_then(|status| status.capacity.as_ref());
+    all.and_then(|all| quantity::amount(all, resource).or_log("reading a node's capacity"))
+        .unwrap_or_default()
 }
 
 pub(crate) fn conditions(node: &Node) -> impl Iterator<Item = &NodeCondition> {
@@ -139,7 +155,23 @@ mod tests {
             "allocatable": {"cpu": "1500m", "memory": "1Gi"},
         }});
         let host = HostInfo { cores: Cores(4000), memory_bytes: 8 * GIB, ..HostInfo::default() };
-        let size = allocatable(&serde_json::from_value(node).unwrap(), &host);
+        let size = allocatable(&serde_json::from_value(node).unwrap(), &host, host.size());
         assert_eq!(size, NodeSize { cores: Cores(1500), memory: ByteSize(2 * GIB) });
+    }
+
+    #[test]
+    fn on_a_nominal_host_a_node_offers_its_own_size_or_has_no_limit() {
+        let node = serde_json::json!({"status": {
+            "capacity": {"cpu": "4", "memory": "8Gi"},
+            "allocatable": {"cpu": "1500m", "memory": "8Gi"},
+        }});
+        let host = HostInfo {
+            cores: Cores(64_000),
+            memory_bytes: 64 * GIB,
+            is_nominal: true,
+            ..HostInfo::default()
+        };
+        let limit = NodeSize { cores: Cores(1500), ..host.size() };
+        assert_eq!(allocatable(&serde_json::from_value(node).unwrap(), &host, limit), limit);
     }
 }

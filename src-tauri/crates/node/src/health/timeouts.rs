@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
 use skerry_core::error::LogError;
 use skerry_core::provider::{Progress, Step};
-use skerry_core::{Code, Error};
+use skerry_core::{Code, Error, Result};
 use tokio::time::timeout;
 
 use super::crashes::{self, Exit};
@@ -107,6 +107,10 @@ impl Progress for ExtendingProgress<'_> {
 
     fn log(&self, source: &str, text: &str) {
         self.inner.log(source, text);
+    }
+
+    fn persist_files(&self) -> BoxFuture<'_, Result<()>> {
+        self.inner.persist_files()
     }
 
     fn interruption(&self, timeout: Duration) -> BoxFuture<'_, Error> {

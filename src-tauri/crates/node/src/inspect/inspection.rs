@@ -140,7 +140,7 @@ async fn inspect_node(
         object.map_or_else(|| wanted_metadata.clone(), |object| actual_metadata(object, &wanted_metadata));
     inspected.allocatable = object
         .filter(|_| !patches_allocatable(context, node))
-        .map_or(limit, |object| status::allocatable(object, &context.host));
+        .map_or(limit, |object| status::allocatable(object, &context.host, limit));
     inspected.requested = workloads.requested_on(name);
     let labels = object.map_or_else(
         || [("kubernetes.io/hostname".into(), name.into())].into(),

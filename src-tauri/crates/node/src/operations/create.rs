@@ -148,7 +148,7 @@ async fn run(runtime: &dyn NodeRuntime, target: &Target, progress: &dyn Progress
         let (admin_key, service_account_key) = rsa_keys.await?;
         context.state.keys.set_admin(admin_key)?;
         context.state.keys.set_service_account(service_account_key);
-        progress.within(BOOT_TIMEOUT, start_control_plane(runtime, &context, &machine)).await?;
+        progress.within(BOOT_TIMEOUT, start_control_plane(runtime, &context, &machine, progress)).await?;
         Ok(machine)
     };
     let control_plane = progress.firm_step(steps::start_control_plane(), starting).await.map_err(offer)?;
@@ -190,6 +190,7 @@ async fn prepare(runtime: &dyn NodeRuntime, spec: &Spec, image: NodeImage) -> Re
         mtu,
         api_port,
         api_address: spec.docker.api_address,
+        api_names: runtime.api_names(),
         bootstrap_mode,
         certificates: Default::default(),
         picked_ports: Default::default(),
@@ -217,7 +218,7 @@ async fn boot_control_plane(
     let node = context.control_plane();
     let mut attempt = 1;
     loop {
-        context.save_state()?;
+        context.persist_state(progress).await?;
         match boot::new_machine(runtime, context, &node, progress).await {
             Err(BootError::ApiPortTaken(_)) if attempt < PORT_ATTEMPTS => {
                 tracing::info!(
@@ -238,12 +239,13 @@ async fn start_control_plane(
     runtime: &dyn NodeRuntime,
     context: &ClusterContext,
     machine: &Machine,
+    progress: &dyn Progress,
 ) -> Result<()> {
     let storing_keys = async {
         let mut files = FileSet::default();
         credentials::add_rsa_keys(&mut files, context);
         runtime.write_files(&machine.node, &files).await?;
-        context.save_state()
+        context.persist_state(progress).await
     };
     if !context.is_fast() {
         return storing_keys.await;

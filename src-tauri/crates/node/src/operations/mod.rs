@@ -3,6 +3,7 @@
 mod add;
 mod create;
 mod metadata;
+mod operation;
 mod rebuild;
 mod remove;
 mod resize;
@@ -16,6 +17,7 @@ mod upgrade;
 mod volume_backup;
 
 pub use self::create::{create, create_steps};
+pub use self::operation::Operation;
 pub use self::services::{fetch_node_image, running_machines};
 pub use self::stop::{stop, stop_steps};
 pub use self::update::{update, update_steps};

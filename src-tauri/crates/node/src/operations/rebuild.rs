@@ -10,7 +10,7 @@ use crate::session::Session;
 /// Rebuilds those of the named nodes that still need it, and waits until they are usable.
 pub async fn run(session: &mut Session<'_>, names: &[String]) -> Result<()> {
     let Session { runtime, context, client, progress, .. } = &*session;
-    context.save_state()?;
+    context.persist_state(*progress).await?;
     // The registry is advertised first. Once the machines are new, no later plan would notice that this is missing.
     progress.within(WAIT_TIMEOUT, runtime.advertise_registry(context, client)).await?;
     let data_paths = progress.within(WAIT_TIMEOUT, workloads::data_paths(client)).await?;

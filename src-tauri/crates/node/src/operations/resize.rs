@@ -12,8 +12,8 @@ use skerry_core::spec::values::{ByteSize, NodeSize};
 use skerry_core::{Code, Error, Result};
 use skerry_kubernetes as kubernetes;
 
+use crate::files::FileSet;
 use crate::files::kubeadm::{self, CpuLimitHistory};
-use crate::files::{FileSet, paths};
 use crate::health::{BOOT_TIMEOUT, WAIT_TIMEOUT, readiness, status};
 use crate::host::HostInfo;
 use crate::runtime::MachineStatus;
@@ -78,7 +78,7 @@ pub async fn make_room(session: &Session<'_>, status: &MachineStatus) -> Result<
     let history =
         if details.has_cpu_limit { CpuLimitHistory::WasLimited } else { CpuLimitHistory::NeverLimited };
     let mut files = FileSet::default();
-    files.add(paths::KUBELET_CONFIG, kubeadm::kubelet_config(context, node, history)?);
+    kubeadm::add_kubelet_config(&mut files, context, node, history)?;
     runtime.write_files(node, &files).await?;
     Ok(grown)
 }
@@ -92,7 +92,7 @@ async fn resize(session: &Session<'_>, status: &MachineStatus) -> Result<()> {
     machine.restart_kubelet().await?;
     let is_reported = |objects: &[Node]| {
         objects.iter().any(|object| {
-            object.name_any() == node.name && status::allocatable(object, &context.host) == wanted
+            object.name_any() == node.name && status::allocatable(object, &context.host, wanted) == wanted
         })
     };
     if !kubeadm::patches_allocatable(context, node) {

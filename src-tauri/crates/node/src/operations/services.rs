@@ -57,7 +57,7 @@ pub async fn remember_images(
 ) -> Result<()> {
     let names = session.progress.within(LOAD_TIMEOUT, session.runtime.image_names(images, archives)).await?;
     session.context.state.loaded_images.extend(names);
-    session.context.save_state()
+    session.context.persist_state(session.progress).await
 }
 
 /// Gives machines whose kubelets are about to start those of the loaded images that they lack.

@@ -91,7 +91,7 @@ pub async fn run(session: &mut Session<'_>, request: StartRequest<'_>) -> Result
     if is_upgrading && !control_planes.is_empty() {
         tracing::info!(cluster = session.context.name, "the upgrade is finished");
         session.context.state.upgrade = None;
-        session.context.save_state()?;
+        session.context.persist_state(session.progress).await?;
     }
     Ok(())
 }

@@ -48,7 +48,7 @@ async fn move_to(
     tracing::info!(cluster = session.context.name, version = image.version, "moving to another node image");
     // From here on, any repair finishes the upgrade.
     session.context.state.image = image;
-    session.context.save_state()?;
+    session.context.persist_state(session.progress).await?;
     let names = session.runtime.machines().await?.into_iter().map(|status| status.node.name);
     let staying: Vec<_> = names.filter(|name| !leaving.contains(name)).collect();
     let request =
@@ -69,5 +69,5 @@ pub async fn restore_image(session: &mut Session<'_>) -> Result<()> {
     };
     session.context.state.image =
         services::fetch_node_image(session.runtime, &spec, session.progress).await?;
-    session.context.save_state()
+    session.context.persist_state(session.progress).await
 }

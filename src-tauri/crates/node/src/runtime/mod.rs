@@ -3,6 +3,7 @@
 //! A runtime serves one cluster. It implements [`NodeRuntime`] for the machines themselves, and the three traits that
 //! this requires for what surrounds them.
 
+mod image;
 mod machine;
 mod status;
 
@@ -19,6 +20,7 @@ use skerry_core::spec::docker::mount::Mount;
 use skerry_core::spec::values::{ByteSize, NodeSize};
 use skerry_core::{Error, Result};
 
+pub use self::image::{NODE_ENTRYPOINT, SMALLEST_NODE, detach_image_cache, is_boot_signal};
 pub use self::machine::{
     AWAIT_CONTAINERD, Exec, ExecOutput, Machine, MachineConnection, failure_lines, last_lines,
 };
@@ -173,6 +175,11 @@ pub trait RuntimeNetwork {
 pub trait RuntimeServices {
     /// Returns a port of the host that is free to lead to the API server.
     async fn pick_api_port(&self, spec: &Spec) -> Result<u16>;
+
+    /// Returns the DNS names that lead to the API server, if it is not reached at an address of the host.
+    fn api_names(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Opens the spec's ports on the host and closes any others. It bounds its own time.
     ///
