@@ -15,6 +15,9 @@ use crate::program;
 const INHERITED: [&str; 6] =
     ["PATH", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 
+/// A chart can make Helm say anything, and a hub keeps the message in a resource of limited size.
+const MAX_MESSAGE_BYTES: usize = 2000;
+
 const CONFIG_MAPS: &str = "configmaps";
 const HOME: &str = "home";
 const TEMPORARY: &str = "tmp";
@@ -52,10 +55,13 @@ impl Sandbox {
     /// Rewords an error as if its paths were those of the spec, so that it is the same in each sandbox.
     pub fn reword(&self, error: ValueError) -> ValueError {
         let any_config_map = ConfigMapPath { name: String::new(), path: String::new() };
-        let message = error
+        let mut message = error
             .message
             .replace(&*self.folder_of("").to_string_lossy(), &any_config_map.to_string())
             .replace(&*self.root.to_string_lossy(), "…");
+        if message.len() > MAX_MESSAGE_BYTES {
+            message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "…");
+        }
         ValueError { message, ..error }
     }
 

@@ -6,6 +6,7 @@
 mod pooling;
 
 mod access;
+mod addons;
 mod approvals;
 mod claim_restarts;
 mod claims;

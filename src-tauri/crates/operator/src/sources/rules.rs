@@ -7,9 +7,21 @@ use skerry_core::spec::values::names::is_dns_label;
 use skerry_core::spec::{Spec, addon_field, pool_field};
 use skerry_core::text::quoted;
 
-/// Returns a problem for each field that names what only a spec on the user's own computer can.
+/// A resource holds its spec twice and a plan beside that, and etcd takes none above 1.5 MiB.
+const MAX_SPEC_BYTES: usize = 384 << 10;
+
+/// Returns a problem for each field that names what only a spec on the user's own computer can, and one if the spec is too
+/// large for a hub.
 pub fn problems(spec: &Spec) -> Vec<Problem> {
     let mut problems = Vec::new();
+    if serde_json::json!(spec).to_string().len() > MAX_SPEC_BYTES {
+        let message = format!("A spec on a hub can hold {} KiB.", MAX_SPEC_BYTES >> 10);
+        problems.push(Problem::new(
+            "spec",
+            message,
+            "Move large values and inline manifests into a ConfigMap.",
+        ));
+    }
     // The name becomes part of a request's path.
     if !spec.connection().split('.').all(is_dns_label) {
         problems.push(Problem::new(

@@ -101,6 +101,16 @@ async fn messages_name_the_config_map_and_not_the_operators_folder() {
 }
 
 #[tokio::test]
+async fn a_chart_cannot_fill_the_status_with_its_error() {
+    let chart =
+        folder_with(&[("Chart.yaml", CHART), ("templates/a.yaml", r#"{{ fail (repeat 100000 "é") }}"#)]);
+    let mut spec = spec(json!({"addons": [{"name": "a", "helm": {"chart": chart.path()}}]}));
+    let bundle = skerry_addons::bundle("shop", &mut spec).unwrap().unwrap();
+    let refused = refusals(plan(&spec, &[bundle.config_map()], folder_with(&[]).path()).await);
+    assert!(refused[0].contains("é…") && refused[0].len() < 2500, "{refused:?}");
+}
+
+#[tokio::test]
 async fn an_inline_secret_shows_in_no_plan_and_no_problem() {
     let parent = folder_with(&[]);
     let with = |inline: &str| spec(json!({"addons": [{"name": "a", "inline": inline}]}));

@@ -62,3 +62,12 @@ fn an_add_on_is_read_from_a_url_a_repository_or_a_config_map() {
     assert_eq!(problems(&allowed), []);
     assert_eq!(Vec::from_iter(config_maps(&allowed)), ["one", "two"]);
 }
+
+#[test]
+fn a_spec_that_its_status_could_not_hold_is_refused() {
+    let with = |kibibytes: usize| {
+        let helm = json!({"chart": "oci://charts.test/web", "values": {"a": "a".repeat(kibibytes << 10)}});
+        refused_fields(json!({"addons": [{"name": "a", "helm": helm}]}))
+    };
+    assert_eq!((with(380), with(384)), (vec![], vec!["spec".into()]));
+}
