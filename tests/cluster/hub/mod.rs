@@ -1,5 +1,7 @@
 //! These tests take turns on one hub, with no other cluster beside it.
 
+mod nodes;
+
 use crate::support::hub::Hub;
 
 /// `.config/nextest.toml` runs this before the others.

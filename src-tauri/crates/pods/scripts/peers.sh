@@ -17,6 +17,14 @@ link() {
   done | bridge -batch -
 }
 
+# Under cgroup v1, a node that shuts down while it starts a pod leaves that frozen, and could then never end.
+thaw() {
+  local state
+  find /sys/fs/cgroup/freezer/ -mindepth 2 -name freezer.state | while read -r state; do echo THAWED >"$state"; done
+  exit
+}
+trap thaw TERM
+
 # Reading from a pipe that nothing writes to is a pause that starts no process.
 exec 8<> <(:)
 known=

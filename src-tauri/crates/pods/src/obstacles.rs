@@ -12,7 +12,7 @@ const REFUSAL_TIMEOUT: Duration = Duration::from_secs(10);
 /// This is time enough for the hub's autoscaler to add a node, or for its provisioner to make a disk.
 const SCHEDULING_TIMEOUT: Duration = Duration::from_secs(240);
 /// The kubelet tries a pull or a start four times in this while.
-const START_TIMEOUT: Duration = Duration::from_secs(90);
+pub const START_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// What keeps a node's pod from running.
 #[derive(Clone, Debug, PartialEq)]

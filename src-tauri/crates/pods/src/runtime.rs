@@ -34,7 +34,7 @@ use skerry_node::topology::NodeIdentity;
 use crate::hub::Hub;
 use crate::machines::connection::PodConnection;
 use crate::machines::inventory::{self, NodeObjects};
-use crate::machines::{lifecycle, network, resize, start, usage};
+use crate::machines::{lifecycle, network, pull, resize, start, usage};
 use crate::objects::machine::{self, Intent};
 use crate::objects::{self, pod};
 use crate::ranges::HubLayout;
@@ -238,6 +238,7 @@ impl RuntimeImages for PodsRuntime<'_> {
     async fn fetch_node_image(&self, spec: &Spec, progress: &dyn Progress) -> Result<NodeImage> {
         let image = images::choose(&self.hub.settings, spec);
         let image = image.map_err(|error| Error::invalid(vec![error.at(images::FIELD)]))?;
+        pull::ahead_of_upgrade(self.hub, &image.reference, progress).await?;
         progress.advance(&image.version, None);
         Ok(image)
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use k8s_openapi::api::core::v1::ResourceRequirements;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use serde::{Deserialize, Serialize};
+use skerry_core::spec::Spec;
 use skerry_core::spec::values::{ByteSize, Cores, GIB, MIB, NodeSize};
 use skerry_kubernetes::quantity::{self, Resources};
 use skerry_node::host::HostInfo;
@@ -57,6 +58,12 @@ impl From<NodeSize> for Limits {
 }
 
 impl Limits {
+    /// Returns the limits that the spec gives a node.
+    pub fn of(spec: &Spec, node: &NodeIdentity) -> Self {
+        let pool = node.pool().and_then(|name| spec.pool(name));
+        pool.map(|pool| Self { cores: pool.cores, memory: pool.memory }).unwrap_or_default()
+    }
+
     /// Returns the node's size, which is that of `rest` where it has no limit.
     pub fn or(self, rest: NodeSize) -> NodeSize {
         NodeSize { cores: self.cores.unwrap_or(rest.cores), memory: self.memory.unwrap_or(rest.memory) }

@@ -60,6 +60,8 @@ pub struct InspectedNode {
     pub has_lost_mount: bool,
     /// The size that its machine enforces.
     pub limit: NodeSize,
+    /// Whether its machine has to restart to get the size that the spec states.
+    pub restarts_to_resize: bool,
     /// The size that the scheduler is told.
     pub allocatable: NodeSize,
     /// Those of its labels and taints that Skerry set, or that the spec names.

@@ -14,6 +14,7 @@ use skerry_node::state::ClusterState;
 
 use crate::hub::Hub;
 use crate::machines::inventory::{self, NodeObjects};
+use crate::machines::resize;
 use crate::objects::network;
 use crate::runtime::PodsRuntime;
 use crate::{images, size};
@@ -89,6 +90,9 @@ pub async fn inspect(hub: &Hub, target: &Target, recorded: &Spec) -> Result<Insp
     let mut inspection = skerry_node::inspect::inspect(&runtime, &context, &statuses, recorded).await;
     for (inspected, objects) in inspection.nodes.iter_mut().zip(&nodes) {
         inspected.state = unless_returning(inspected.state, objects);
+        // A size that the hub refuses is for `preflight` to report.
+        let trial = resize::would_restart(hub, objects, &context.spec).await;
+        inspected.restarts_to_resize = trial.or_debug("trying a resize").unwrap_or_default();
     }
     Ok(inspection)
 }

@@ -4,6 +4,7 @@ pub mod connection;
 pub mod inventory;
 pub mod lifecycle;
 pub mod network;
+pub mod pull;
 pub mod resize;
 pub mod start;
 pub mod usage;

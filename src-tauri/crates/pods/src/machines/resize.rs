@@ -2,19 +2,22 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{Pod, ResourceRequirements};
 use kube::ResourceExt;
 use kube::api::{Patch, PatchParams};
 use serde_json::json;
 use skerry_core::error::LogError;
 use skerry_core::provider::Progress;
+use skerry_core::spec::Spec;
+use skerry_core::spec::values::Cores;
 use skerry_core::text::printable;
 use skerry_core::{Code, Error, Result};
 use skerry_kubernetes::has_status;
 use skerry_node::topology::NodeIdentity;
 use tokio::time::Instant;
 
-use super::{inventory, lifecycle, start};
+use super::inventory::{self, NodeObjects};
+use super::{lifecycle, start};
 use crate::hub::Hub;
 use crate::objects::machine::StoredMachine;
 use crate::objects::pod::{self, CONTAINER};
@@ -58,30 +61,79 @@ async fn with_new_pod(
 }
 
 /// Resizes the running pod, and returns whether the hub can do that.
-///
-/// It cannot before Kubernetes 1.33, nor remove a limit, nor change a pod's quality-of-service class.
 async fn in_place(hub: &Hub, machine: &StoredMachine, pod: &Pod, wanted: Limits) -> Result<bool> {
+    let parameters = PatchParams::default();
+    if !request(hub, machine, pod, wanted, &parameters).await? {
+        return Ok(false);
+    }
+    let outcome = await_limits(hub, &machine.node.name, wanted).await;
+    if outcome.is_err() {
+        // A limit that has been added cannot be taken back, so this lowers the requests at least.
+        let (before, node) = (machine.record.limits, &machine.node);
+        patch(hub, pod, resources(pod, node, before), &parameters).await.or_log("undoing a resize");
+    }
+    outcome.map(|()| true)
+}
+
+/// Returns whether the node's pods would restart for the size that the spec gives it. It fails if the hub would refuse
+/// that size. While the node has that size, or does not run, no request is sent.
+pub async fn would_restart(hub: &Hub, objects: &NodeObjects, spec: &Spec) -> Result<bool> {
+    let wanted = Limits::of(spec, &objects.node);
+    match objects.machine.as_ref().zip(objects.pod.as_ref()) {
+        Some((machine, pod)) if objects.booted_at().is_some() && machine.record.limits != wanted => {
+            Ok(!request(hub, machine, pod, wanted, &PatchParams::default().dry_run()).await?)
+        }
+        _ => Ok(false),
+    }
+}
+
+/// Asks the hub to resize the pod in place, and returns whether it can.
+///
+/// It cannot remove a limit, nor resize at all before Kubernetes 1.33, nor lower a memory limit before 1.34.
+async fn request(
+    hub: &Hub,
+    machine: &StoredMachine,
+    pod: &Pod,
+    wanted: Limits,
+    parameters: &PatchParams,
+) -> Result<bool> {
     let before = machine.record.limits;
     if (before.cores.is_some() && wanted.cores.is_none())
         || (before.memory.is_some() && wanted.memory.is_none())
     {
         return Ok(false);
     }
-    let node = &machine.node;
-    match request(hub, pod, node, wanted).await {
-        Err(error) if [404, 405, 422].iter().any(|status| has_status(&error, *status)) => return Ok(false),
-        other => other.for_job(&format!("resize the Pod {}", node.name))?,
+    match patch(hub, pod, resources(pod, &machine.node, wanted), parameters).await {
+        Err(error) if [404, 405, 422].iter().any(|status| has_status(&error, *status)) => Ok(false),
+        other => other.map(|()| true).for_job(&format!("resize the Pod {}", machine.node.name)),
     }
-    let outcome = await_limits(hub, &node.name, wanted).await;
-    if outcome.is_err() {
-        request(hub, pod, node, before).await.or_log("undoing a resize");
-    }
-    outcome.map(|()| true)
 }
 
-async fn request(hub: &Hub, pod: &Pod, node: &NodeIdentity, limits: Limits) -> kube::Result<()> {
-    let patch = json!({"spec": {"containers": [{"name": CONTAINER, "resources": limits.resources(node)}]}});
-    hub.api::<Pod>().patch_resize(&pod.name_any(), &PatchParams::default(), &Patch::Strategic(patch)).await?;
+/// Returns the resources that give the pod these limits.
+///
+/// A pod cannot change its quality-of-service class. So one that began without both limits goes on requesting a
+/// thousandth of a core less than it may use, until it is next replaced.
+fn resources(pod: &Pod, node: &NodeIdentity, limits: Limits) -> ResourceRequirements {
+    let is_burstable =
+        pod.status.as_ref().and_then(|status| status.qos_class.as_deref()) == Some("Burstable");
+    let mut resources = limits.resources(node);
+    if let Limits { cores: Some(cores), memory: Some(_) } = limits
+        && is_burstable
+    {
+        resources.requests =
+            Limits { cores: Some(Cores(cores.0.saturating_sub(1))), ..limits }.resources(node).requests;
+    }
+    resources
+}
+
+async fn patch(
+    hub: &Hub,
+    pod: &Pod,
+    resources: ResourceRequirements,
+    parameters: &PatchParams,
+) -> kube::Result<()> {
+    let patch = json!({"spec": {"containers": [{"name": CONTAINER, "resources": resources}]}});
+    hub.api::<Pod>().patch_resize(&pod.name_any(), parameters, &Patch::Strategic(patch)).await?;
     Ok(())
 }
 

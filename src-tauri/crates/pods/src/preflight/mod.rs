@@ -16,7 +16,7 @@ use crate::machines::inventory;
 use crate::objects::network;
 use crate::ranges::HubLayout;
 
-/// Checks the spec, and fills in its ranges. For a cluster that gets no new nodes or ranges, it only reads its own objects.
+/// Checks the spec, and fills in its ranges. For a cluster that gets no new nodes, sizes or ranges, it only reads its own objects.
 pub async fn run(hub: &Hub, cluster: &Cluster, existing: Option<&Inspection>) -> Result<PreflightResult> {
     let (mut result, image) = fields::check(&hub.settings, cluster, existing);
     let (service_name, policy_name) = (api_service(&cluster.name), network::policy_name(&hub.owner));
@@ -39,6 +39,7 @@ pub async fn run(hub: &Hub, cluster: &Cluster, existing: Option<&Inspection>) ->
     options.pod_subnet = options.pod_subnet.or(stored.map(|(pods, _)| pods));
     options.service_subnet = options.service_subnet.or(stored.map(|(_, services)| services));
     let has_new_ranges = stored.is_none() || stored != options.pod_subnet.zip(options.service_subnet);
+    result.problems.extend(Box::pin(room::check_resizes(hub, &spec, &present)).await?);
     let added = added_nodes(cluster, present.into_iter().map(|objects| objects.node).collect());
     let layout = if has_new_ranges || !added.is_empty() {
         HubLayout::fetch(&hub.client).await?

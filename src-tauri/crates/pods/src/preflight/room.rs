@@ -8,12 +8,14 @@ use kube::ResourceExt;
 use kube::api::ListParams;
 use skerry_core::provider::PreflightResult;
 use skerry_core::spec::{Spec, pool_field};
-use skerry_core::{Code, Problem, Result};
+use skerry_core::{Code, Error, Problem, Result};
 use skerry_crds::settings::NodeSettings;
 use skerry_kubernetes::quantity::{self, Amount, Resources};
 use skerry_node::topology::NodeIdentity;
 
 use crate::hub::Hub;
+use crate::machines::inventory::NodeObjects;
+use crate::machines::resize;
 use crate::objects::machine::{Intent, Record, StoredMachine};
 use crate::objects::{node, pod};
 use crate::obstacles::{HubResult, QUOTA_REMEDY};
@@ -35,18 +37,14 @@ pub async fn check(
     layout: &HubLayout,
     result: &mut PreflightResult,
 ) -> Result<()> {
-    let trials: Vec<_> = added.iter().map(|node| admit(hub, node, image, limits(spec, node))).collect();
+    let trials: Vec<_> = added.iter().map(|node| admit(hub, node, image, Limits::of(spec, node))).collect();
     let mut admitted = Vec::new();
     for (node, outcome) in added.iter().zip(join_all(trials).await) {
         match outcome {
             Ok(objects) => admitted.push(objects),
             Err(error) if matches!(error.code, Code::Blocked | Code::Denied | Code::Invalid) => {
                 // The other nodes would mostly be refused for the same reason.
-                result.problems.push(Problem::new(
-                    field(spec, node, error.code),
-                    error.message,
-                    error.remedy.unwrap_or_default(),
-                ));
+                result.problems.push(problem(field(spec, node, error.code), error));
                 return Ok(());
             }
             Err(error) => return Err(error),
@@ -72,7 +70,7 @@ pub async fn check(
     }
     let is_whole_hub = (1..SAMPLED_NODES as usize).contains(&layout.nodes.len());
     let fits = |node: &NodeIdentity| {
-        layout.nodes.iter().any(|host| holds(host, &hub.settings.nodes, node, limits(spec, node)))
+        layout.nodes.iter().any(|host| holds(host, &hub.settings.nodes, node, Limits::of(spec, node)))
     };
     if let Some(node) = added.iter().find(|node| is_whole_hub && !fits(node)) {
         result.warnings.push(format!(
@@ -84,15 +82,34 @@ pub async fn check(
     Ok(())
 }
 
-fn limits(spec: &Spec, node: &NodeIdentity) -> Limits {
-    let pool = node.pool().and_then(|name| spec.pool(name));
-    pool.map(|pool| Limits { cores: pool.cores, memory: pool.memory }).unwrap_or_default()
+/// Returns a problem if the hub would refuse the size that the spec gives one of the `present` nodes.
+pub async fn check_resizes(hub: &Hub, spec: &Spec, present: &[NodeObjects]) -> Result<Option<Problem>> {
+    for objects in present {
+        let Some(index) = pool_index(spec, &objects.node) else { continue };
+        match resize::would_restart(hub, objects, spec).await {
+            Ok(_) => {}
+            Err(error) if error.code == Code::Blocked => {
+                let cores = objects.machine.as_ref().and_then(|machine| machine.record.limits.cores);
+                let key = if Limits::of(spec, &objects.node).cores > cores { "cores" } else { "memory" };
+                return Ok(Some(problem(pool_field(index, key), error)));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(None)
+}
+
+fn problem(field: String, error: Error) -> Problem {
+    Problem::new(field, error.message, error.remedy.unwrap_or_default())
+}
+
+fn pool_index(spec: &Spec, node: &NodeIdentity) -> Option<usize> {
+    spec.node_pools.iter().position(|pool| node.pool() == Some(&pool.name))
 }
 
 /// Returns the field that asks for the node, or for its name if that is what is invalid.
 fn field(spec: &Spec, node: &NodeIdentity, code: Code) -> String {
-    let pool = spec.node_pools.iter().position(|pool| node.pool() == Some(&pool.name));
-    match (pool, code) {
+    match (pool_index(spec, node), code) {
         (Some(index), Code::Invalid) => pool_field(index, "name"),
         (Some(index), _) => pool_field(index, "count"),
         (None, Code::Invalid) => "metadata.name".into(),
@@ -171,7 +188,7 @@ mod tests {
     use super::*;
     use crate::hub::typed;
 
-    fn problem(resource: &str, hard: &str, used: &str) -> Option<String> {
+    fn refusal(resource: &str, hard: &str, used: &str) -> Option<String> {
         let node = || {
             Admitted {
             pod: typed(json!({"spec": {"containers": [{"name": "node", "resources": {"requests": {"cpu": "500m"}}}]}})).unwrap(),
@@ -184,17 +201,17 @@ mod tests {
 
     #[test]
     fn a_quota_has_to_hold_all_new_nodes_together() {
-        assert_eq!(problem("pods", "3", "1"), None);
+        assert_eq!(refusal("pods", "3", "1"), None);
         assert_eq!(
-            problem("pods", "3", "2").unwrap(),
+            refusal("pods", "3", "2").unwrap(),
             "The quota team has no room for the new nodes: it limits pods to 3, of which 2 is used."
         );
-        assert!(problem("requests.cpu", "1", "1m").is_some() && problem("cpu", "1", "0").is_none());
-        assert!(problem("requests.storage", "30Gi", "0").is_some());
+        assert!(refusal("requests.cpu", "1", "1m").is_some() && refusal("cpu", "1", "0").is_none());
+        assert!(refusal("requests.storage", "30Gi", "0").is_some());
     }
 
     #[test]
     fn what_nodes_do_not_use_may_be_over_its_quota() {
-        assert_eq!(problem("configmaps", "1", "5"), None);
+        assert_eq!(refusal("configmaps", "1", "5"), None);
     }
 }

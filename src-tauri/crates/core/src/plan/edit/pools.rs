@@ -143,8 +143,13 @@ fn resize(input: &PlanInput, pool: &NodePool, nodes: &[&InspectedNode]) -> Optio
         .map(|node| &node.name)
         .collect();
     let shrinks = wanted.cores < was.cores || wanted.memory < was.memory;
+    let restarting: Vec<_> =
+        differing.iter().filter(|node| node.restarts_to_resize).map(|node| &node.name).collect();
     let impact = if !overfull.is_empty() {
         details.push(format!("Pods on {} request more than that; some will be ended", listed(overfull)));
+        Impact::Disruptive
+    } else if !restarting.is_empty() {
+        details.push(format!("The pods on {} restart; volume data stays", listed(restarting)));
         Impact::Disruptive
     } else if shrinks && !input.found.api_answers {
         details.push("Pods that no longer fit will be ended".into());

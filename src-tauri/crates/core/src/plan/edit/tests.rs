@@ -217,6 +217,15 @@ fn shrinking_is_judged_by_what_the_pods_request_and_use() {
 }
 
 #[test]
+fn a_resize_that_restarts_a_node_is_disruptive() {
+    let mut wanted = cluster(&[("web", 1)]);
+    let mut model = Model::new(&wanted);
+    model.node("web-1").restarts_to_resize = true;
+    wanted.spec.node_pools[0].memory = Some(ByteSize(GIB));
+    assert_eq!(model.summaries(&wanted), [("Resize web".into(), Impact::Disruptive)]);
+}
+
+#[test]
 fn new_nodes_need_pod_ranges_beside_those_that_they_replace() {
     let mut model = Model::new(&cluster(&[("old", 1)]));
     model.found.most_nodes = Some(2);
