@@ -4,6 +4,7 @@ mod copies;
 mod database;
 mod disks;
 mod docker_engines;
+mod hub;
 mod import;
 mod kubeconfigs;
 mod lifetime;

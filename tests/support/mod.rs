@@ -10,6 +10,7 @@ pub mod keeper;
 pub mod project;
 pub mod ready_pools;
 pub mod shared;
+pub mod team;
 pub mod window;
 
 use std::process::{Child, Command, Output};

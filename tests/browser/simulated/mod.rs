@@ -3,6 +3,7 @@
 mod clusters;
 mod essentials;
 mod frame;
+mod hub;
 mod plain_text;
 mod serve;
 mod settings;

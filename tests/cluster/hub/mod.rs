@@ -1,5 +1,6 @@
 //! These tests take turns on one hub, with no other cluster beside it.
 
+mod app;
 mod nodes;
 
 use crate::support::hub::Hub;

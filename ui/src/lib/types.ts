@@ -485,6 +485,12 @@ export type ClusterView = {
 	drift: string[],
 	/**  The spec file that it follows. */
 	following: Following | null,
+	/**  Its name on its hub, if it is on one. It has another name here if that one was taken. */
+	nameOnHub: string | null,
+	/**  Who made or claimed it on its hub: a user, or else a program such as kubectl. */
+	createdBy: string | null,
+	/**  The plan that waits for approval on its hub. */
+	pending: Pending | null,
 	/**  The running operation, or else the last one. */
 	operation: Operation | null,
 };
@@ -552,6 +558,8 @@ export type Connection = {
 	isSaved: boolean,
 	/**  Whether a service runs its clusters, and bills for them. */
 	isManaged: boolean,
+	/**  Whether it leads to a hub, whose operator runs its clusters. */
+	isHub: boolean,
 	/**  Why it cannot be used as it is set up. */
 	trouble: Error | null,
 };
@@ -1604,7 +1612,7 @@ export type ProviderOffer = {
 	name: string,
 	/**  Its name for people. */
 	title: string,
-	/**  How a user has an account detected without adding a connection. */
+	/**  How a user has an account detected without adding a connection. It is empty if none ever is. */
 	usualSetup: string,
 	/**  The settings of a connection. At most one of them is a secret. */
 	settings: AccountSetting[],
@@ -1682,6 +1690,8 @@ export type Remedy =
 "accept" | 
 /**  Applies the file that the cluster follows. */
 "follow" | 
+/**  Carries out the plan that waits on the cluster's hub. */
+"approve" | 
 /**  Finishes an operation that failed or was cut short. */
 "resume" | 
 /**  Applies the cluster's own spec again. */

@@ -109,10 +109,11 @@ class App {
     });
   }
 
-  /** Shows the plan for a remedy. Without one, it shows the change that waits in the cluster’s file, or else its drift. */
+  /** Shows the plan for a remedy. Without one, it shows the change that waits on the cluster’s hub or in its file, or else its drift. */
   review(name: string, remedy?: Remedy): void {
-    const isWaiting = this.overview?.clusters.some((cluster) => cluster.name === name && cluster.following?.pending);
-    this.openDialog({ kind: "review", name, remedy: remedy ?? (isWaiting ? "follow" : "restore") });
+    const cluster = this.overview?.clusters.find((cluster) => cluster.name === name);
+    const waiting = cluster?.pending ? "approve" : cluster?.following?.pending ? "follow" : null;
+    this.openDialog({ kind: "review", name, remedy: remedy ?? waiting ?? "restore" });
   }
 
   async #refreshOverview(): Promise<void> {

@@ -173,6 +173,9 @@ pub(crate) fn ready_cluster(name: &str) -> ClusterView {
         is_of_run: false,
         drift: Vec::new(),
         following: None,
+        name_on_hub: None,
+        created_by: None,
+        pending: None,
         operation: None,
     }
 }

@@ -41,7 +41,8 @@ pub async fn main() -> ExitCode {
     let wakes_keeper =
         !matches!(cli.command, Command::Credential { .. } | Command::Keeper { .. } | Command::Serve(_));
     let opened = OnceLock::new();
-    let outcome = commands::dispatch(cli.command, output, || opened.get_or_init(Engine::open).clone()).await;
+    let outcome =
+        Box::pin(commands::dispatch(cli.command, output, || opened.get_or_init(Engine::open).clone())).await;
     if wakes_keeper
         && let Some(Ok(engine)) = opened.get()
         && let Err(error) = engine.wake_keeper()

@@ -52,6 +52,17 @@ impl AddonService {
         self.home.cluster_files(&record.cluster.name)
     }
 
+    /// Returns the record of a cluster whose files say what is installed in it. Those of a hub's are fetched first.
+    async fn with_state(&self, name: &str) -> Result<Record> {
+        let record = self.inventory.require_provisioned(name)?;
+        if !record.cluster.spec.addons.is_empty()
+            && let Some((hub, status)) = self.inventory.on_hub(&record)?
+        {
+            hub.fetch_addon_state(&status.name, &self.files_of(&record)).await?;
+        }
+        Ok(record)
+    }
+
     async fn api_of(&self, record: &Record) -> Result<Api> {
         self.access.renew_if_due(record).await?;
         Api::connect(&self.access.keys(record).await?.kubeconfig(), self.files_of(record).folder()).await
@@ -125,7 +136,7 @@ impl AddonService {
 
     /// Returns the cluster's add-ons, with their health as it is now.
     pub async fn addons(&self, name: &str) -> Result<Addons> {
-        let record = self.inventory.require_provisioned(name)?;
+        let record = self.with_state(name).await?;
         let spec = &record.cluster.spec;
         let files = self.files_of(&record);
         let api =
@@ -146,9 +157,15 @@ impl AddonService {
         skerry_addons::reveal_secret(&record.cluster.spec, &self.files_of(&record), addon, key)
     }
 
+    /// Does what [`Self::secret`] does, also for a cluster on a hub.
+    pub async fn reveal_secret(&self, name: &str, addon: &str, key: &str) -> Result<String> {
+        self.with_state(name).await?;
+        self.secret(name, addon, key)
+    }
+
     /// Returns what writing the add-ons into `destination` would change there.
     pub async fn plan_gitops_export(&self, name: &str, destination: &Path) -> Result<GitOpsExport> {
-        let record = self.inventory.require_provisioned(name)?;
+        let record = self.with_state(name).await?;
         let spec = &record.cluster.spec;
         let files = self.files_of(&record);
         if spec.addons.is_empty() {

@@ -6,7 +6,7 @@
 //! 1. `host` deals with this computer's programs, login items and file events.
 //! 2. `state` holds the home folder, the database, the locks and the [`Clock`].
 //! 3. `connections` resolves a connection's name to a provider, through the registered [`Connector`]s. Beside it are
-//!    `settings`, `specs` and `leader_election`.
+//!    `settings`, `specs`, `leader_election` and `ports`.
 //! 4. `inventory` says what exists, and starts nothing.
 //! 5. `access` gets kubeconfigs to the user's tools. On it build `addons`, `workloads` and the log `bundle`.
 //! 6. `planning` turns a [`Request`] into a plan.
@@ -32,6 +32,7 @@ mod keeper;
 mod leader_election;
 mod operations;
 mod planning;
+mod ports;
 mod ready_pools;
 mod reconciliation;
 mod settings;

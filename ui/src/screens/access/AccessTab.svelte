@@ -3,6 +3,7 @@
   import EmptyState from "../../components/feedback/EmptyState.svelte";
   import type { ClusterView } from "../../lib/bindings";
   import { app } from "../../state/app.svelte";
+  import { hasKubeconfig } from "../lifecycle/actions";
   import ExportList from "./ExportList.svelte";
   import MergeCard from "./MergeCard.svelte";
   import ShellCard from "./ShellCard.svelte";
@@ -12,7 +13,7 @@
   const { cluster }: { cluster: ClusterView } = $props();
 </script>
 
-{#if !cluster.kubeconfig}
+{#if !hasKubeconfig(cluster)}
   <EmptyState title="No kubeconfig yet" text="It is made when the cluster is ready." />
 {:else if app.access}
   <div class="halves">

@@ -36,7 +36,7 @@
     {/key}
     {#if renewal.error}<ErrorMessage error={renewal.error} boxed />{/if}
   </section>
-{:else if !cluster.isManaged && !cluster.madeBy}
+{:else if !cluster.isManaged && !cluster.madeBy && !cluster.nameOnHub}
   <section class="card padded stack tight" aria-label="Renewal">
     <div class="row">
       <div class="grow">

@@ -19,7 +19,7 @@
   import YamlTab from "../editor/YamlTab.svelte";
   import OperationList from "../history/OperationList.svelte";
   import WatchedImages from "../images/WatchedImages.svelte";
-  import { kubeconfigItems, lifecycleItems, runningOperation, setRunning } from "../lifecycle/actions";
+  import { hasKubeconfig, kubeconfigItems,  lifecycleItems, runningOperation, setRunning } from "../lifecycle/actions";
   import ClusterStatus from "../lifecycle/ClusterStatus.svelte";
   import NextAction from "../lifecycle/NextAction.svelte";
   import TimeLeft from "../lifecycle/TimeLeft.svelte";
@@ -81,7 +81,7 @@
     <Tabs.Content value={tab} class="stack" tabindex={-1}>
       {#if tab === "Overview"}
         <OverviewTab {cluster} />
-        {#if cluster.kubeconfig && !cluster.madeBy}<FollowCard {cluster} />{/if}
+        {#if hasKubeconfig(cluster) && !cluster.madeBy}<FollowCard {cluster} />{/if}
         <WatchedImages {name} />
       {:else if tab === "Workloads"}
         <WorkloadsTab {cluster} onplan={planFix} />

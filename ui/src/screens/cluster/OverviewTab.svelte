@@ -11,7 +11,9 @@
     Object.entries({
       Kubernetes: cluster.version,
       "Node image": cluster.image,
-      Connection: cluster.isManaged && cluster.connection,
+      Connection: (cluster.isManaged || cluster.nameOnHub) && cluster.connection,
+      "Name on the hub": cluster.nameOnHub !== cluster.name && cluster.nameOnHub,
+      "Made by": cluster.createdBy,
       Billed: cluster.billing,
       Created: cluster.createdAt && dateAndTime(cluster.createdAt),
       Expires: cluster.expiresAt && dateAndTime(cluster.expiresAt),

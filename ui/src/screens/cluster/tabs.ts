@@ -11,7 +11,7 @@ export const EDITOR_TABS: Tab[] = ["Node pools", "Ports and more", "Add-ons", "Y
 export function tabsOf(cluster: ClusterView | undefined): Tab[] {
   if (cluster?.madeBy) return ["Overview", "Workloads", "Access"];
   if (cluster?.status === "unrecorded") return ["Overview", "History"];
-  const dockerTabs: Tab[] = cluster?.isManaged ? [] : ["Ports and more"];
+  const dockerTabs: Tab[] = cluster?.isManaged || cluster?.nameOnHub ? [] : ["Ports and more"];
   return ["Overview", "Workloads", "Node pools", ...dockerTabs, "Add-ons", "Access", "History", "YAML"];
 }
 

@@ -24,9 +24,8 @@
     ...kubeconfigItems(cluster),
     ...lifecycleItems(cluster),
   ]);
-  const remark = $derived(
-    cluster.madeBy ? `Made by ${cluster.madeBy}` : (cluster.billing ?? (labelTexts(cluster.labels).join(", ") || cluster.context)),
-  );
+  const maker = $derived(cluster.madeBy ?? cluster.createdBy);
+  const remark = $derived(maker ? `Made by ${maker}` : (cluster.billing ?? (labelTexts(cluster.labels).join(", ") || cluster.context)));
   // An outage of the whole connection is shown once, above the list.
   const isOutage = $derived(app.overview?.outages.some((outage) => outage.message === cluster.trouble?.message));
 </script>
@@ -62,7 +61,7 @@
     <div class="beneath"><Steps operation={running} /></div>
   {:else if cluster.trouble && !isOutage}
     <div class="beneath"><ClusterError {cluster} /></div>
-  {:else if cluster.drift.length > 0 || cluster.following?.pending || cluster.following?.trouble}
+  {:else if cluster.drift.length > 0 || cluster.pending || cluster.following?.pending || cluster.following?.trouble}
     <div class="beneath"><DriftNotice {cluster} /></div>
   {/if}
 </li>

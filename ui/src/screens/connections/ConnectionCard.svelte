@@ -13,7 +13,11 @@
 
   const { connection }: { connection: Connection } = $props();
 
-  const { name, title, source, isSaved, isManaged } = $derived(connection);
+  const { name, title, source, isSaved, isManaged, isHub, settings } = $derived(connection);
+  const isLocal = $derived(!isManaged && !isHub);
+  const origin = $derived(
+    isHub ? `context ${settings.context}, namespace ${settings.namespace}` : isManaged ? `credentials from ${source}` : `on ${source}`,
+  );
   const clusters = $derived(app.overview?.clusters.filter((cluster) => cluster.connection === name).length ?? 0);
   let testResult: string | null = $state(null);
   let showsUnmanaged = $state(false);
@@ -30,7 +34,10 @@
   }
 
   function askToRemove(): void {
-    app.openDialog({ kind: "confirm", verb: "Remove", name, text: "Its secret is erased. The account stays as it is.", onconfirm: remove });
+    const text = isHub
+      ? "Its clusters keep running on the hub. They leave this list, and their kubeconfigs are withdrawn."
+      : "Its secret is erased. The account stays as it is.";
+    app.openDialog({ kind: "confirm", verb: "Remove", name, text, onconfirm: remove });
   }
 
   const items: MenuItem[] = $derived([
@@ -46,7 +53,7 @@
       <div class="grow wrap">
         <h2>{name}</h2>
         <p class="muted small">
-          {title} · {counted(clusters, "cluster")} · {isManaged ? `credentials from ${source}` : `on ${source}`}
+          {title} · {counted(clusters, "cluster")} · {origin}
         </p>
       </div>
       {#if isManaged && !connection.trouble}
@@ -55,7 +62,7 @@
       <button class="button" aria-label="Test {name}" disabled={test.isSending} onclick={test.send}>
         {test.isSending ? "Testing…" : "Test"}
       </button>
-      {#if isManaged}<Menu label="More for {name}" {items} />{/if}
+      {#if !isLocal}<Menu label="More for {name}" {items} />{/if}
     </div>
     {#if error}
       <ErrorMessage {error} boxed />
@@ -63,7 +70,7 @@
       <p role="status"><StatusLabel status="ok" text={testResult} /></p>
     {/if}
   </div>
-  {#if !isManaged}<Registries />{/if}
+  {#if isLocal}<Registries />{/if}
   {#if showsUnmanaged}<UnmanagedClusters connection={name} />{/if}
 </section>
 

@@ -16,6 +16,7 @@
   const providers = new Query(() => null, commands.providers);
   let chosen = $state(untrack(() => editing?.provider));
   const provider = $derived(providers.data?.find(({ name }) => name === chosen) ?? providers.data?.[0]);
+  const hasSecret = $derived(provider?.settings.some(({ isSecret }) => isSecret) ?? true);
   let name = $state(untrack(() => editing?.name ?? ""));
   let settings: Record<string, string> = $state(untrack(() => ({ ...editing?.settings })));
 
@@ -66,7 +67,9 @@
     <ErrorMessage error={submission.error} boxed />
   {/if}
   {#snippet footer()}
-    <p class="grow muted small">The secret goes to the keyring, or to a private file if there is none.</p>
+    <p class="grow muted small">
+      {hasSecret ? "The secret goes to the keyring, or to a private file if there is none." : "Skerry keeps no copy of your credentials."}
+    </p>
     <button type="button" class="button" onclick={close}>Cancel</button>
     <button class="button primary" disabled={submission.isSending}>{submission.isSending ? "Testing…" : "Test and save"}</button>
   {/snippet}

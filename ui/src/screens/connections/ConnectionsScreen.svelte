@@ -7,7 +7,7 @@
   import ConnectionCard from "./ConnectionCard.svelte";
 
   const providers = new Query(() => null, commands.providers);
-  const absent = $derived(providers.data?.filter(({ name }) => app.connections.every(({ provider }) => provider !== name)));
+  const absent = $derived(providers.data?.filter(({ name, usualSetup }) => usualSetup && app.connections.every(({ provider }) => provider !== name)));
   void app.refreshConnections();
 </script>
 

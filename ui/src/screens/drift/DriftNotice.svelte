@@ -1,4 +1,4 @@
-<!-- Tells the user of drift, or of a change in a followed file that waits or cannot be applied. -->
+<!-- Tells the user of drift, or of a change on a hub or in a followed file that waits or cannot be applied. -->
 <script lang="ts">
   import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import type { ClusterView } from "../../lib/bindings";
@@ -7,10 +7,15 @@
 
   const { cluster, boxed = false }: { cluster: ClusterView; boxed?: boolean } = $props();
 
-  const { name, drift, following } = $derived(cluster);
+  const { name, connection, drift, following, pending } = $derived(cluster);
 </script>
 
-{#if following?.trouble}
+{#if pending}
+  {const remedy = $derived(`It would ${asClause(pending.actions)}.`)}
+  <ErrorMessage error={{ message: `A change on ${connection} waits for approval.`, remedy }} tone="warn" {boxed}>
+    <button class="link" onclick={() => app.review(name, "approve")}>Review…</button>
+  </ErrorMessage>
+{:else if following?.trouble}
   <ErrorMessage error={{ ...following.trouble, message: `Its spec file cannot be applied. ${following.trouble.message}` }} tone="warn" {boxed} />
 {:else if following?.pending}
   {const { actions, reason } = $derived(following.pending)}

@@ -1,4 +1,4 @@
-<!-- Shows the plan that undoes or accepts drift, applies a followed file, repairs, or finishes work, and applies it. -->
+<!-- Shows the plan that undoes or accepts drift, applies a waiting change, repairs, or finishes work, and applies it. -->
 <script lang="ts">
   import { untrack } from "svelte";
   import Modal from "../../components/controls/Modal.svelte";
@@ -17,6 +17,7 @@
     restore: ["How to bring $ back to its spec", "Restore the spec"],
     accept: ["Accept the pools of $ as they are", "Accept into the spec"],
     follow: ["What its file would change in $", "Approve"],
+    approve: ["The change to $ that waits on its hub", "Approve"],
     resume: ["What is left to do on $", "Resume"],
     repair: ["How to repair $", "Repair"],
   };
@@ -27,6 +28,7 @@
   const actions = $derived(plan?.actions ?? []);
   const losesData = $derived(actions.some(({ impact }) => impact === "destructive"));
   const touchesPools = $derived(actions.some(({ change }) => "pool" in change));
+  const isOnHub = $derived(app.overview?.clusters.some((cluster) => cluster.name === name && cluster.nameOnHub));
   let consentedPlan: string | null = $state(null);
   const hasConsent = $derived(plan?.id === consentedPlan);
 
@@ -55,7 +57,7 @@
   {#each plan?.warnings ?? [] as message, index (index)}<ErrorMessage error={{ message, remedy: null }} tone="warn" />{/each}
   {#if plan?.billing && actions.length > 0}<p class="warn small">{plan.billing}</p>{/if}
   {#snippet footer()}
-    {#if remedy === "restore" && touchesPools}
+    {#if remedy === "restore" && touchesPools && !isOnHub}
       <button type="button" class="button" onclick={() => (remedy = "accept")}>Keep the pools as they are…</button>
     {/if}
     <span class="grow"></span>

@@ -29,7 +29,7 @@
     <li class={{ leaving: leaving.includes(name) }}>
       <p class="clip" title={name}>
         <StatusLabel status={state} text="" />
-        {name.slice(cluster.name.length + 1)}
+        {name.slice((cluster.nameOnHub ?? cluster.name).length + 1)}
         {#if remark}<span class="muted">· {remark}</span>{/if}
       </p>
       {#if used}

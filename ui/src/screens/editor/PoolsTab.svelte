@@ -15,9 +15,10 @@
 
   const offers = new Offers(() => editor.form);
   const isManaged = $derived(cluster.isManaged);
+  const isMeasured = $derived(!isManaged && !cluster.nameOnHub);
 
   $effect(() => {
-    if (isManaged) return;
+    if (!isMeasured) return;
     let isShown = true;
     void (async () => {
       while (isShown) {

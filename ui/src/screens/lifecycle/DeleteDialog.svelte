@@ -54,7 +54,12 @@
   {:else}
     <p>Its nodes, workloads and volume data go for good. Its history stays.</p>
   {/if}
-  {#if cluster?.isManaged}
+  {#if cluster?.nameOnHub}
+    <p class="wrap">
+      It is on the hub <strong>{cluster.connection}</strong>, where others may be using it.
+      {#if cluster.createdBy}It was made by <strong>{cluster.createdBy}</strong>.{/if}
+    </p>
+  {:else if cluster?.isManaged}
     <p class="wrap">
       It runs on {cluster.runsOn}, in the account of the connection <strong>{cluster.connection}</strong>.
       {#each identity as { key, label } (key)}<br /><span class="muted small">{label}: {account?.settings[key]}</span>{/each}

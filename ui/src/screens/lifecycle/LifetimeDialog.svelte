@@ -26,7 +26,7 @@
 <Modal title="Lifetime of {name}" onsubmit={() => send(end ? { by: duration } : { "from-now": duration })} onclose={close}>
   <p>{end ? `It is deleted, with its data, on ${dateAndTime(end)}.` : "It is kept until you delete it."}</p>
   <Field label={end ? "Extend by" : "Delete it after"}><input name="duration" data-first bind:value={duration} /></Field>
-  {#if cluster?.isManaged}<p class="muted small">Deleting {name} on time needs this computer awake and online.</p>{/if}
+  {#if cluster?.isManaged && !cluster.nameOnHub}<p class="muted small">Deleting {name} on time needs this computer awake and online.</p>{/if}
   {#if submission.error}<ErrorMessage error={submission.error} boxed />{/if}
   {#snippet footer()}
     {#if end}<button type="button" class="button" onclick={() => send("forever")}>Keep it for good</button>{/if}

@@ -31,12 +31,13 @@ export function merge(name: string, switchContext: boolean): Promise<void> {
 }
 
 /** Returns the menu items for the cluster’s kubeconfig. */
-export function kubeconfigItems({ name, kubeconfig }: ClusterView): ClusterItem[] {
+export function kubeconfigItems(cluster: ClusterView): ClusterItem[] {
+  const { name } = cluster;
   const save = async (): Promise<void> => {
     const path = await commands.saveKubeconfig(name);
     if (path) toast(`Saved ${path}.`);
   };
-  if (!kubeconfig) return [];
+  if (!hasKubeconfig(cluster)) return [];
   return [
     ...(app.access?.currentCluster === name ? [] : [{ label: "Switch kubectl to it", paletteLabel: "Switch kubectl to", run: () => merge(name, true) }]),
     { label: "Copy shell command", paletteLabel: "Copy the shell command for", run: () => copyKubeconfig(name, "command") },
@@ -45,6 +46,11 @@ export function kubeconfigItems({ name, kubeconfig }: ClusterView): ClusterItem[
     { label: "Save kubeconfig as…", paletteLabel: "Save the kubeconfig of", run: () => attempt(save) },
     ...(isInBrowser ? [] : [{ label: "Reveal kubeconfig in folder", paletteLabel: "Reveal the kubeconfig of", run: () => attempt(() => commands.revealKubeconfig(name)) }]),
   ];
+}
+
+/** Returns whether the cluster has a kubeconfig. That of one on a hub is only fetched when it is first used. */
+export function hasKubeconfig({ kubeconfig, nameOnHub, version }: ClusterView): boolean {
+  return kubeconfig !== null || (nameOnHub !== null && version !== null);
 }
 
 export function askToDelete(name: string): void {
@@ -145,7 +151,7 @@ export async function openSpec(): Promise<void> {
     const name = draft.name.trim();
     if (draft.stock) {
       app.openDialog({ kind: "ready-pool", draft });
-    } else if (app.overview?.clusters.some((cluster) => cluster.name === name && cluster.kubeconfig && !cluster.madeBy)) {
+    } else if (app.overview?.clusters.some((cluster) => cluster.name === name && hasKubeconfig(cluster) && !cluster.madeBy)) {
       showNotes(notes);
       app.navigate({ screen: "cluster", name, edit: { text } });
     } else {

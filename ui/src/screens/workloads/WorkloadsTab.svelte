@@ -7,6 +7,7 @@
   import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
   import { commands, type ClusterView, type ClusterWorkloads, type Error as ApiError, type Fix } from "../../lib/bindings";
   import { copyKubeconfig } from "../lifecycle/actions";
+  import { hasKubeconfig } from "../lifecycle/actions";
   import { setWorkloads, type Detail } from "./context";
   import DetailPanel from "./DetailPanel.svelte";
   import NamespaceRow from "./NamespaceRow.svelte";
@@ -29,7 +30,7 @@
   const isOpen = new SvelteMap<string, boolean>();
 
   const name = $derived(cluster.name);
-  const runs = $derived(cluster.kubeconfig !== null && !["stopped", "stopping", "deleting", "missing"].includes(cluster.status));
+  const runs = $derived(hasKubeconfig(cluster) && !["stopped", "stopping", "deleting", "missing"].includes(cluster.status));
   const rows = $derived(workloads ? rowsOf(workloads, { filter, isOpen }) : []);
   const isUnused = $derived.by(() => workloads?.namespaces.every(({ isSystem }) => isSystem));
 

@@ -25,7 +25,7 @@ pub(crate) async fn addons(app: App, name: String) -> Result<Addons> {
 /// Returns the value of a generated secret. The page calls this only when the user asks to see it.
 #[specta]
 pub(crate) async fn reveal_secret(app: App, name: String, addon: String, key: String) -> Result<String> {
-    app.engine()?.secret(&name, &addon, &key)
+    app.engine()?.reveal_secret(&name, &addon, &key).await
 }
 
 /// Returns the ready-made add-ons that a user can choose from.

@@ -93,7 +93,7 @@ pub(crate) async fn set_running(app: App, name: String, running: bool) -> Result
 /// Changes the cluster's lifetime, and returns when it now expires, or nothing if it is kept.
 #[specta]
 pub(crate) async fn extend(app: App, name: String, extension: Extension) -> Result<Option<String>> {
-    app.engine()?.extend(&name, &extension)
+    app.engine()?.change_lifetime(&name, &extension).await
 }
 
 /// Returns how much processor time and memory each of the cluster's nodes uses now.

@@ -23,6 +23,8 @@ pub(crate) enum Remedy {
     Accept,
     /// Applies the file that the cluster follows.
     Follow,
+    /// Carries out the plan that waits on the cluster's hub.
+    Approve,
     /// Finishes an operation that failed or was cut short.
     Resume,
     /// Applies the cluster's own spec again.
@@ -35,6 +37,7 @@ impl Remedy {
             Self::Restore => Request::Restore { name },
             Self::Accept => Request::Accept { name },
             Self::Follow => Request::Follow { name },
+            Self::Approve => Request::Approve { name },
             Self::Resume => engine.resume_request(&name)?,
             Self::Repair => Request::Apply(engine.draft(&name)?.into()),
         })

@@ -39,7 +39,7 @@ pub(crate) async fn save_ready_pool(app: App, draft: Draft, plan: String) -> Res
 /// Deletes the ready pool. The keeper then deletes its unclaimed clusters.
 #[specta]
 pub(crate) async fn delete_ready_pool(app: App, name: String) -> Result<()> {
-    app.engine()?.delete_ready_pool(&name)
+    app.engine()?.remove_ready_pool(&name).await.map(drop)
 }
 
 /// Returns how many bytes of memory the pool's unclaimed clusters use.

@@ -43,7 +43,7 @@ fn title(cluster: &ClusterView, access: Option<&Access>) -> String {
     if cluster.billing.is_some() {
         title += ", billed";
     }
-    if let Some(maker) = &cluster.made_by {
+    if let Some(maker) = cluster.made_by.as_ref().or(cluster.created_by.as_ref()) {
         title += &format!(", made by {maker}");
     }
     title += &cluster.status_suffix();
@@ -55,7 +55,7 @@ fn review_entries(cluster: &ClusterView) -> Vec<MenuEntry> {
     let name = || cluster.name.clone();
     let following = cluster.following.as_ref();
     let mut entries = Vec::new();
-    if following.is_some_and(|following| following.pending.is_some()) {
+    if cluster.has_waiting_change() {
         entries.push(item("Review the change…", TrayAction::Review(name())));
     } else if !cluster.drift.is_empty() {
         entries.push(item("Review the drift…", TrayAction::Review(name())));

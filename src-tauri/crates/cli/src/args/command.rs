@@ -183,7 +183,7 @@ pub enum Command {
     Follow(FollowArgs),
     /// Stop following a cluster's spec file
     Unfollow { name: String },
-    /// Apply the change that waits in a cluster's followed file
+    /// Apply the change that waits on a cluster's hub, or in its followed file
     Approve {
         name: String,
         #[command(flatten)]
@@ -193,7 +193,7 @@ pub enum Command {
     },
     /// Write a cluster's add-ons into a folder or a git repository, without secrets
     Gitops(GitopsArgs),
-    /// List, add, test and remove the accounts on which clusters can run
+    /// List, add, test and remove the accounts and hubs on which clusters can run
     #[command(visible_alias = "connections")]
     Connection {
         #[command(subcommand)]

@@ -26,10 +26,10 @@ pub enum ConnectionCommand {
 #[derive(Args)]
 pub struct AddConnectionArgs {
     pub name: String,
-    /// gridscale: userId, url. aks: subscription, tenant, clientId, location, resourceGroup, url, authority
+    /// gridscale: userId, url. aks: subscription, tenant, clientId, location, resourceGroup, url, authority. hub: context, namespace, kubeconfig
     #[arg(value_name = "KEY=VALUE")]
     pub settings: Vec<String>,
-    /// gridscale or aks [default: that of the connection of this name, or the name itself]
+    /// gridscale, aks or hub [default: that of the connection of this name, or the name itself]
     #[arg(short, long)]
     pub provider: Option<String>,
     /// Change the connection of this name, keeping what is not stated

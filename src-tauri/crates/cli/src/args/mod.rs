@@ -13,4 +13,5 @@ pub mod ready_pools;
 pub mod serve;
 pub mod shared;
 pub mod spec_flags;
+mod subject;
 pub mod workloads;

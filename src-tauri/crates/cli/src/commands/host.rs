@@ -24,6 +24,9 @@ pub async fn doctor(arguments: DoctorArgs, output: Output) -> Result<ExitCode> {
         Ok(engine) => engine.diagnose(demand).await,
         Err(_) => skerry_engine::diagnose(demand).await,
     };
+    if let Ok(engine) = &opened {
+        diagnosis.findings.extend(engine.diagnose_hubs().await);
+    }
     diagnosis.findings.push(match opened {
         Ok(engine) => Finding::ok("home", format!("State is kept in {}.", engine.home().root.display())),
         Err(error) => Finding::failed("home", error),

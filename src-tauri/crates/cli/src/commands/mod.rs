@@ -41,6 +41,9 @@ pub async fn dispatch(
         None => None,
     };
     let engine = || open_engine().map(|engine| engine.with_timeout(timeout));
+    if let Some(name) = command.subject() {
+        Box::pin(engine()?.refresh_hubs(Some(name))).await?;
+    }
     match command {
         Command::Create(arguments) => lifecycle::create(&engine()?, arguments, output).await?,
         Command::List => inspect::list(&engine()?, output).await?,
@@ -58,9 +61,9 @@ pub async fn dispatch(
         }
         Command::Extend { name, duration, from_now } => {
             let extension = if from_now { Extension::FromNow(duration) } else { Extension::By(duration) };
-            expiry::extend(&engine()?, &name, &extension, output)?
+            expiry::extend(&engine()?, &name, &extension, output).await?
         }
-        Command::Keep { name } => expiry::extend(&engine()?, &name, &Extension::Forever, output)?,
+        Command::Keep { name } => expiry::extend(&engine()?, &name, &Extension::Forever, output).await?,
         Command::Plan { file, exit_code } => {
             let plan = changes::plan(&engine()?, &file.file, output).await?;
             if exit_code {
@@ -101,7 +104,7 @@ pub async fn dispatch(
         Command::Addons { name } => addons::list(&engine()?, &name, output).await?,
         Command::Catalogue => addons::catalogue(output),
         Command::Secret { name, addon: Some(addon), key: Some(key) } => {
-            addons::print_secret(&engine()?, &name, &addon, &key, output)?
+            addons::print_secret(&engine()?, &name, &addon, &key, output).await?
         }
         Command::Secret { name, .. } => addons::list_secrets(&engine()?, &name, output).await?,
         Command::Drift(arguments) => return drift::drift(&engine()?, arguments, output).await,

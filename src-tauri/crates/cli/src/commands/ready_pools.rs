@@ -4,7 +4,7 @@ use serde_json::json;
 use skerry_core::spec::draft::Draft;
 use skerry_core::spec::values::{ByteSize, Seconds};
 use skerry_core::text::printable;
-use skerry_core::{Code, Error, Result};
+use skerry_core::{Code, Result};
 use skerry_engine::{Claim, Claimed, Engine, MemberState, Origin, Request, RunGuard};
 
 use super::shared::approval::approve_and_execute;
@@ -40,6 +40,7 @@ pub async fn run(engine: &Engine, command: Option<ReadyPoolCommand>, output: Out
 }
 
 async fn list(engine: &Engine, output: Output) -> Result<()> {
+    Box::pin(engine.refresh_hubs(None)).await?;
     let pools = engine.ready_pools()?;
     let mut results = Vec::new();
     let mut rows = Vec::new();
@@ -84,10 +85,10 @@ pub async fn wait_for_claim(
     let claim = Claim { pool, patience: timeout, default_ttl: None, lease: guard, origin: Origin::Cli };
     let mut signals = Signals::catch();
     let announce_wait = || print_stderr(&format!("Waiting for a cluster of {pool}…"));
-    let claimed = tokio::select! {
-        claimed = engine.claim(claim, announce_wait) => claimed?,
-        _ = signals.next() => return Err(Error::new(Code::Cancelled, "Cancelled.")),
+    let cancelled = async {
+        signals.next().await;
     };
+    let claimed = Box::pin(engine.claim_until(claim, announce_wait, cancelled)).await?;
     for notice in &claimed.notices {
         print_stderr(&printable(notice));
     }
@@ -119,9 +120,9 @@ pub async fn delete(engine: &Engine, arguments: DeleteArgs, output: Output) -> R
     if !arguments.yes {
         confirm(&format!("Delete the ready pool {name}, with its unclaimed members?"), "--yes")?;
     }
-    engine.delete_ready_pool(name)?;
+    let emptying = engine.remove_ready_pool(name).await?;
     print_stderr(&format!("Removing the unclaimed members of {name}…"));
-    engine.await_emptied(name).await?;
+    emptying.await?;
     output.result(&json!({"name": name, "deleted": true, "notices": []}), || {
         vec![format!("Deleted the ready pool {name}. Claimed clusters stay.")]
     });

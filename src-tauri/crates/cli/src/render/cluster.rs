@@ -11,11 +11,12 @@ use super::format::{age, explanation, non_empty, or_dash, printable_lines, table
 /// Returns the table of `skerry list`.
 pub fn cluster_table(clusters: &[ClusterView]) -> Vec<String> {
     let billed = if clusters.iter().any(|cluster| cluster.billing.is_some()) { "BILLED" } else { "" };
-    let header = ["NAME", "STATUS", "RUNS ON", "RELEASE", "NODES", "AGE", "TIME LEFT", billed];
+    let made_by = if clusters.iter().any(|cluster| cluster.created_by.is_some()) { "MADE BY" } else { "" };
+    let header = ["NAME", "STATUS", "RUNS ON", "RELEASE", "NODES", "AGE", "TIME LEFT", billed, made_by];
     table(header, clusters.iter().map(row))
 }
 
-fn row(cluster: &ClusterView) -> [String; 8] {
+fn row(cluster: &ClusterView) -> [String; 9] {
     [
         printable(&cluster.name),
         status_text(cluster),
@@ -25,6 +26,7 @@ fn row(cluster: &ClusterView) -> [String; 8] {
         or_dash(cluster.created_at.as_deref().map(age)),
         lifetime(cluster),
         cluster.billing.as_deref().map(printable).unwrap_or_default(),
+        cluster.created_by.as_deref().map(printable).unwrap_or_default(),
     ]
 }
 
@@ -34,7 +36,8 @@ pub fn details(cluster: &ClusterView) -> Vec<String> {
         ("Status", Some(status_text(cluster))),
         ("Time left", Some(lifetime(cluster))),
         ("Connection", Some(printable(&cluster.connection))),
-        ("Made by", cluster.made_by.clone()),
+        ("Name there", cluster.name_on_hub.clone().filter(|name| *name != cluster.name)),
+        ("Made by", cluster.made_by.clone().or_else(|| cluster.created_by.clone())),
         ("Follows", cluster.following.as_ref().map(followed_file)),
         ("Watches", non_empty(listed(cluster.watched_images.iter().map(|watch| printable(&watch.image))))),
         ("Billed", cluster.billing.as_deref().map(printable)),
@@ -137,6 +140,13 @@ pub fn followed_file(following: &Following) -> String {
 pub fn attention_notes(cluster: &ClusterView) -> Vec<String> {
     let name = &cluster.name;
     let mut notes = Vec::new();
+    if let Some(pending) = &cluster.pending {
+        let actions = listed(&pending.actions);
+        notes.push(format!(
+            "A change waits on {}, and would: {actions}. Run `skerry approve {name}`.",
+            cluster.connection
+        ));
+    }
     if let Some(following) = &cluster.following {
         if let Some(pending) = &following.pending {
             let reason = match &pending.reason {

@@ -145,6 +145,10 @@ impl AccessService {
 
     /// Gets the kubeconfig from the provider. That of a service is stored, with the time at which to renew it.
     async fn fetch(&self, record: &Record, renewal: Renewal) -> Result<Kubeconfig> {
+        if let Some((hub, status)) = self.inventory.on_hub(record)? {
+            let text = Box::pin(self.kubeconfig_through(&hub, record, &status)).await?;
+            return Ok(Kubeconfig { text, expires: None });
+        }
         let provider = self.connections.provider(&record.cluster.spec)?;
         let target = record.target(&self.home);
         let name = &record.cluster.name;

@@ -1,6 +1,7 @@
 //! Keeps a kubeconfig for each cluster that kind made, for as long as that cluster exists.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -8,6 +9,7 @@ use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_core::provider::Survey;
 use skerry_files::{ClusterFile, remove_folder};
+use skerry_hub::Listing;
 use skerry_kubeconfig::{Context, Kubeconfigs};
 
 use crate::access::AccessService;
@@ -16,6 +18,7 @@ use crate::inventory::kind_clusters::KindCluster;
 use crate::inventory::observation::{LIST_TIMEOUT, Observation, SurveyListener};
 use crate::inventory::overview::name_of_unrecorded;
 use crate::state::store::clusters::Record;
+use crate::state::store::snapshot::Snapshot;
 
 impl AccessService {
     /// Asks one connection which clusters it has, and brings the folders of kind's clusters in step with the answer.
@@ -77,6 +80,10 @@ impl AccessService {
 
 #[async_trait]
 impl SurveyListener for AccessService {
+    async fn listed(&self, connection: &str, listing: Listing, before: Arc<Snapshot>) -> Result<()> {
+        self.mirror(connection, listing, before).await
+    }
+
     /// Brings the folders and exports of kind's clusters in step with a survey. What fails is tried again at the next.
     async fn surveyed(&self, survey: &Survey, records: &[Record]) {
         let mut present = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use skerry_core::error::LogError;
 use skerry_core::lifecycle::state::Phase;
 use skerry_core::spec::values::names::check_cluster_name;
 use skerry_core::{Code, Error, Result};
@@ -27,6 +28,9 @@ impl AccessService {
         self.renew_if_due(&record).await?;
         if !path.exists() {
             self.write_own_kubeconfig(name, &self.credentials(&record).await?)?;
+        } else if self.store.lifecycle(&record.id)?.hub.is_some() {
+            // The hub may have new keys, and the tunnel no keeper yet. During an outage, the file is all there is.
+            Box::pin(self.sync_exports(record)).await.or_debug("refreshing a kubeconfig from a hub");
         }
         Ok(path)
     }

@@ -8,7 +8,9 @@ pub mod feed;
 pub mod guides;
 mod kind_clusters;
 mod kubeconfig;
+mod mirror;
 mod sync;
+mod tunnel;
 pub mod view;
 pub mod withdraw;
 
@@ -20,6 +22,7 @@ use skerry_kubeconfig::{KubeconfigView, Kubeconfigs, Owner};
 
 use crate::connections::Connections;
 use crate::inventory::Inventory;
+use crate::leader_election::LeaderElection;
 use crate::settings::SettingsService;
 use crate::state::clock::Clock;
 use crate::state::home::{Home, lock_blocking};
@@ -35,6 +38,7 @@ pub struct AccessService {
     pub connections: Arc<Connections>,
     pub inventory: Arc<Inventory>,
     pub settings: Arc<SettingsService>,
+    pub election: Arc<LeaderElection>,
 }
 
 impl AccessService {

@@ -49,6 +49,7 @@ impl AccessService {
     /// Refreshes the cluster's exports, or withdraws them if it is gone.
     pub async fn update_exports(&self, name: &str, progress: &dyn Progress) {
         let outcome = match self.store.record(name) {
+            Ok(Some(record)) if self.inventory.is_unused_copy(&record).unwrap_or(false) => Ok(()),
             Ok(Some(record)) if record.phase == Phase::Provisioned => self.refresh_exports(record).await,
             Ok(Some(_)) => Ok(()),
             Ok(None) => return self.withdraw_all(name, progress).await,

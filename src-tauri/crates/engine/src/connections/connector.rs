@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use skerry_cloud::account::{Account, AccountSetting, Detected, ProviderFactory};
+use skerry_cloud::account::{Account, AccountSetting, Detected, ProviderFactory, Settings};
 use skerry_core::Result;
 use skerry_core::provider::Provider;
+use skerry_hub::Hub;
 use specta::Type;
 
 /// Makes the providers of one kind, such as Docker or AKS.
@@ -32,6 +33,17 @@ pub trait Connector: Send + Sync {
     /// Makes the provider of one connection, without asking the network or the keyring. Only a local provider is
     /// given any endpoint but [`Endpoint::Current`].
     fn connect(&self, account: Account, endpoint: &Endpoint) -> Result<Arc<dyn Provider>>;
+
+    /// Makes the hub of one connection, if the provider has an operator that plans and acts by itself. It then takes the
+    /// place of [`Self::connect`].
+    fn connect_hub(&self, _account: &Account) -> Option<Arc<Hub>> {
+        None
+    }
+
+    /// Writes into the settings of a new connection whatever they leave to this process's environment.
+    fn pin(&self, _settings: &mut Settings) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A provider as a front end offers it.
@@ -42,7 +54,7 @@ pub struct ProviderOffer {
     pub name: &'static str,
     /// Its name for people.
     pub title: &'static str,
-    /// How a user has an account detected without adding a connection.
+    /// How a user has an account detected without adding a connection. It is empty if none ever is.
     pub usual_setup: &'static str,
     /// The settings of a connection. At most one of them is a secret.
     pub settings: Vec<AccountSetting>,

@@ -37,6 +37,8 @@ pub struct Connection {
     pub is_saved: bool,
     /// Whether a service runs its clusters, and bills for them.
     pub is_managed: bool,
+    /// Whether it leads to a hub, whose operator runs its clusters.
+    pub is_hub: bool,
     /// Why it cannot be used as it is set up.
     pub trouble: Option<Error>,
 }
@@ -66,6 +68,7 @@ impl Connections {
                 source: "this computer".into(),
                 is_saved: false,
                 is_managed: self.is_managed(name),
+                is_hub: false,
                 trouble: None,
             });
         }
@@ -76,11 +79,14 @@ impl Connections {
     fn describe(&self, definition: &Definition) -> Connection {
         let Definition { name, provider, .. } = definition.clone();
         let offer = self.account_connector(&provider).map(Connector::offer);
+        let connected = self.connect(definition);
+        let is_hub = connected.as_ref().is_ok_and(|connected| connected.hub.is_some());
         let mut settings = definition.settings.clone().unwrap_or_default();
         settings.retain(|key, _| Some(key.as_str()) != offer.as_ref().and_then(ProviderOffer::secret_key));
         Connection {
             title: offer.map_or(provider.clone(), |offer| offer.title.into()),
             source: match &definition.source {
+                _ if is_hub => "your kubeconfig".into(),
                 DefinitionSource::Saved { secret_store: Some(secret_store), .. } => {
                     secret_store.describe(&self.home, &name)
                 }
@@ -88,8 +94,9 @@ impl Connections {
                 DefinitionSource::Detected { origin, .. } => origin.clone(),
             },
             is_saved: matches!(definition.source, DefinitionSource::Saved { .. }),
-            is_managed: true,
-            trouble: self.connect(definition).err(),
+            is_managed: !is_hub,
+            is_hub,
+            trouble: connected.err(),
             name,
             provider,
             settings,
@@ -98,7 +105,10 @@ impl Connections {
 
     /// Asks the connection's provider what it offers, and says that in words.
     pub async fn test_connection(&self, name: &str) -> Result<String> {
-        test_provider(&*self.provider_named(name)?).await
+        match self.hub(name) {
+            Some(hub) => Box::pin(hub.test()).await,
+            None => test_provider(&*self.provider_named(name)?).await,
+        }
     }
 
     /// Saves a connection, unless `is_tested` is set and the test fails.
@@ -120,17 +130,23 @@ impl Connections {
         };
         let mut settings: Settings = base.into_iter().chain(stated).collect();
         settings.retain(|_, value| !value.is_empty());
+        if let Some(connector) = self.account_connector(offer.name) {
+            connector.pin(&mut settings)?;
+        }
         let kept_secret_store = earlier.and_then(|saved| saved.secret_store);
         let saved_at = self.clock.rfc3339();
         let source = DefinitionSource::Saved { secret_store: kept_secret_store, saved_at: saved_at.clone() };
-        let provider = self.connect(&Definition {
+        let connected = self.connect(&Definition {
             name: name.clone(),
             provider: offer.name.into(),
             settings: Ok(settings.clone()),
             source,
         })?;
         if is_tested {
-            test_provider(&*provider).await?;
+            match connected.hub {
+                Some(hub) => Box::pin(hub.test()).await?,
+                None => test_provider(&*connected.provider).await?,
+            };
         }
 
         let service = self.clone();
@@ -182,7 +198,11 @@ impl Connections {
         let records = self.store.records()?.into_iter().map(|record| record.cluster);
         let users: Vec<_> =
             records.filter(|cluster| cluster.spec.connection() == name).map(|cluster| cluster.name).collect();
-        if !users.is_empty() && self.detected().all(|definition| definition.name != name) {
+        // The clusters on a hub are not this home's to look after.
+        if !users.is_empty()
+            && self.hub(name).is_none()
+            && self.detected().all(|definition| definition.name != name)
+        {
             let message = format!("{name} still has clusters, which are billed: {}.", listed(users));
             return refuse(message, "Delete or disown them first.");
         }

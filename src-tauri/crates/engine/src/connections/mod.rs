@@ -5,6 +5,7 @@
 
 mod backup;
 pub mod connector;
+mod hubs;
 pub mod manage;
 pub mod standard;
 
@@ -18,6 +19,7 @@ use skerry_core::spec::Spec;
 use skerry_core::spec::draft::Draft;
 use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Problem, Result};
+use skerry_hub::Hub;
 
 use crate::connections::connector::{Connector, Endpoint};
 use crate::state::clock::Clock;
@@ -51,7 +53,14 @@ enum DefinitionSource {
 /// limit.
 struct CachedProvider {
     definition: Definition,
+    connected: Connected,
+}
+
+/// The provider of a connection, which may be a hub.
+#[derive(Clone)]
+struct Connected {
     provider: Arc<dyn Provider>,
+    hub: Option<Arc<Hub>>,
 }
 
 /// Resolves connections to providers, and manages the connections that the user adds.
@@ -106,6 +115,10 @@ impl Connections {
             };
             return connector.connect(account, endpoint);
         }
+        Ok(self.resolve_account(name)?.provider)
+    }
+
+    fn resolve_account(&self, name: &str) -> Result<Connected> {
         let definitions = self.definitions()?;
         let definition = definitions
             .iter()
@@ -113,14 +126,14 @@ impl Connections {
             .ok_or_else(|| self.unknown_connection(name, &definitions))?;
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(cached) = cache.get(name).filter(|cached| cached.definition == *definition) {
-            return Ok(cached.provider.clone());
+            return Ok(cached.connected.clone());
         }
-        let provider = self.connect(definition)?;
+        let connected = self.connect(definition)?;
         cache.insert(
             name.into(),
-            CachedProvider { definition: definition.clone(), provider: provider.clone() },
+            CachedProvider { definition: definition.clone(), connected: connected.clone() },
         );
-        Ok(provider)
+        Ok(connected)
     }
 
     /// Returns the node image that the user has set for new clusters, if any.
@@ -256,10 +269,7 @@ impl Connections {
     }
 
     /// Makes a new provider for a connection to an account.
-    fn connect(
-        &self,
-        Definition { name, provider, settings, source }: &Definition,
-    ) -> Result<Arc<dyn Provider>> {
+    fn connect(&self, Definition { name, provider, settings, source }: &Definition) -> Result<Connected> {
         let connector = self.account_connector(provider).ok_or_else(|| {
             Error::new(Code::EngineUnsupported, format!("This Skerry has no provider {}.", quoted(provider)))
                 .remedy("Update Skerry.")
@@ -282,27 +292,36 @@ impl Connections {
         };
         if let Some(missing) = offer.settings.iter().find(is_missing) {
             let message = format!("The connection {name} has no {}.", missing.key);
-            return Err(Error::new(Code::Invalid, message)
-                .remedy(format!("State it, or set up {}.", offer.usual_setup)));
+            let remedy = match offer.usual_setup {
+                "" => format!("State it, as in {}=NAME.", missing.key),
+                setup => format!("State it, or set up {setup}."),
+            };
+            return Err(Error::new(Code::Invalid, message).remedy(remedy));
         }
         let account = Account { connection: name.clone(), home: self.home.id.clone(), settings, secret };
-        connector.connect(account, &Endpoint::Current)
+        Ok(match connector.connect_hub(&account) {
+            Some(hub) => Connected { provider: hub.clone(), hub: Some(hub) },
+            None => Connected { provider: connector.connect(account, &Endpoint::Current)?, hub: None },
+        })
     }
 
     fn unknown_connection(&self, name: &str, definitions: &[Definition]) -> Error {
         let mut names: Vec<&str> = self.local_names().collect();
         names.extend(definitions.iter().map(|definition| definition.name.as_str()));
         let names = listed(names);
-        let remedy =
-            match self.account_connector(name).map(Connector::offer).filter(|offer| offer.name == name) {
-                Some(offer) => {
-                    format!(
-                        "Set up {}, or run `skerry connection add {name}`. There are: {names}.",
-                        offer.usual_setup
-                    )
-                }
-                None => format!("Choose from: {names}."),
-            };
+        let remedy = match self
+            .account_connector(name)
+            .map(Connector::offer)
+            .filter(|offer| offer.name == name && !offer.usual_setup.is_empty())
+        {
+            Some(offer) => {
+                format!(
+                    "Set up {}, or run `skerry connection add {name}`. There are: {names}.",
+                    offer.usual_setup
+                )
+            }
+            None => format!("Choose from: {names}."),
+        };
         let message = format!("There is no connection called {}.", quoted(name));
         Error::invalid(vec![Problem::new("spec.connection", message, remedy)])
     }

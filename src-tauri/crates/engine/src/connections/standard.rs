@@ -3,18 +3,24 @@
 
 use std::sync::Arc;
 
-use skerry_cloud::account::Account;
+use skerry_cloud::account::{Account, Settings};
 use skerry_core::Result;
 use skerry_core::provider::{Demand, Diagnosis, Provider, Registry};
 use skerry_core::spec::DEFAULT_CONNECTION;
 use skerry_docker::{DockerProvider, NodeImageDownload};
+use skerry_hub::Hub;
 
 use crate::connections::connector::{Connector, Endpoint, ProviderOffer};
 use crate::connections::{Connections, NODE_IMAGE_SETTING};
 
 /// Returns a connector for each provider that Skerry comes with. A new provider is added to this list.
 pub fn standard_connectors() -> Vec<Arc<dyn Connector>> {
-    vec![Arc::new(DockerConnector), Arc::new(skerry_gridscale::FACTORY), Arc::new(skerry_aks::FACTORY)]
+    vec![
+        Arc::new(DockerConnector),
+        Arc::new(skerry_gridscale::FACTORY),
+        Arc::new(skerry_aks::FACTORY),
+        Arc::new(HubConnector),
+    ]
 }
 
 /// Returns the providers to which a connection can be added.
@@ -68,6 +74,35 @@ impl Connector for DockerConnector {
         };
         let image = account.settings.get(NODE_IMAGE_SETTING).cloned();
         Ok(Arc::new(DockerProvider::new(account.home, address).preferring_image(image)))
+    }
+}
+
+struct HubConnector;
+
+impl Connector for HubConnector {
+    fn offer(&self) -> ProviderOffer {
+        ProviderOffer {
+            name: "hub",
+            title: skerry_hub::TITLE,
+            usual_setup: "",
+            settings: skerry_hub::SETTINGS.into(),
+        }
+    }
+
+    fn connect(&self, account: Account, _endpoint: &Endpoint) -> Result<Arc<dyn Provider>> {
+        Ok(Arc::new(Hub::new(&account)))
+    }
+
+    fn connect_hub(&self, account: &Account) -> Option<Arc<Hub>> {
+        Some(Arc::new(Hub::new(account)))
+    }
+
+    fn pin(&self, settings: &mut Settings) -> Result<()> {
+        skerry_hub::pin_settings(
+            settings,
+            skerry_kubeconfig::listed_kubeconfigs(),
+            dirs::home_dir().as_deref(),
+        )
     }
 }
 

@@ -19,6 +19,11 @@ impl Engine {
         self.addons.secret(name, addon, key)
     }
 
+    /// Does what [`Self::secret`] does, also for a cluster on a hub.
+    pub async fn reveal_secret(&self, name: &str, addon: &str, key: &str) -> Result<String> {
+        self.addons.reveal_secret(name, addon, key).await
+    }
+
     /// Returns what writing the add-ons into `destination` would change there. The cluster has to be running, since its
     /// Helm releases hold the random values that keep the files stable.
     pub async fn plan_gitops_export(&self, name: &str, destination: &Path) -> Result<GitOpsExport> {

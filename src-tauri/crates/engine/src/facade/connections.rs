@@ -1,7 +1,7 @@
 //! Manages connections, and asks what they offer.
 
 use skerry_core::Result;
-use skerry_core::provider::{Capabilities, Registry};
+use skerry_core::provider::{Capabilities, Finding, Registry};
 use skerry_core::spec::Spec;
 use skerry_core::spec::draft::Draft;
 
@@ -22,12 +22,32 @@ impl Engine {
     /// Saves a connection, unless `is_tested` is set and the test fails. A draft without settings saves the detected
     /// connection of its name.
     pub async fn add_connection(&self, draft: ConnectionDraft, is_tested: bool) -> Result<Connection> {
-        self.connections.add_connection(draft, is_tested).await
+        let added = self.connections.add_connection(draft, is_tested).await?;
+        if added.is_hub && is_tested {
+            self.access.refresh_hub(&added.name).await;
+        }
+        Ok(added)
     }
 
     /// Removes a saved connection, and returns a warning if its secret could not be erased.
     pub async fn remove_connection(&self, name: &str) -> Result<Option<String>> {
-        self.connections.remove_connection(name).await
+        let is_hub = self.connections.hub(name).is_some();
+        let warning = self.connections.remove_connection(name).await?;
+        if is_hub {
+            self.access.forget_hub(name).await?;
+        }
+        Ok(warning)
+    }
+
+    /// Asks the hubs what has become of the cluster or ready pool `name`, or of all. Teammates change them too, and the
+    /// methods that do not wait only know what a hub has last said. A hub that does not answer is passed over.
+    pub async fn refresh_hubs(&self, name: Option<&str>) -> Result<()> {
+        self.access.refresh_hubs(name).await
+    }
+
+    /// Checks that each hub has an operator that answers, and that the user may use it.
+    pub async fn diagnose_hubs(&self) -> Vec<Finding> {
+        self.connections.diagnose_hubs().await
     }
 
     /// Returns what the draft's connection offers, as far as the draft can be read.

@@ -82,6 +82,7 @@ impl Engine {
             connections: connections.clone(),
             inventory: inventory.clone(),
             settings: settings.clone(),
+            election: election.clone(),
         });
         let addons = Arc::new(AddonService {
             home: home.clone(),

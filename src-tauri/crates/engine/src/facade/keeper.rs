@@ -45,6 +45,11 @@ impl Engine {
         self.operations.extend(name, extension)
     }
 
+    /// Does what [`Self::extend`] does, also for a cluster on a hub.
+    pub async fn change_lifetime(&self, name: &str, extension: &Extension) -> Result<Option<String>> {
+        self.operations.change_lifetime(name, extension).await
+    }
+
     /// Returns the plan that restores the cluster's spec, and marks the cluster in the list if it has drifted.
     pub async fn check_drift(&self, name: &str) -> Result<Plan> {
         self.reconciler.check_drift(name, &Endpoint::Current).await
@@ -67,9 +72,14 @@ impl Engine {
         self.reconciler.set_auto_apply(name, auto_apply)
     }
 
-    /// Returns the id of the plan that waits for approval, for a cluster that follows a file.
+    /// Returns the id of the plan that waits for approval, on the cluster's hub or in the file that it follows.
     pub fn waiting_plan(&self, name: &str) -> Result<String> {
         self.reconciler.waiting_plan(name)
+    }
+
+    /// Returns the request that carries out the plan which [`Self::waiting_plan`] names.
+    pub fn approval_request(&self, name: &str) -> Result<Request> {
+        self.reconciler.approval_request(name)
     }
 
     /// Has the keeper load the images, and restart their workloads, whenever they are rebuilt. Their present builds are

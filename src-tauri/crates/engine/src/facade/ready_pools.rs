@@ -1,5 +1,6 @@
 //! Reads, claims from and deletes ready pools, and ties clusters to runs.
 
+use futures::future::BoxFuture;
 use skerry_core::Result;
 use skerry_core::spec::{ReadyPool, Spec};
 
@@ -33,7 +34,23 @@ impl Engine {
     /// Takes a cluster from a ready pool, waiting in its queue if need be. `announce` is called once, if there is a
     /// wait.
     pub async fn claim(&self, claim: Claim<'_>, announce: impl FnOnce()) -> Result<Claimed> {
-        self.ready_pools.claim(claim, announce).await
+        self.claim_until(claim, announce, std::future::pending()).await
+    }
+
+    /// Does what [`Self::claim`] does, unless `cancelled` resolves first. It then leaves the queue, also on a hub.
+    pub async fn claim_until(
+        &self,
+        claim: Claim<'_>,
+        announce: impl FnOnce(),
+        cancelled: impl Future<Output = ()>,
+    ) -> Result<Claimed> {
+        self.ready_pools.claim_until(claim, announce, cancelled).await
+    }
+
+    /// Deletes a ready pool here or on a hub. The future that it returns waits until the unclaimed members are gone,
+    /// which they also do if it is dropped.
+    pub async fn remove_ready_pool<'a>(&'a self, name: &'a str) -> Result<BoxFuture<'a, Result<()>>> {
+        self.ready_pools.remove_ready_pool(name).await
     }
 
     /// Deletes a ready pool. The keeper then removes its unclaimed members.

@@ -11,6 +11,7 @@ use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_core::lifecycle::status::Status;
 use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use crate::connections::Connections;
@@ -38,6 +39,8 @@ const REMOTE_INTERVALS: PollIntervals =
 /// How long the first overview waits for every connection, so that the list does not flicker.
 const FIRST_OVERVIEW_TIMEOUT: Duration = Duration::from_secs(2);
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
+/// A hub is tried again less often, since signing in to it may run a program.
+const HUB_RETRY_INTERVAL: Duration = Duration::from_secs(15);
 /// How often the store's change signal is polled where there are no file events.
 const STORE_POLL_INTERVAL: Duration = Duration::from_millis(400);
 
@@ -53,7 +56,10 @@ impl Inventory {
             let (provider_changed, provider_changes) = mpsc::channel(1);
             let forwarding = async {
                 let local = inventory.connections.local_names();
-                join_all(local.map(|name| inventory.forward_changes(name, &provider_changed))).await;
+                join_all(
+                    local.map(|name| inventory.forward_changes(name, &provider_changed, RETRY_INTERVAL)),
+                )
+                .await;
                 // Without a local connection, there is nothing to forward.
                 std::future::pending().await
             };
@@ -66,8 +72,8 @@ impl Inventory {
         receiver
     }
 
-    /// Signals each change that a local provider reports, and reconnects whenever its stream ends.
-    async fn forward_changes(&self, connection: &str, changed: &mpsc::Sender<()>) {
+    /// Signals each change that a provider reports, and reconnects whenever its stream ends.
+    async fn forward_changes(&self, connection: &str, changed: &mpsc::Sender<()>, retry: Duration) {
         // If the channel is full, it holds a signal already.
         let signal = || changed.try_send(()).unwrap_or_default();
         loop {
@@ -82,7 +88,7 @@ impl Inventory {
                 }
                 signal();
             }
-            tokio::time::sleep(RETRY_INTERVAL).await;
+            tokio::time::sleep(retry).await;
         }
     }
 
@@ -103,6 +109,8 @@ impl Inventory {
             polls: BTreeMap::new(),
             due: BTreeMap::new(),
         };
+        let (hub_changed, mut hub_changes) = mpsc::channel(1);
+        let mut hubs = HubWatches { changed: hub_changed, tasks: BTreeMap::new() };
         let mut first_deadline = Some(Instant::now() + FIRST_OVERVIEW_TIMEOUT);
         let mut shown = None::<Overview>;
         loop {
@@ -116,6 +124,7 @@ impl Inventory {
                 }
             };
             poller.start_due(&snapshot);
+            hubs.follow(self);
             let is_complete = poller.due.keys().all(|name| poller.observations.contains_key(name));
             // A slow Docker is worth waiting for if there is nothing else to show.
             if is_complete || (first_deadline.is_none() && poller.due.len() > 1) || shown.is_some() {
@@ -134,8 +143,33 @@ impl Inventory {
                         poller.due.insert(name.into(), Instant::now());
                     }
                 }
+                Some(()) = hub_changes.recv() => {
+                    poller.due.extend(hubs.tasks.keys().map(|name| (name.clone(), Instant::now())));
+                }
                 _ = store_watcher.changed() => {}
             }
+        }
+    }
+}
+
+/// One task for each hub, which signals what anyone changes there. Dropping this ends them.
+struct HubWatches {
+    changed: mpsc::Sender<()>,
+    tasks: BTreeMap<String, JoinSet<()>>,
+}
+
+impl HubWatches {
+    fn follow(&mut self, inventory: &Inventory) {
+        let names = inventory.connections.hub_names();
+        self.tasks.retain(|name, _| names.contains(name));
+        for name in names {
+            self.tasks.entry(name.clone()).or_insert_with(|| {
+                let inventory = inventory.clone();
+                let changed = self.changed.clone();
+                JoinSet::from_iter([async move {
+                    inventory.forward_changes(&name, &changed, HUB_RETRY_INTERVAL).await
+                }])
+            });
         }
     }
 }

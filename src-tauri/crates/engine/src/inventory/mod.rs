@@ -1,11 +1,12 @@
 //! Says what exists: the stored records and history, joined with what the providers see.
 //!
 //! Nothing here starts an operation or changes a cluster. All that it writes is what it has found out: a service's
-//! last answer, and that an operation has lost its process.
+//! last answer, what a hub has, and that an operation has lost its process.
 
 mod abilities;
 pub mod feed;
 mod history;
+pub mod hubs;
 pub mod kind_clusters;
 pub mod observation;
 pub mod overview;

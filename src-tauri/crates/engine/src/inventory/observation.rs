@@ -12,6 +12,7 @@ use skerry_core::lifecycle::operation::OperationStatus;
 use skerry_core::provider::Survey;
 use skerry_core::spec::values::names::check_cluster_name;
 use skerry_core::{Code, Error, Result};
+use skerry_hub::Listing;
 
 use crate::connections::connector::Endpoint;
 use crate::inventory::Inventory;
@@ -58,6 +59,9 @@ pub struct CachedObservation {
 pub trait SurveyListener: Send + Sync {
     /// `records` are those that the store held just before the survey.
     async fn surveyed(&self, survey: &Survey, records: &[Record]);
+
+    /// Brings the records in step with all that a hub has. `before` is what the store held just before it was asked.
+    async fn listed(&self, connection: &str, listing: Listing, before: Arc<Snapshot>) -> Result<()>;
 }
 
 impl Inventory {
@@ -83,7 +87,7 @@ impl Inventory {
         Some(cached).filter(|cached| !cached.survey.clusters.is_empty())
     }
 
-    /// Returns the connections that are worth asking: the local ones, and those that are known to have clusters.
+    /// Returns the connections that are worth asking: the local ones, hubs, and those that are known to have clusters.
     /// Merely being logged in to a service is no reason to send it requests.
     pub fn connections_in_use(&self, records: &[Record]) -> BTreeSet<String> {
         let seen = self.home.connections_with(ConnectionFile::Observation).into_iter().filter(|name| {
@@ -91,7 +95,10 @@ impl Inventory {
                 || self.cached_observation_of_unrecorded(name, records).is_some()
         });
         let recorded = records.iter().map(|record| record.cluster.spec.connection().to_owned());
-        seen.chain(recorded).chain(self.connections.local_names().map(String::from)).collect()
+        seen.chain(recorded)
+            .chain(self.connections.hub_names())
+            .chain(self.connections.local_names().map(String::from))
+            .collect()
     }
 
     /// Asks one connection which clusters it has. `timeout` applies only to a service.
@@ -116,7 +123,20 @@ impl Inventory {
         timeout: Duration,
         listener: &dyn SurveyListener,
     ) -> Observation {
-        let survey = self.survey(&before.records, connection, endpoint, timeout).await;
+        let survey = match self.connections.hub(connection) {
+            // Every cluster on a hub gets a record, with all that is known of it.
+            Some(hub) => {
+                let mirroring = async {
+                    let listing = tokio::time::timeout(timeout, hub.listing())
+                        .await
+                        .map_err(|_| timeout_error(connection))??;
+                    let survey = Survey { place: listing.place.clone(), clusters: Vec::new() };
+                    listener.listed(connection, listing, before.clone()).await.map(|()| survey)
+                };
+                Box::pin(mirroring).await
+            }
+            None => self.survey(&before.records, connection, endpoint, timeout).await,
+        };
         match &survey {
             Ok(survey) if self.connections.is_local(connection) => {
                 listener.surveyed(survey, &before.records).await

@@ -20,10 +20,11 @@ use skerry_core::{Code, Error, Result};
 
 use crate::connections::connector::Endpoint;
 use crate::inventory::Inventory;
+use crate::inventory::hubs::with_hub_status;
 use crate::inventory::observation::{
     CachedObservation, LIST_TIMEOUT, Observations, SURVEY_TIMEOUT, SurveyListener, timeout_error,
 };
-use crate::inventory::ready_pools::pool_view;
+
 use crate::inventory::views::{ClusterView, Following, LastKnown, Overview};
 use crate::state::clock::format_time;
 use crate::state::operation::{Operation, Origin};
@@ -66,16 +67,25 @@ impl Inventory {
         listener: &dyn SurveyListener,
     ) -> Result<Overview> {
         self.find_interrupted()?;
-        let snapshot = Arc::new(self.store.snapshot()?);
+        let mut snapshot = Arc::new(self.store.snapshot()?);
         let connections = match only {
             Some(name) => BTreeSet::from([name.to_owned()]),
             None => self.connections_in_use(&snapshot.records),
         };
-        let asking = connections
-            .iter()
-            .map(|name| self.observe_after(snapshot.clone(), name, &Endpoint::Current, timeout, listener));
-        let answers = join_all(asking).await;
-        let observations = connections.into_iter().zip(answers).collect();
+        let ask = |names: Vec<String>, snapshot: Arc<Snapshot>| async move {
+            let asking = names.iter().map(|name| {
+                self.observe_after(snapshot.clone(), name, &Endpoint::Current, timeout, listener)
+            });
+            let answers = join_all(asking).await;
+            names.into_iter().zip(answers).collect::<Observations>()
+        };
+        // The hubs come first, since their answers change the records.
+        let (hubs, others) = connections.into_iter().partition(|name| self.connections.hub(name).is_some());
+        let mut observations = ask(hubs, snapshot.clone()).await;
+        if !observations.is_empty() {
+            snapshot = Arc::new(self.store.snapshot()?);
+        }
+        observations.extend(ask(others, snapshot.clone()).await);
         Ok(self.compose(&observations, &snapshot, &self.store.record_ids()?))
     }
 
@@ -101,12 +111,17 @@ impl Inventory {
 
         let mut clusters = Vec::new();
         for record in &snapshot.records {
-            let lifecycle = snapshot.lifecycles.get(&record.id).cloned().unwrap_or_default();
+            let mut lifecycle = snapshot.lifecycles.get(&record.id).cloned().unwrap_or_default();
             if lifecycle.unclaimed_in().is_none() {
                 let info = &infos[record.cluster.spec.connection()];
                 let operation = latest.get(record.cluster.name.as_str()).copied();
                 let view = self.recorded_view(record, observations, info, operation);
-                clusters.push(with_lifecycle(view, lifecycle, record.revision));
+                let hub = lifecycle.hub.take();
+                let view = with_lifecycle(view, lifecycle, record.revision);
+                clusters.push(match hub {
+                    Some(status) => with_hub_status(view, *status),
+                    None => view,
+                });
             }
         }
         clusters.extend(self.unrecorded_views(observations, snapshot, newer_ids, &infos));
@@ -133,7 +148,7 @@ impl Inventory {
             failed_creates: snapshot.latest.iter().filter(left_nothing).cloned().collect(),
             clusters,
             templates: snapshot.templates.clone(),
-            ready_pools: snapshot.ready_pools.iter().map(|record| pool_view(snapshot, record)).collect(),
+            ready_pools: self.pool_views(snapshot),
             outages,
             ended_operations: snapshot.ended,
             create_times_ms: snapshot.create_times_ms.clone(),
@@ -311,6 +326,9 @@ impl Inventory {
             is_of_run: false,
             drift: Vec::new(),
             following: None,
+            name_on_hub: None,
+            created_by: None,
+            pending: None,
             operation: None,
         }
     }

@@ -11,6 +11,7 @@ use skerry_core::{Code, Error, Result};
 use specta::Type;
 
 use crate::inventory::Inventory;
+use crate::inventory::hubs::ListedPool;
 use crate::state::operation::Operation;
 use crate::state::store::clusters::Record;
 use crate::state::store::snapshot::Snapshot;
@@ -128,13 +129,20 @@ pub fn pool_view(snapshot: &Snapshot, ReadyPoolRecord { pool, backoff }: &ReadyP
 impl Inventory {
     /// Returns all ready pools with their members.
     pub fn ready_pools(&self) -> Result<Vec<ReadyPoolView>> {
-        let snapshot = self.store.snapshot()?;
-        Ok(snapshot.ready_pools.iter().map(|record| pool_view(&snapshot, record)).collect())
+        Ok(self.pool_views(&self.store.snapshot()?))
+    }
+
+    pub(super) fn pool_views(&self, snapshot: &Snapshot) -> Vec<ReadyPoolView> {
+        let on_hubs = self.hub_pools(&snapshot.ready_pools).into_iter().map(ListedPool::view);
+        snapshot.ready_pools.iter().map(|record| pool_view(snapshot, record)).chain(on_hubs).collect()
     }
 
     /// Returns the ready pool with that name, as the user has stated it.
     pub fn ready_pool(&self, name: &str) -> Result<ReadyPool> {
-        let pools: Vec<_> = self.store.ready_pools()?.into_iter().map(|record| record.pool).collect();
+        let local = self.store.ready_pools()?;
+        let on_hubs = self.hub_pools(&local);
+        let pools: Vec<_> =
+            local.into_iter().map(|record| record.pool).chain(on_hubs.iter().map(ListedPool::spec)).collect();
         pools.iter().find(|pool| pool.name() == name).cloned().ok_or_else(|| {
             let remedy = if pools.is_empty() {
                 "Make one with `skerry ready-pool save NAME`.".into()

@@ -111,6 +111,12 @@ pub struct ClusterView {
     pub drift: Vec<String>,
     /// The spec file that it follows.
     pub following: Option<Following>,
+    /// Its name on its hub, if it is on one. It has another name here if that one was taken.
+    pub name_on_hub: Option<String>,
+    /// Who made or claimed it on its hub: a user, or else a program such as kubectl.
+    pub created_by: Option<String>,
+    /// The plan that waits for approval on its hub.
+    pub pending: Option<Pending>,
     /// The running operation, or else the last one.
     pub operation: Option<Operation>,
 }

@@ -30,6 +30,7 @@ pub enum Task {
     Follow(String),
     LoadRebuilt(String),
     Renew,
+    AskHubs,
 }
 
 /// The tasks that are running, and when the recurring ones are due.

@@ -1,5 +1,6 @@
 //! One round of the keeper's work.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skerry_core::Result;
@@ -15,6 +16,7 @@ use crate::keeper::pool_controller::reconcile_pools;
 use crate::keeper::tasks::{Task, Tasks};
 
 const RENEWAL_INTERVAL_SECONDS: i64 = 300;
+const HUB_INTERVAL_SECONDS: i64 = 60;
 
 /// Does the work that nobody asks for at the time: it deletes expired clusters, fills ready pools, checks for drift,
 /// applies followed files, loads watched images and renews credentials.
@@ -48,6 +50,11 @@ impl Keeper {
         start_deletions(services, &mut self.tasks, &snapshot, now);
         start_image_checks(services, &mut self.tasks, &snapshot);
         self.monitor.start_checks(services, &mut self.tasks, &snapshot);
+        let used = snapshot.with_lifecycles().filter(|(_, lifecycle)| lifecycle.tunnel.is_some());
+        let hubs: BTreeSet<_> = used.map(|(record, _)| record.cluster.spec.connection().to_owned()).collect();
+        if !hubs.is_empty() && self.tasks.is_time_for(Task::AskHubs, HUB_INTERVAL_SECONDS) {
+            self.tasks.begin(Task::AskHubs, ask_hubs(services.access.clone(), hubs));
+        }
         if self.tasks.is_time_for(Task::Renew, RENEWAL_INTERVAL_SECONDS) {
             self.tasks.begin(Task::Renew, renew_credentials(services.access.clone()));
         }
@@ -63,6 +70,14 @@ impl Keeper {
     pub(super) fn take_notices(&mut self) -> Vec<Notice> {
         std::mem::take(&mut self.notices)
     }
+}
+
+/// Finds out which clusters have gone from the hubs, so that their tunnels are closed and their exports withdrawn.
+async fn ask_hubs(access: Arc<AccessService>, hubs: BTreeSet<String>) -> Vec<Notice> {
+    for hub in hubs {
+        access.refresh_hub(&hub).await;
+    }
+    Vec::new()
 }
 
 async fn renew_credentials(access: Arc<AccessService>) -> Vec<Notice> {

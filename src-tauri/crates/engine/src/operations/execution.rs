@@ -42,6 +42,9 @@ impl Execution<'_> {
         let lines: Vec<_> = plan.actions.iter().map(describe).chain(plan.billing.clone()).collect();
         self.recorder.log("plan", &lines.join("\n"));
 
+        if let Some(work) = &self.job.hub {
+            return Box::pin(self.run_on_hub(work)).await;
+        }
         let stages = self.job.stages();
         for stage in &stages {
             self.run_stage(stage).await?;
@@ -245,7 +248,7 @@ impl Execution<'_> {
 
     /// Withdraws the cluster's exports, and then drops its record. In the other order, an editor would fail on a
     /// setting whose file has gone.
-    async fn release(&self, record: &Record) -> Result<()> {
+    pub(super) async fn release(&self, record: &Record) -> Result<()> {
         self.operations.access.withdraw_all(&record.cluster.name, self.recorder).await;
         self.drop_record(record)
     }

@@ -24,6 +24,19 @@ pub enum Extension {
     Forever,
 }
 
+impl Extension {
+    /// Returns the length of time that it states.
+    pub(super) fn length(&self) -> Result<Option<Seconds>> {
+        let (Self::By(text) | Self::FromNow(text)) = self else { return Ok(None) };
+        text.parse::<Seconds>().map(Some).map_err(|error| Error::invalid(vec![error.at("duration")]))
+    }
+}
+
+pub(super) fn nothing_to_extend(name: &str, length: &str) -> Error {
+    Error::new(Code::Invalid, format!("{name} is kept, so it has no lifetime to extend."))
+        .remedy(format!("To give it one, run `skerry extend {name} {length} --from-now`."))
+}
+
 impl Operations {
     /// Starts the lifetime that the cluster's spec states, unless that is the one last acted on. This also applies to a
     /// create that was cut short, since its remains may be billed.
@@ -31,8 +44,9 @@ impl Operations {
         let Some(Record { id, cluster, .. }) = self.store.record(name)? else {
             return Ok(());
         };
-        let is_due =
-            |ttl, lifecycle: &Lifecycle| lifecycle.lifetime.ttl != ttl && lifecycle.unclaimed_in().is_none();
+        let is_due = |ttl, lifecycle: &Lifecycle| {
+            lifecycle.lifetime.ttl != ttl && lifecycle.unclaimed_in().is_none() && lifecycle.hub.is_none()
+        };
         if is_due(cluster.spec.ttl, &self.store.lifecycle(&id)?) {
             self.store.change_cluster(&id, |record, lifecycle| {
                 if is_due(record.cluster.spec.ttl, lifecycle) {
@@ -48,19 +62,19 @@ impl Operations {
     pub fn extend(&self, name: &str, extension: &Extension) -> Result<Option<String>> {
         self.inventory.refuse_unclaimed(name)?;
         let record = self.inventory.require_provisioned(name)?;
-        let length = match extension {
-            Extension::By(text) | Extension::FromNow(text) => {
-                let length =
-                    text.parse::<Seconds>().map_err(|error| Error::invalid(vec![error.at("duration")]))?;
-                if let Some(problem) =
-                    self.connections.keeper_access_problem(&record.cluster.spec, "duration")
-                {
-                    return Err(Error::invalid(vec![problem]));
-                }
-                Some(length)
-            }
-            Extension::Forever => None,
-        };
+        if self.store.lifecycle(&record.id)?.hub.is_some() {
+            return Err(Error::new(
+                Code::EngineUnsupported,
+                format!("{name} is on a hub, which has to be asked."),
+            )
+            .remedy("Call `Engine::change_lifetime`."));
+        }
+        let length = extension.length()?;
+        if length.is_some()
+            && let Some(problem) = self.connections.keeper_access_problem(&record.cluster.spec, "duration")
+        {
+            return Err(Error::invalid(vec![problem]));
+        }
         // It is too late once a deletion holds the lock. Any other operation holds the deletion up, which leaves time.
         let lock = Lock::try_take(&self.home, name)?;
         let is_safe = lock.is_some()
@@ -77,13 +91,7 @@ impl Operations {
                         .remedy("Create it again."));
                 }
                 (Extension::By(_), Some(expiry)) => (expiry.at - now).try_into().unwrap_or(0),
-                (Extension::By(text), None) => {
-                    return Err(Error::new(
-                        Code::Invalid,
-                        format!("{name} is kept, so it has no lifetime to extend."),
-                    )
-                    .remedy(format!("To give it one, run `skerry extend {name} {text} --from-now`.")));
-                }
+                (Extension::By(text), None) => return Err(nothing_to_extend(name, text)),
                 _ => 0,
             };
             // The user wants the cluster for longer than its run.

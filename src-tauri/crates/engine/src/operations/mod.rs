@@ -1,6 +1,7 @@
 //! Carries out plans as operations: under the cluster's lock, with intent recorded before each act.
 
 mod execution;
+mod hub;
 mod image_watches;
 pub mod lifetime;
 mod recorder;

@@ -11,6 +11,7 @@ use skerry_core::provider::{Change, Progress, Step as PlannedStep};
 use skerry_core::spec::values::names::check_cluster_name;
 use skerry_core::text::quoted;
 use skerry_core::{Code, Error, Result};
+use skerry_hub::Hub;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use tracing::Instrument;
@@ -19,7 +20,8 @@ use crate::connections::connector::Endpoint;
 use crate::operations::Operations;
 use crate::operations::execution::Execution;
 use crate::operations::recorder::Recorder;
-use crate::planning::job::Job;
+use crate::planning::hub_pool::HubPoolJob;
+use crate::planning::job::{HubWork, Job};
 use crate::planning::request::Request;
 use crate::settings::MergePolicy;
 use crate::state::lock::{LOCK_ATTEMPTS, LOCK_INTERVAL, Lock};
@@ -58,6 +60,16 @@ impl Operations {
         endpoint: &Endpoint,
     ) -> Result<(Plan, Option<Running>)> {
         if let Some(source) = request.ready_pool() {
+            if let Some(HubPoolJob { plan, hub, pool, files }) =
+                Box::pin(self.planner.plan_pool_on_hub(source)).await?
+            {
+                approval.check(&plan)?;
+                if !plan.actions.is_empty() {
+                    Box::pin(hub.save_ready_pool(&pool, files.as_ref())).await?;
+                }
+                self.access.refresh_hub(pool.member.spec.connection()).await;
+                return Ok((plan, None));
+            }
             let (plan, pool) = self.planner.plan_ready_pool(source).await?;
             approval.check(&plan)?;
             self.store.save_ready_pool(&pool)?;
@@ -85,6 +97,14 @@ impl Operations {
                 self.store.dismiss_interrupted(request.name())?;
             }
             return Ok((job.plan, None));
+        }
+        // A hub's cluster that had the name is listed under another from now on.
+        if job.hub.is_none()
+            && job.kind == OperationKind::Create
+            && let Some(copy) = self.store.record(request.name())?
+            && self.inventory.is_unused_copy(&copy)?
+        {
+            self.access.forget_copy(copy).await?;
         }
         if let Some(replaced) = job.previous.as_ref().filter(|previous| previous.id != job.record.id) {
             let inherited = self.planner.inherited_lifecycle(replaced, job.record.cluster.spec.ttl)?;
@@ -159,6 +179,11 @@ impl Operations {
 
     /// Returns the steps that the providers and the add-ons will report for the job.
     fn planned_steps(&self, job: &Job) -> Result<Vec<PlannedStep>> {
+        match job.hub {
+            Some(HubWork::Forget) => return Ok(Vec::new()),
+            Some(_) => return Ok(vec![Hub::first_step()]),
+            None => {}
+        }
         let mut steps = Vec::new();
         for stage in job.stages().into_iter().filter(|stage| *stage != [Change::Forget]) {
             let record = job.previous.as_ref().filter(|_| stage == [Change::Delete]).unwrap_or(&job.record);
@@ -183,8 +208,9 @@ impl Operations {
         lock: Option<Lock>,
     ) -> Result<Running> {
         let steps = self.planned_steps(&job)?;
-        let is_managed =
-            |record: &Record| self.connections.is_known_to_be_managed(record.cluster.spec.connection());
+        let is_managed = |record: &Record| {
+            job.hub.is_some() || self.connections.is_known_to_be_managed(record.cluster.spec.connection())
+        };
         let outlives_process =
             job.addons.planned_steps().is_empty() && job.previous.iter().chain([&job.record]).all(is_managed);
         let pending: Vec<_> = steps.iter().map(Step::pending).collect();
@@ -197,7 +223,7 @@ impl Operations {
             keys: job.plan.actions.iter().map(Action::key).collect(),
             steps: &pending,
         })?;
-        // A service applies the spec's timeouts itself.
+        // A service or a hub applies the spec's timeouts itself.
         let is_local_create = job.record.phase == Phase::Creating
             && job.kind != OperationKind::Delete
             && !is_managed(&job.record);
@@ -248,7 +274,11 @@ impl Operations {
     /// The user's setting applies only to a new cluster of their own, not to one of a run or a ready pool.
     fn merge_policy_for(&self, job: &Job, approval: &Approval) -> MergePolicy {
         let is_users_own = || {
-            let lifecycle = self.store.lifecycle(&job.record.id).or_log("reading a cluster's lifecycle");
+            // A cluster on a hub has got its id only during the operation.
+            let record =
+                self.store.record(&job.record.cluster.name).or_log("reading a cluster's record").flatten();
+            let lifecycle = record
+                .and_then(|record| self.store.lifecycle(&record.id).or_log("reading a cluster's lifecycle"));
             lifecycle.is_some_and(|lifecycle| lifecycle.run.is_none() && lifecycle.membership.is_none())
         };
         if approval.switch_context {

@@ -4,8 +4,8 @@ use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::lifecycle::state::Phase;
 use skerry_core::plan::{Plan, addon_settings_update, drift};
 use skerry_core::provider::{Change, ServiceState};
-use skerry_core::spec::pool_field;
 use skerry_core::spec::values::parse_count;
+use skerry_core::spec::{Cluster, pool_field};
 use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Result};
 
@@ -39,7 +39,7 @@ impl Planner {
         endpoint: &Endpoint,
     ) -> Result<Job> {
         let Some(record) =
-            self.store.record(&desired.cluster.name)?.filter(|record| record.phase == Phase::Provisioned)
+            self.own_record(&desired.cluster.name)?.filter(|record| record.phase == Phase::Provisioned)
         else {
             return self.plan_create(desired, endpoint).await;
         };
@@ -82,6 +82,7 @@ impl Planner {
             record: next,
             previous: Some(record),
             addons: addons.work,
+            hub: None,
         })
     }
 
@@ -101,29 +102,7 @@ impl Planner {
         {
             record.cluster.spec.node_pools = status.spec.node_pools;
         }
-        let pools = &mut record.cluster.spec.node_pools;
-        let Some(index) = pools.iter().position(|known| known.name == pool) else {
-            let remedy = if pools.is_empty() {
-                format!("It has none. Add one to the output of `skerry spec {name}`, and apply that.")
-            } else {
-                format!("Its pools are {}.", listed(pools.iter().map(|known| &known.name)))
-            };
-            return Err(Error::new(Code::NotFound, format!("{name} has no pool called {}.", quoted(pool)))
-                .remedy(remedy));
-        };
-        if pools[index].is_autoscaled() {
-            return Err(Error::new(
-                Code::Invalid,
-                format!("The autoscaler sets the number of nodes in {pool}."),
-            )
-            .remedy("Change its minCount and maxCount in the spec, or remove them."));
-        }
-        // Unlike in a spec file, an empty count is refused here, since it may come from an unset shell variable.
-        let parsed = parse_count(count);
-        pools[index].count = parsed.clone().unwrap_or(0);
-        let mut desired = DesiredSpec::of(&record.cluster);
-        desired.problems.extend(parsed.err().map(|error| error.at(pool_field(index, "count"))));
-        Ok(desired)
+        scaled(record.cluster, pool, count)
     }
 
     /// Returns the cluster's spec with its node pools as they are now.
@@ -135,4 +114,30 @@ impl Planner {
         record.cluster.spec = drift::accepted(spec, &found, host.map(|host| host.size).unwrap_or_default());
         Ok(DesiredSpec::of(&record.cluster))
     }
+}
+
+/// Returns the spec with `count` nodes in `pool`.
+pub(super) fn scaled(mut cluster: Cluster, pool: &str, count: &str) -> Result<DesiredSpec> {
+    let name = &cluster.name;
+    let pools = &mut cluster.spec.node_pools;
+    let Some(index) = pools.iter().position(|known| known.name == pool) else {
+        let remedy = if pools.is_empty() {
+            format!("It has none. Add one to the output of `skerry spec {name}`, and apply that.")
+        } else {
+            format!("Its pools are {}.", listed(pools.iter().map(|known| &known.name)))
+        };
+        return Err(
+            Error::new(Code::NotFound, format!("{name} has no pool called {}.", quoted(pool))).remedy(remedy)
+        );
+    };
+    if pools[index].is_autoscaled() {
+        return Err(Error::new(Code::Invalid, format!("The autoscaler sets the number of nodes in {pool}."))
+            .remedy("Change its minCount and maxCount in the spec, or remove them."));
+    }
+    // Unlike in a spec file, an empty count is refused here, since it may come from an unset shell variable.
+    let parsed = parse_count(count);
+    pools[index].count = parsed.clone().unwrap_or(0);
+    let mut desired = DesiredSpec::of(&cluster);
+    desired.problems.extend(parsed.err().map(|error| error.at(pool_field(index, "count"))));
+    Ok(desired)
 }

@@ -19,7 +19,7 @@ impl Planner {
     pub(super) async fn plan_create(&self, desired: DesiredSpec, endpoint: &Endpoint) -> Result<Job> {
         let DesiredSpec { cluster, mut problems, notes } = desired;
         // A record that is left after this is of a create or a delete that was cut short.
-        let mut remains = self.store.record(&cluster.name)?;
+        let mut remains = self.own_record(&cluster.name)?;
         if remains
             .take_if(|record| record.phase == Phase::Provisioned || self.inventory.is_busy(&cluster.name))
             .is_some()
@@ -65,7 +65,14 @@ impl Planner {
         let record =
             begun.unwrap_or_else(|| Record::new(cluster, checked.capabilities.place, self.clock.rfc3339()));
         plan.warnings.extend(self.access.merge_warning(&record));
-        Ok(Job { kind: OperationKind::Create, plan, record, previous: remains, addons: addons.work })
+        Ok(Job {
+            kind: OperationKind::Create,
+            plan,
+            record,
+            previous: remains,
+            addons: addons.work,
+            hub: None,
+        })
     }
 
     /// Returns the lifecycle that a cluster with that `ttl` takes over from the one that it replaces. What the user

@@ -39,6 +39,9 @@ impl Planner {
             Some(record) => record,
             None => self.find_unrecorded(name).await?.ok_or_else(|| self.inventory.no_such_cluster(name))?,
         };
+        if let Some(job) = Box::pin(self.plan_delete_on_hub(&record, if_unreachable)).await? {
+            return Ok(job);
+        }
         let reaching = if self.connections.is_known_to_be_managed(record.cluster.spec.connection()) {
             self.inventory.inspect(&record, endpoint).await.and(Ok(()))
         } else {

@@ -11,6 +11,7 @@ use crate::planning::Planner;
 use crate::planning::apply::Scope;
 use crate::planning::check::DesiredSpec;
 use crate::planning::delete::IfUnreachable;
+use crate::planning::hub::nothing_waits;
 use crate::planning::job::Job;
 use crate::planning::load::Workloads;
 use crate::planning::request::Request;
@@ -44,7 +45,10 @@ impl Planner {
     /// Returns the plan for a request, without taking the cluster's lock. It fails while the cluster is busy.
     pub async fn plan(&self, request: &Request, endpoint: &Endpoint) -> Result<Plan> {
         if let Some(source) = request.ready_pool() {
-            return Ok(self.plan_ready_pool(source).await?.0);
+            return Ok(match Box::pin(self.plan_pool_on_hub(source)).await? {
+                Some(job) => job.plan,
+                None => self.plan_ready_pool(source).await?.0,
+            });
         }
         // A load changes neither the spec nor the nodes, so a plan that is made meanwhile holds.
         if !matches!(request, Request::Create(_))
@@ -78,7 +82,11 @@ impl Planner {
         if !request.is_deletion() {
             self.inventory.refuse_unclaimed(request.name())?;
         }
+        if let Some(job) = Box::pin(self.plan_on_hub(request)).await? {
+            return Ok(job);
+        }
         match request {
+            Request::Approve { name } => self.inventory.spec(name).and(Err(nothing_waits(name))),
             Request::Collect { name, id } => self.plan_garbage_collection(name, id, endpoint).await,
             Request::Create(source) | Request::Provision(source, _) => self
                 .plan_create(DesiredSpec::read(source), endpoint)

@@ -1,11 +1,14 @@
 //! A plan together with all that it takes to carry it out.
 
+use std::sync::Arc;
+
 use skerry_addons::PlannedChanges;
 use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::plan::Plan;
 use skerry_core::provider::{Change, Step};
 use skerry_core::text::counted;
 use skerry_core::workloads::ObjectRef;
+use skerry_hub::{Hub, HubCluster, Proposal};
 
 use crate::state::store::clusters::Record;
 
@@ -19,12 +22,27 @@ pub struct Job {
     pub previous: Option<Record>,
     /// The rendered add-ons that the plan installs or removes.
     pub addons: PlannedChanges,
+    /// What is asked of a hub, whose operator then does all of the plan.
+    pub hub: Option<HubWork>,
+}
+
+/// What a job asks of a hub.
+pub enum HubWork {
+    Change(Arc<Hub>, Box<Proposal>),
+    Delete(Arc<Hub>, Box<HubCluster>),
+    /// Nothing, since the cluster is gone or cannot be reached. Only its record is dropped.
+    Forget,
 }
 
 impl Job {
     /// Returns a job that replaces no record, and touches no add-on.
     pub fn new(kind: OperationKind, plan: Plan, record: Record) -> Self {
-        Self { kind, plan, record, previous: None, addons: PlannedChanges::default() }
+        Self { kind, plan, record, previous: None, addons: PlannedChanges::default(), hub: None }
+    }
+
+    /// Returns a job that is left to a hub.
+    pub fn on_hub(kind: OperationKind, plan: Plan, record: Record, work: HubWork) -> Self {
+        Self { hub: Some(work), ..Self::new(kind, plan, record) }
     }
 
     /// Returns the plan's changes, in the groups in which a provider takes them.

@@ -8,6 +8,8 @@ mod check;
 mod create;
 mod delete;
 pub mod dispatch;
+mod hub;
+pub mod hub_pool;
 pub mod job;
 mod load;
 mod power;
@@ -16,6 +18,7 @@ pub mod request;
 
 use std::sync::Arc;
 
+pub use self::hub::{RUN_TTL, nothing_waits};
 use crate::access::AccessService;
 use crate::addons::AddonService;
 use crate::connections::Connections;

@@ -34,6 +34,11 @@ pub enum Request {
         /// The name of the cluster.
         name: String,
     },
+    /// Carries out the plan that waits on the cluster's hub.
+    Approve {
+        /// The name of the cluster.
+        name: String,
+    },
     /// Changes the number of nodes in one pool.
     Scale {
         /// The name of the cluster.
@@ -107,6 +112,7 @@ impl Request {
             | Self::Restore { name }
             | Self::Accept { name }
             | Self::Follow { name }
+            | Self::Approve { name }
             | Self::Load { name, .. }
             | Self::LoadAndRestart { name, .. }
             | Self::Adopt { name, .. }

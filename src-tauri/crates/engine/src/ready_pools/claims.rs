@@ -58,7 +58,7 @@ pub struct Claimed {
 }
 
 impl ReadyPools {
-    pub async fn claim(&self, claim: Claim<'_>, announce: impl FnOnce()) -> Result<Claimed> {
+    pub(super) async fn claim(&self, claim: Claim<'_>, announce: impl FnOnce()) -> Result<Claimed> {
         let started = Instant::now();
         let mut announce = Some(announce);
         let name = self.inventory.ready_pool(claim.pool)?.member.name;
@@ -141,15 +141,28 @@ impl ReadyPools {
         let Some((record, expiry)) = won.flatten() else { return Ok(None) };
         tracing::info!(cluster = name, pool = pool.name(), "claimed a member of a ready pool");
         self.store.save_pool_backoff(pool.name(), None)?;
-        self.record_claim(&record, pool, claim.origin, started.elapsed())?;
+        self.hand_over(&record, pool, claim, expiry.map(|expiry| expiry.at), started).await.map(Some)
+    }
+
+    /// Records the claim of a cluster, and gets its kubeconfig to the user.
+    pub(super) async fn hand_over(
+        &self,
+        record: &Record,
+        pool: &ReadyPool,
+        claim: &Claim<'_>,
+        expires_at: Option<i64>,
+        started: Instant,
+    ) -> Result<Claimed> {
+        let name = &record.cluster.name;
+        self.record_claim(record, pool, claim.origin, started.elapsed())?;
 
         let policy = if claim.lease.is_none() { self.settings.merge_policy() } else { MergePolicy::Separate };
-        Ok(Some(Claimed {
+        Ok(Claimed {
             name: name.clone(),
             kubeconfig: self.access.kubeconfig_path(name).await?.display().to_string(),
-            expires_at: expiry.and_then(|expiry| format_time(expiry.at)),
+            expires_at: expires_at.and_then(format_time),
             notices: self.access.merge_by_policy(name, policy).await.into_iter().collect(),
-        }))
+        })
     }
 
     /// Adds the claim to the history, as an operation that has succeeded.

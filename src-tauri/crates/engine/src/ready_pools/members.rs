@@ -17,13 +17,20 @@ use crate::state::store::clusters::Record;
 use crate::state::store::snapshot::Snapshot;
 
 /// How long to wait for a pool to be emptied. A service may take a quarter of an hour to delete a cluster.
-const EMPTYING_TIMEOUT: Seconds = Seconds(30 * 60);
+pub const EMPTYING_TIMEOUT: Seconds = Seconds(30 * 60);
 const EMPTYING_POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 impl ReadyPools {
     /// Deletes a ready pool.
     pub fn delete_ready_pool(&self, name: &str) -> Result<()> {
         self.inventory.ready_pool(name)?;
+        if self.inventory.hub_pool(name)?.is_some() {
+            return Err(Error::new(
+                Code::EngineUnsupported,
+                format!("{name} is on a hub, which has to be asked."),
+            )
+            .remedy("Call `Engine::remove_ready_pool`."));
+        }
         tracing::info!(pool = name, "deleting a ready pool");
         self.store.remove_ready_pool(name)
     }

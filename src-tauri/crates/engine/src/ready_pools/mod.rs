@@ -1,6 +1,7 @@
 //! Claims clusters from ready pools, and removes pools and their members. The keeper fills the pools.
 
 pub mod claims;
+mod hub;
 mod members;
 
 use std::sync::Arc;

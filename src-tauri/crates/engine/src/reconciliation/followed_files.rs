@@ -5,13 +5,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use skerry_core::lifecycle::approval::Approval;
-use skerry_core::lifecycle::state::{AutoApply, FileCheck, FollowedFile, Pending};
+use skerry_core::lifecycle::state::{AutoApply, FileCheck, FollowedFile, Lifecycle, Pending};
 use skerry_core::plan::drift::reason_to_ask;
 use skerry_core::{Code, Error, Result};
 
 use crate::connections::connector::Endpoint;
 use crate::host::notice::Notice;
 use crate::inventory::views::Following;
+use crate::planning::nothing_waits;
 use crate::planning::request::Request;
 use crate::reconciliation::{Reconciler, in_one_line};
 use crate::specs::followed::{followed_fingerprint, read_followed_spec};
@@ -23,8 +24,26 @@ use crate::state::store::clusters::Record;
 const SETTLE_DELAY: Duration = Duration::from_millis(700);
 
 impl Reconciler {
-    /// Returns the id of the plan that waits for approval, for a cluster that follows a file.
+    /// Returns the request for the change that waits. One on a hub comes before one in a followed file.
+    pub fn approval_request(&self, name: &str) -> Result<Request> {
+        let lifecycle = self.lifecycle_of(name)?;
+        let is_for_hub =
+            lifecycle.hub.is_some_and(|hub| hub.pending.is_some() || lifecycle.followed_file.is_none());
+        let name = name.into();
+        Ok(if is_for_hub { Request::Approve { name } } else { Request::Follow { name } })
+    }
+
+    fn lifecycle_of(&self, name: &str) -> Result<Lifecycle> {
+        self.store
+            .lifecycle(&self.store.record(name)?.ok_or_else(|| self.inventory.no_such_cluster(name))?.id)
+    }
+
+    /// Returns the id of the plan that [`Self::approval_request`] would carry out.
     pub fn waiting_plan(&self, name: &str) -> Result<String> {
+        if matches!(self.approval_request(name)?, Request::Approve { .. }) {
+            let pending = self.lifecycle_of(name)?.hub.and_then(|hub| hub.pending);
+            return pending.map(|pending| pending.plan).ok_or_else(|| nothing_waits(name));
+        }
         let (record, followed) = self.inventory.require_followed_file(name)?;
         Following::new(followed, record.revision).pending.map(|pending| pending.plan).ok_or_else(|| {
             Error::new(Code::NotFound, format!("No change to {name} waits for approval."))

@@ -173,6 +173,8 @@ pub enum ConnectionFile {
     Secret,
     /// The service's last answer.
     Observation,
+    /// The ready pools that a hub has last listed.
+    ReadyPools,
 }
 
 impl ConnectionFile {
@@ -181,6 +183,7 @@ impl ConnectionFile {
             Self::Backup => "json",
             Self::Secret => "secret",
             Self::Observation => "seen",
+            Self::ReadyPools => "pools",
         }
     }
 }

@@ -2,9 +2,7 @@
 //!
 //! A link is only a line in the cluster's lifecycle. The keeper's [`Forwarder`](super::forwarder::Forwarder) listens.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::net::{Ipv4Addr, TcpListener};
-use std::ops::Range;
+use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use skerry_core::error::LogError;
@@ -13,17 +11,14 @@ use skerry_core::workloads::{ObjectRef, ServicePort};
 use skerry_core::{Code, Error, Result};
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use url::Url;
 
 use crate::inventory::views::ClusterView;
+use crate::ports::{await_listener, choose_port};
 use crate::workloads::WorkloadService;
 
-/// These lie below the ports that systems hand to outgoing connections, and above those that programs default to.
-const LOCAL_PORTS: Range<u16> = 20_000..27_000;
 const MAX_FORWARDS: usize = 64;
-const LISTEN_TIMEOUT: Duration = Duration::from_secs(15);
-const LISTEN_POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// A forwarder that has nothing behind it closes a connection within this time. A node refuses only so many
 /// connections a second, so the forwarder may have to try again a second later.
 const PROBE_TIME: Duration = Duration::from_millis(1600);
@@ -44,7 +39,7 @@ impl WorkloadService {
         let existing =
             forwards.iter().find(|it| is_same(it) && local_port.is_none_or(|port| port == it.local_port));
         if let Some(forward) = existing {
-            self.await_listener(forward).await?;
+            await_listener(&self.election, forward.local_port).await?;
             return Ok(forward.clone());
         }
         if forwards.len() >= MAX_FORWARDS {
@@ -54,7 +49,7 @@ impl WorkloadService {
             )
             .remedy("Close some of them."));
         }
-        let local_port = self.choose_port(local_port, (name, service, port.port))?;
+        let local_port = choose_port(&self.store, local_port, (name, service, port.port))?;
         let forward = PortForward {
             namespace: service.namespace.clone(),
             service: service.name.clone(),
@@ -66,7 +61,7 @@ impl WorkloadService {
             lifecycle.forwards.retain(|other| !is_same(other));
             lifecycle.forwards.push(forward.clone());
         })?;
-        self.await_listener(&forward).await?;
+        await_listener(&self.election, local_port).await?;
         Ok(forward)
     }
 
@@ -113,42 +108,6 @@ impl WorkloadService {
             .remedy("Use `kubectl port-forward`.")),
         }
     }
-
-    /// Returns the wanted port if it is free. Otherwise the same Service gets the same port in each cluster of that
-    /// name, so that a bookmark outlives the cluster.
-    fn choose_port(&self, wanted: Option<u16>, identity: impl Hash) -> Result<u16> {
-        let lifecycles = self.store.snapshot()?.lifecycles;
-        let taken: Vec<_> = lifecycles.values().flat_map(|it| &it.forwards).map(|it| it.local_port).collect();
-        let is_free = |port: &u16| *port > 0 && !taken.contains(port) && can_listen_on(*port);
-        let mut hasher = DefaultHasher::new();
-        identity.hash(&mut hasher);
-        let first = LOCAL_PORTS.start + (hasher.finish() % LOCAL_PORTS.len() as u64) as u16;
-        let found = match wanted {
-            Some(port) => Some(port).filter(is_free),
-            None => (first..LOCAL_PORTS.end).chain(LOCAL_PORTS.start..first).find(is_free),
-        };
-        found.ok_or_else(|| {
-            Error::new(Code::Invalid, format!("Skerry cannot listen on port {}.", wanted.unwrap_or(first)))
-                .remedy("Choose one above 1023 that nothing else uses.")
-        })
-    }
-
-    async fn await_listener(&self, forward: &PortForward) -> Result<()> {
-        self.election.wake_keeper()?;
-        let listening = async {
-            while TcpStream::connect((Ipv4Addr::LOCALHOST, forward.local_port)).await.is_err() {
-                sleep(LISTEN_POLL_INTERVAL).await;
-            }
-        };
-        timeout(LISTEN_TIMEOUT, listening).await.map_err(|_| {
-            Error::new(Code::Timeout, format!("The keeper does not listen at {} yet.", forward.url))
-                .remedy("`skerry doctor` says whether it can run.")
-        })
-    }
-}
-
-fn can_listen_on(port: u16) -> bool {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok()
 }
 
 /// Returns whether a connection is accepted and then kept. Nothing is sent, so this suits any protocol, and leaves no

@@ -43,8 +43,8 @@ pub fn catalogue(output: Output) {
 }
 
 /// Prints the value of a secret that was generated for an add-on.
-pub fn print_secret(engine: &Engine, name: &str, addon: &str, key: &str, output: Output) -> Result<()> {
-    let value = engine.secret(name, addon, key)?;
+pub async fn print_secret(engine: &Engine, name: &str, addon: &str, key: &str, output: Output) -> Result<()> {
+    let value = engine.reveal_secret(name, addon, key).await?;
     output.result(&json!({"addon": addon, "key": key, "value": value}), || vec![value.trim_end().into()]);
     Ok(())
 }

@@ -68,7 +68,7 @@ pub async fn follow(engine: &Engine, arguments: FollowArgs, output: Output) -> R
     Ok(())
 }
 
-/// Applies the change that waits in a cluster's followed file.
+/// Applies the change that waits on a cluster's hub, or in the file that it follows.
 pub async fn approve(
     engine: &Engine,
     name: String,
@@ -79,7 +79,8 @@ pub async fn approve(
     if approval.yes && approval.plan.is_none() {
         approval.plan = Some(engine.waiting_plan(&name)?);
     }
-    approve_and_execute(engine, &Request::Follow { name }, approval, KubectlContext::Keep, output).await
+    approve_and_execute(engine, &engine.approval_request(&name)?, approval, KubectlContext::Keep, output)
+        .await
 }
 
 /// Unlinks a cluster from its spec file.

@@ -7,8 +7,8 @@ use skerry_engine::{Engine, Extension, time_left};
 use crate::render::output::Output;
 
 /// Changes when a cluster expires, and prints how long it has left.
-pub fn extend(engine: &Engine, name: &str, extension: &Extension, output: Output) -> Result<()> {
-    let expires_at = engine.extend(name, extension)?;
+pub async fn extend(engine: &Engine, name: &str, extension: &Extension, output: Output) -> Result<()> {
+    let expires_at = engine.change_lifetime(name, extension).await?;
     let line = match &expires_at {
         Some(expires_at) => format!("{name} has {} left.", time_left(expires_at)),
         None => format!("{name} is kept until you delete it."),

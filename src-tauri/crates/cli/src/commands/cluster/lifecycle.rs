@@ -100,8 +100,13 @@ async fn confirm_and_delete(engine: &Engine, arguments: &DeleteArgs) -> Result<E
     let mut approval = Approval::OF_DELETION;
     if !arguments.yes {
         let shown = engine.cluster(name).await?;
-        let location =
-            if shown.is_managed { format!(" on the connection {}", shown.connection) } else { String::new() };
+        let location = match &shown.created_by {
+            Some(maker) => format!(", which {maker} made on {}", shown.connection),
+            None if shown.is_managed || shown.name_on_hub.is_some() => {
+                format!(" on the connection {}", shown.connection)
+            }
+            None => String::new(),
+        };
         confirm(&format!("Delete {name}{location}, with its workloads and data?"), "--yes")?;
         // The answer holds for the cluster that was shown, not for one that has taken its name since.
         approval = engine.approval_to_delete(name, &shown.id, arguments.forget).await?;

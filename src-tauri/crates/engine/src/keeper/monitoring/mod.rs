@@ -69,6 +69,9 @@ impl Monitor {
                     self.start_file_check(services, tasks, record, followed);
                 }
             }
+            if snapshot.is_on_hub(record) {
+                continue;
+            }
             let spec = &record.cluster.spec;
             let task = Task::CheckDrift(record.id.clone());
             let is_managed = services.connections.is_known_to_be_managed(spec.connection());

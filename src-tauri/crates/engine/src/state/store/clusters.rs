@@ -115,6 +115,14 @@ impl Store {
         self.write(|connection| save(connection, record))
     }
 
+    /// Saves a record, and changes its lifecycle in the same transaction.
+    pub fn save_with_lifecycle(&self, record: &Record, edit: impl FnOnce(&mut Lifecycle)) -> Result<()> {
+        self.write(|connection| {
+            edit_lifecycle(connection, &record.id, edit)?;
+            save(connection, record)
+        })
+    }
+
     /// Changes a record and its lifecycle in one transaction. Returns `None` if there is no such record.
     pub fn change_cluster<T>(
         &self,

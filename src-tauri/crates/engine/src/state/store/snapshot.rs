@@ -69,10 +69,16 @@ impl Snapshot {
         self.with_lifecycles().filter(move |(_, lifecycle)| lifecycle.unclaimed_in() == Some(pool))
     }
 
+    /// Returns whether the cluster is on a hub, whose operator expires it and looks for its drift.
+    pub fn is_on_hub(&self, record: &Record) -> bool {
+        self.lifecycles.get(&record.id).is_some_and(|lifecycle| lifecycle.hub.is_some())
+    }
+
     /// Returns whether the cluster's spec states another `ttl` than the one that was last acted on.
     pub fn has_new_ttl(&self, record: &Record) -> bool {
-        record.cluster.spec.ttl
-            != self.lifecycles.get(&record.id).and_then(|lifecycle| lifecycle.lifetime.ttl)
+        !self.is_on_hub(record)
+            && record.cluster.spec.ttl
+                != self.lifecycles.get(&record.id).and_then(|lifecycle| lifecycle.lifetime.ttl)
     }
 
     /// Returns whether there is anything for a keeper to look after.
@@ -82,6 +88,7 @@ impl Snapshot {
             || self
                 .records
                 .iter()
+                .filter(|record| !self.is_on_hub(record))
                 .any(|record| self.has_new_ttl(record) || !record.cluster.spec.addons.is_empty())
     }
 }
