@@ -12,7 +12,7 @@ nodes:
   tolerations: []
   # Secrets in each served namespace, as [{name: …}].
   imagePullSecrets: []
-  # The class and the size of each node's /var. Empty: the hub's default class, and Skerry's default size.
+  # The class and the size of each node's /var. Empty: the hub's default class, and 20Gi.
   storageClassName: ""
   storage: ""
 

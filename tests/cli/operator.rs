@@ -61,6 +61,7 @@ impl Replica {
     fn terminate(&mut self) {
         shell(&format!("kill -TERM {}", self.process.0.id()));
         assert_eq!(self.exit_code(), Some(0), "{}", self.log());
+        assert!(!self.log().contains("panicked"), "{}", self.log());
     }
 }
 

@@ -26,12 +26,11 @@ metadata:
 rules:
   # Pools make and delete their members, and claims and reviews expire.
   - {apiGroups: [skerry.dev], resources: [clusters], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [skerry.dev], resources: [readypools], verbs: [get, list, watch]}
-  - {apiGroups: [skerry.dev], resources: [clusterclaims], verbs: [get, list, watch, patch, delete]}
+  - {apiGroups: [skerry.dev], resources: [readypools], verbs: [list, watch]}
+  - {apiGroups: [skerry.dev], resources: [clusterclaims], verbs: [get, list, watch, delete]}
   - {apiGroups: [skerry.dev], resources: [clusterreviews], verbs: [list, watch, delete]}
   - {apiGroups: [skerry.dev], resources: [clusters/status], verbs: [get, update]}
-  - {apiGroups: [skerry.dev], resources: [clusterclaims/status], verbs: [update, patch]}
-  - {apiGroups: [skerry.dev], resources: [readypools/status, clusterreviews/status], verbs: [patch]}
+  - {apiGroups: [skerry.dev], resources: [readypools/status, clusterclaims/status, clusterreviews/status], verbs: [patch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   # Kubeconfigs, keys and accounts, the Services of API servers, and the sources of add-ons.
   - {apiGroups: [""], resources: [secrets, services], verbs: [get, list, watch, create, update, patch, delete]}

@@ -14,13 +14,15 @@ use skerry_crds::settings::HubSettings;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 
 use crate::context::Context;
 use crate::metrics::Metrics;
 use crate::run_controllers;
 
-/// How long a task that computes or blocks is waited for.
-const STOP_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long a task that computes or blocks is waited for. Twice this is less than the time by which a replica
+/// that cannot renew the Lease is ahead of the next leader.
+const STOP_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The controllers of all namespaces.
 pub struct Workers {
@@ -73,6 +75,8 @@ impl Workers {
 
     /// Ends all work where it stands. The statuses and Secrets hold what the next leader needs.
     pub async fn stop(mut self) {
+        // A controller panics if its tasks are ended under it, so it goes first.
+        timeout(STOP_TIMEOUT, self.namespaces.shutdown()).await.or_log("ending the controllers");
         let Some(runtime) = self.runtime.take() else { return };
         let stopping = tokio::task::spawn_blocking(move || runtime.shutdown_timeout(STOP_TIMEOUT));
         stopping.await.or_log("stopping the controllers");
