@@ -60,7 +60,6 @@ impl Hub {
     }
 
     /// The chart allows the older node image, but it is only loaded for a test that needs it.
-    #[allow(dead_code)]
     pub fn load_older_image(&self) {
         self.home.run(&format!("load-image hub {}", older_node_image())).ok();
     }

@@ -35,7 +35,10 @@ load_probe() {
 }
 
 # Kills the operator as a lack of memory would. Its container is then restarted.
-kill_operator() { kubectl -n skerry-system exec deployment/skerry-operator -- pkill -KILL -x skerry >&2 || (($? == 137)); }
+kill_operator() {
+  # shellcheck disable=SC2016 # for the pod's shell
+  kubectl -n skerry-system exec deployment/skerry-operator -- sh -c 'kill -KILL $(pidof skerry)' >&2 || (($? == 137))
+}
 
 # Deletes all of Skerry's resources, and waits until what they owned has gone too.
 clear_hub() {

@@ -1,7 +1,9 @@
 //! These tests take turns on one hub, with no other cluster beside it.
 
 mod app;
+mod claims;
 mod nodes;
+mod operator;
 
 use crate::support::hub::Hub;
 
