@@ -28,6 +28,7 @@ use skerry_node::topology;
 
 use crate::clusters::{observe, revive, teardown};
 use crate::hub::{Hub, Owner};
+use crate::machines::lifecycle;
 use crate::runtime::PodsRuntime;
 use crate::size::UNLIMITED;
 use crate::{images, preflight};
@@ -185,7 +186,10 @@ impl Provider for PodsProvider {
         match operation {
             Operation::Create => operations::create(&runtime, &target, progress).await,
             Operation::Delete => teardown::run(&hub, progress).await,
-            Operation::Stop => operations::stop(&runtime, progress).await,
+            Operation::Stop => {
+                operations::stop(&runtime, progress).await?;
+                lifecycle::end_stray_pods(&hub).await
+            }
             Operation::Update => {
                 observe::state(&hub, &target)?;
                 operations::update(&runtime, &target, changes, progress).await

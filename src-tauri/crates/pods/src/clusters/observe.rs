@@ -99,6 +99,10 @@ pub async fn inspect(hub: &Hub, target: &Target, recorded: &Spec) -> Result<Insp
 
 /// Keeps a node whose pod is on its way back from counting as stopped.
 fn unless_returning(state: NodeState, objects: &NodeObjects) -> NodeState {
-    let is_returning = matches!(objects.state(), MachineState::Restarting | MachineState::Unusable);
+    let is_returning = match objects.state() {
+        MachineState::Restarting => true,
+        MachineState::Unusable => objects.pod.is_some(),
+        _ => false,
+    };
     if is_returning { NodeState::NotReady } else { state }
 }

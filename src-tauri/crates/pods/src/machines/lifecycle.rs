@@ -51,6 +51,14 @@ pub async fn end_pod(hub: &Hub, node: &str, grace_seconds: Option<u32>) -> Resul
     })
 }
 
+/// Ends the pods that a stop has passed over: those of machines that have gone, or whose first start was cut short.
+pub async fn end_stray_pods(hub: &Hub) -> Result<()> {
+    for pod in hub.list::<Pod>().await? {
+        end_pod(hub, &pod.name_any(), None).await?;
+    }
+    Ok(())
+}
+
 /// Removes a machine and its pod. The Secret goes first, so that nothing brings the pod back.
 pub async fn remove(hub: &Hub, node: &str, grace_seconds: Option<u32>) -> Result<()> {
     hub.delete_named::<Secret>(&machine::secret_name(node)).await?;

@@ -90,6 +90,7 @@ pub fn secret(
         config_hash: context.config_hash(node),
     };
     add_names(&mut files, context, node);
+    add_unpacking(&mut files, node);
     // The link's id differs between clusters, so that a packet for a pod that has gone enters no other cluster.
     let digest = Sha256::digest(&owner.uid);
     let settings = format!(
@@ -131,6 +132,30 @@ fn add_names(files: &mut FileSet, context: &ClusterContext, node: &NodeIdentity)
         "." => files.add("/kind/skerry/search", ""),
         domains => files.add("/kind/skerry/search", format!("search {domains}\n")),
     }
+}
+
+/// Adds the unit that unpacks the node's first images as soon as containerd runs. On Docker, the cache has them unpacked.
+fn add_unpacking(files: &mut FileSet, node: &NodeIdentity) {
+    let names = if node.is_control_plane() {
+        "kube-apiserver etcd pause kube-controller-manager kube-scheduler kube-proxy coredns kindnetd"
+    } else {
+        "pause kube-proxy kindnetd"
+    };
+    files.add("/kind/skerry/unpack.sh", include_str!("../../scripts/unpack.sh"));
+    let unit = format!(
+        "[Unit]
+After=containerd.service
+
+[Service]
+ExecStart=/bin/bash /kind/skerry/unpack.sh {names}
+RemainAfterExit=yes
+"
+    );
+    files.add("/etc/systemd/system/skerry-unpack.service", unit);
+    files.add(
+        "/etc/systemd/system/containerd.service.d/21-skerry-unpack.conf",
+        "[Unit]\nWants=skerry-unpack.service\n",
+    );
 }
 
 /// Returns the patch that stores a machine's record.
