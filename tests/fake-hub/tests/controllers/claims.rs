@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
 use k8s_openapi::api::batch::v1::Job;
-use k8s_openapi::api::core::v1::{Secret, Service};
+use k8s_openapi::api::core::v1::{ResourceQuota, Secret, Service};
 use kube::ResourceExt;
 use kube::api::PostParams;
 use serde_json::json;
@@ -190,4 +190,26 @@ fn deleting_a_claims_job_deletes_its_cluster_and_a_namesake_gets_another() {
     hub.wait_until_gone::<Secret>("job-kubeconfig");
     hub.wait_until_gone::<Service>("job-api");
     assert_eq!(hub.runtime.clusters(), []);
+}
+
+#[test]
+fn a_full_quota_is_reported_on_the_pool_and_on_the_claim() {
+    let hub = Hub::start();
+    let hard = json!({"count/clusters.skerry.dev": "1", "services": "1", "pods": "0"});
+    hub.apply(&format!(
+        "{{apiVersion: v1, kind: ResourceQuota, metadata: {{name: team}}, spec: {{hard: {hard}}}}}"
+    ));
+    let used = json!({"count/clusters.skerry.dev": "0", "services": "0", "pods": "0"});
+    hub.patch_status::<ResourceQuota>("team", json!({"hard": hard, "used": used}));
+    let is_enforced =
+        || hub.kubectl("run a --image a --dry-run=server").is_err_and(|it| it.contains("exceeded"));
+    until("the quota to be enforced", is_enforced);
+
+    let _operator = hub.start_operator();
+    apply_pool(&hub, "size: 1");
+    apply_claim(&hub, "job", "");
+    assert!(message(&pool_with_reason(&hub, "MemberFailed").conditions).contains("exceeded quota: team"));
+    assert!(message(&claim_with_reason(&hub, "job", "Refused").conditions).contains("exceeded quota: team"));
+    hub.delete::<ResourceQuota>("team");
+    served(&hub, "job");
 }

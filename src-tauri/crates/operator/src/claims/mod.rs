@@ -20,7 +20,8 @@ use crate::work_queue::Outcome;
 
 /// How soon to look again at what holds up a claim's Secret or Service, which no watch of ours may see go.
 const OBSTACLE_INTERVAL: Duration = Duration::from_secs(5);
-/// A timer does not follow a clock that is set, so a far expiry is worked out anew at least this often.
+/// A timer does not follow a clock that is set, and a watch that starts anew does not tell of a Secret that has gone.
+/// So each claim is looked at this often, whatever happens.
 const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
 /// The reasons of a claim's `Ready` that someone has to act on.
 const WARNINGS: [&str; 6] = [
@@ -70,7 +71,7 @@ async fn reconcile(context: &Context, cache: &PoolCache, name: String) -> Outcom
         context.report(&claim.reference(), EventType::Normal, "Expired", note).await;
         return Ok(None);
     }
-    let mut next_look = remaining.map(|remaining| remaining.unsigned_abs().min(LONGEST_SLEEP));
+    let mut next_look = remaining.map_or(LONGEST_SLEEP, |it| it.unsigned_abs().min(LONGEST_SLEEP));
 
     let mut verdict = match (bound.filter(|(member, _)| !member.is_deleting), &status.cluster) {
         (Some((member, binding)), _) => {
@@ -83,7 +84,7 @@ async fn reconcile(context: &Context, cache: &PoolCache, name: String) -> Outcom
             }
             let obstacle = obstacle?;
             if obstacle.is_some() {
-                next_look = next_look.into_iter().chain([OBSTACLE_INTERVAL]).min();
+                next_look = next_look.min(OBSTACLE_INTERVAL);
             }
             obstacle.unwrap_or_else(|| verdicts::served(&claim, member, binding))
         }
@@ -94,7 +95,7 @@ async fn reconcile(context: &Context, cache: &PoolCache, name: String) -> Outcom
         verdict = verdicts::invalid_ttl(error);
     }
     set_status(context, cache, &claim, status, verdict).await?;
-    Ok(next_look)
+    Ok(Some(next_look))
 }
 
 /// Deletes a member that is not the cluster of a living claim, sooner than the garbage collector would.
