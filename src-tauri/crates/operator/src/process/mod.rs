@@ -3,6 +3,7 @@
 mod election;
 mod endpoints;
 mod settings;
+mod throttle;
 mod workers;
 
 use std::net::SocketAddr;

@@ -50,7 +50,7 @@ impl Workers {
 
         // The client's own tasks belong to that runtime too, so no request that it has queued outlives it.
         let _entered = handle.enter();
-        let client = Client::try_from(config).map_err(super::no_hub)?;
+        let client = super::throttle::throttled(Client::try_from(config).map_err(super::no_hub)?);
         for namespace in &settings.namespaces {
             let folder = workers.folder.path().join(namespace);
             skerry_files::create_private_folder(&folder)?;
