@@ -34,7 +34,7 @@ impl ControlPlane {
             &format!(
                 "--data-dir=etcd --listen-client-urls={etcd} --advertise-client-urls={etcd}
                 --listen-peer-urls=http://127.0.0.1:{peer_port} --unsafe-no-fsync
-                --heartbeat-interval=20 --election-timeout=100"
+                --heartbeat-interval=20 --election-timeout=100 --experimental-watch-progress-notify-interval=1s"
             ),
         );
         this.await_listener(etcd_port);

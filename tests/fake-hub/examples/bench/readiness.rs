@@ -14,7 +14,8 @@ use skerry_crds::conditions::READY;
 use skerry_fake_hub::{Hub, Kind};
 
 const PARALLEL_CREATES: usize = 100;
-const TIMEOUT: Duration = Duration::from_secs(900);
+/// The benchmark fails if nothing changes for this long.
+const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub trait Readiness: Kind + Serialize + Send + 'static {
     fn is_ready(&self) -> bool;
@@ -49,12 +50,12 @@ pub fn create_and_await<K: Readiness>(hub: &Hub, resources: &[K]) -> Vec<K> {
         let mut changes = watcher(api.clone(), config).default_backoff().applied_objects().boxed();
         let mut ready = HashMap::new();
         while ready.len() < names.len() {
-            let change = changes.next().await.unwrap().ok();
+            let next = tokio::time::timeout(STALL_TIMEOUT, changes.next()).await;
+            let change = next.expect("the operator to go on").unwrap().ok();
             let wanted = change.filter(|it| it.is_ready() && names.contains(&it.name_any()));
             ready.extend(wanted.map(|it| (it.name_any(), it)));
         }
         Ok(ready.into_values().collect())
     };
-    let both = async { tokio::time::timeout(TIMEOUT, futures::future::try_join(creating, watching)).await };
-    hub.block_on(Box::pin(both)).expect("all to become Ready in time").unwrap().1
+    hub.block_on(Box::pin(futures::future::try_join(creating, watching))).unwrap().1
 }
