@@ -19,8 +19,10 @@ use crate::readiness::create_and_await;
 const POOL_SIZE: u32 = 20;
 /// Longer than two of the operator's regular looks at a cluster.
 const IDLE_TIME: Duration = Duration::from_secs(65);
-/// The operator has settled once it has asked for nothing for this long.
+/// The operator has settled once it has written nothing for this long. It never stops reading, as it looks for drift.
 const QUIET_TIME: Duration = Duration::from_secs(2);
+/// Long enough for a new operator to look at each cluster once, and too short for a second look.
+const RESTART_TIME: Duration = Duration::from_secs(20);
 
 fn main() {
     for part in std::env::args().skip(1) {
@@ -93,7 +95,8 @@ fn scale(hub: &Hub, create: impl FnOnce()) {
 
     drop(operator);
     let operator = hub.spawn_operator();
-    row("A restart", measure(hub, &operator, || await_quiet(hub)));
+    let cost = measure(hub, &operator, || std::thread::sleep(RESTART_TIME));
+    row(&format!("The first {RESTART_TIME:?} after a restart"), cost);
     single_claims(hub);
     row("Most memory since the restart", format!("{} MiB", operator.peak_memory() >> 20));
 }
@@ -121,7 +124,7 @@ fn await_quiet(hub: &Hub) {
     let mut seen = None;
     skerry_fake_hub::until("the operator to settle", || {
         std::thread::sleep(QUIET_TIME);
-        let count = Some(requests(hub).len());
+        let count = Some(hub.writes().len());
         std::mem::replace(&mut seen, count) == count
     });
 }
