@@ -27,6 +27,13 @@ spec:
   - name: app
     dependsOn: [keys]
     helm: {chart: /chart, values: {a: [1, 'two', {b: null}]}}
+  - name: settings
+    inline:
+    - {kind: A, mode: 0644}
+    - |
+      kind: B
+      text: |
+        a
 ";
 const KIND_CONFIG: &str = "kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4

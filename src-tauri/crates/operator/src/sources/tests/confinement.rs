@@ -1,6 +1,11 @@
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
 use axum::Router;
+use axum::body::Bytes;
 use axum::response::Redirect;
-use axum::routing::get;
+use axum::routing::{get, post};
 use serde_json::json;
 use skerry_addons::RenderContext;
 
@@ -97,8 +102,7 @@ async fn no_server_can_send_a_download_to_a_file() {
 #[tokio::test]
 async fn a_chart_from_a_repository_is_kept_for_no_other_plan() {
     let chart = folder_with(&[("Chart.yaml", CHART), ("templates/a.yaml", &manifest("served"))]);
-    let packing =
-        std::process::Command::new("helm").args(["package", "."]).current_dir(&chart).output().unwrap();
+    let packing = Command::new("helm").args(["package", "."]).current_dir(&chart).output().unwrap();
     assert!(packing.status.success(), "{packing:?}");
     let archive = std::fs::read(chart.path().join("web-1.0.0.tgz")).unwrap();
     let index = json!({"apiVersion": "v1", "entries": {"web": [{"name": "web", "version": "1.0.0", "urls": ["web.tgz"]}]}});
@@ -114,4 +118,51 @@ async fn a_chart_from_a_repository_is_kept_for_no_other_plan() {
     assert!(sandbox.join("home/.cache/helm").is_dir());
     drop(draft);
     assert!(!sandbox.exists());
+}
+
+/// Runs git in a folder, and returns what it prints.
+fn git(folder: &Path, words: &str, input: &[u8]) -> Vec<u8> {
+    let mut command = Command::new("git");
+    command.args(words.split(' ')).current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("git is installed");
+    child.stdin.take().expect("it is piped").write_all(input).expect("git reads it");
+    child.wait_with_output().expect("git ends").stdout
+}
+
+#[tokio::test]
+async fn a_repository_is_cloned_over_http_and_leads_to_none_on_this_computer() {
+    let repository = folder_with(&[
+        ("base/kustomization.yaml", "resources: [a.yaml]"),
+        ("base/a.yaml", &manifest("cloned")),
+        ("dev/kustomization.yaml", "resources: [../base]"),
+        ("local/kustomization.yaml", ""),
+    ]);
+    let path = repository.path().to_owned();
+    let local_base = format!("resources: ['file://{}//base']", path.display());
+    std::fs::write(path.join("local/kustomization.yaml"), local_base).unwrap();
+    for words in ["init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm a"] {
+        git(&path, words, b"");
+    }
+    let references = [
+        b"001e# service=git-upload-pack\n0000".into(),
+        git(&path, "upload-pack --stateless-rpc --advertise-refs .", b""),
+    ];
+    let advertisement =
+        ([("content-type", "application/x-git-upload-pack-advertisement")], references.concat());
+    let pack =
+        move |request: Bytes| std::future::ready(git(&path, "upload-pack --stateless-rpc .", &request));
+    let routes = Router::new()
+        .route("/team/app/info/refs", get(advertisement))
+        .route("/team/app/git-upload-pack", post(pack));
+    let server = serve(routes).await;
+
+    let parent = folder_with(&[]);
+    let planned = async |folder: &str| {
+        let spec =
+            spec(json!({"addons": [{"name": "a", "kustomize": format!("{server}/team/app//{folder}")}]}));
+        plan(&spec, &[], parent.path()).await
+    };
+    assert_eq!(object_names(&planned("dev").await.unwrap()), ["cloned"]);
+    let refused = refusals(planned("local").await);
+    assert!(refused[0].contains("transport 'file' not allowed"), "{refused:?}");
 }
