@@ -10,6 +10,9 @@ pub const READY: &str = "Ready";
 /// The condition that says that a cluster matches its spec.
 pub const SYNCED: &str = "Synced";
 
+/// Kubernetes' conventions allow no longer message.
+const MAX_MESSAGE_BYTES: usize = 32_768;
+
 /// What a controller has to say about one condition.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
@@ -56,7 +59,7 @@ impl Conditions {
             type_: kind.into(),
             status: status.into(),
             reason: verdict.reason,
-            message: verdict.message,
+            message: verdict.message[..verdict.message.floor_char_boundary(MAX_MESSAGE_BYTES)].into(),
             observed_generation: generation,
             last_transition_time: unchanged
                 .map_or_else(|| Time(now()), |old| old.last_transition_time.clone()),

@@ -7,6 +7,8 @@ use skerry_core::plan::{Action, Change, Impact, ObjectDiff, Plan};
 
 /// The objects of a plan may fill this much of a status, since etcd takes no resource above 1.5 MiB.
 const MAX_OBJECT_BYTES: usize = 256 << 10;
+/// An add-on may have a line of details, or a warning, for each of thousands of objects.
+const MAX_LINES: usize = 40;
 /// About what an object takes without its diff.
 const BYTES_PER_OBJECT: usize = 200;
 
@@ -61,13 +63,13 @@ impl PlanStatus {
         };
         let describe = |action: &Action| PlannedAction {
             summary: action.summary.clone(),
-            details: action.details.clone(),
+            details: first_lines(&action.details),
             impact: action.impact,
             change: action.change.clone(),
             objects: action.objects.iter().filter(&mut fits).cloned().collect(),
         };
         let actions = plan.actions.iter().map(describe).collect();
-        let mut warnings = plan.warnings.clone();
+        let mut warnings = first_lines(&plan.warnings);
         if bytes > MAX_OBJECT_BYTES {
             warnings.push("The add-ons change more objects than can be shown here.".into());
         }
@@ -89,4 +91,9 @@ impl PlanStatus {
             billing: self.billing.clone(),
         }
     }
+}
+
+fn first_lines(lines: &[String]) -> Vec<String> {
+    let rest = (lines.len() > MAX_LINES).then(|| format!("and {} more", lines.len() - MAX_LINES));
+    lines.iter().take(MAX_LINES).cloned().chain(rest).collect()
 }

@@ -4,7 +4,7 @@ use kube::ResourceExt;
 use skerry_core::Code;
 use skerry_crds::cluster::ClusterResource;
 use skerry_crds::conditions::SYNCED;
-use skerry_crds::names::APPROVE_ANNOTATION;
+use skerry_crds::names::{APPROVE_ANNOTATION, RECONCILE_ANNOTATION};
 use skerry_crds::review::{ClusterReview, ReviewStatus};
 use skerry_fake_hub::{Behavior, Hub, Work, until};
 
@@ -92,6 +92,44 @@ fn an_approved_change_is_finished_after_a_restart() {
     let _operator = hub.start_operator();
     hub.until(|status| reasons(status) == ["Usable", "UpToDate"]);
     assert_eq!(hub.node_count(), 2);
+}
+
+#[test]
+fn an_interrupted_operation_that_had_nothing_left_to_do_approves_nothing_later() {
+    let hub = Hub::start();
+    let operator = hub.start_operator();
+    hub.give(&workers(2));
+    let waiting = hub.give(&workers(1));
+    let whole = hub.runtime.cluster("shop").unwrap();
+    hub.runtime.set(Work::Update, Behavior::Hold);
+    hub.annotate(APPROVE_ANNOTATION, &waiting.plan.unwrap().id);
+    until("the change", || !hub.runtime.attempts(Work::Update).is_empty());
+    drop(operator);
+    hub.runtime.set(Work::Update, Behavior::Succeed);
+    hub.runtime.tamper("shop", |cluster| drop(cluster.nodes.pop()));
+    let _operator = hub.start_operator();
+    hub.until(|status| reasons(status) == ["Usable", "UpToDate"]);
+
+    hub.runtime.tamper("shop", |cluster| *cluster = whole);
+    hub.annotate(RECONCILE_ANNOTATION, "1");
+    hub.until(|status| reasons(status) == WAITING);
+    assert_eq!(hub.node_count(), 3);
+}
+
+#[test]
+fn a_create_whose_addon_failed_goes_on_without_approval_once_that_is_mended() {
+    let hub = Hub::start();
+    let _operator = hub.start_operator();
+    let source = |object: &str| {
+        hub.apply(&format!(
+            "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: files}}, data: {{a.yaml: '{object}'}}}}"
+        ));
+    };
+    source("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: nowhere}, data: {no/key: a}}");
+    let spec = "approval: manual, addons: [{name: a, timeout: 2s, manifests: 'configmap://files'}]";
+    assert_eq!(reasons(&hub.give(spec)), ["Failed", "Failed"]);
+    source("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}");
+    assert_eq!(hub.until(|status| reasons(status) == ["Usable", "UpToDate"]).waited_plans, 0);
 }
 
 fn review(hub: &Hub, spec: &str) -> ReviewStatus {

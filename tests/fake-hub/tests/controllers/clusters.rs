@@ -161,6 +161,17 @@ fn a_lifetime_ends_the_cluster_unless_it_is_kept() {
 }
 
 #[test]
+fn a_lifetime_ends_even_an_operation_that_hangs() {
+    let hub = Hub::start();
+    let _operator = hub.start_operator();
+    hub.runtime.set(Work::Update, Behavior::Hold);
+    hub.ask("ttl: 6s");
+    until("the create", || !hub.runtime.attempts(Work::Create).is_empty());
+    hub.ask(&format!("ttl: 6s, {}", workers(1)));
+    assert_nothing_left(&hub);
+}
+
+#[test]
 fn a_node_that_comes_back_needs_no_plan() {
     let hub = Hub::start();
     let _operator = hub.start_operator();

@@ -39,11 +39,12 @@ pub enum Decision {
 impl Proposal<'_> {
     pub fn decide(&self, status: &ClusterStatus, now: Timestamp) -> Decision {
         let last = status.operation.as_ref().filter(|last| last.generation == self.generation);
-        let finishes_last =
-            last.filter(|last| last.status == OperationStatus::Interrupted).is_some_and(|last| {
-                let approved = ApprovedActions::Keys(last.approved.clone());
-                self.plan.actions.iter().all(|action| approved.covers(action))
-            });
+        let unfinished =
+            last.filter(|last| last.status == OperationStatus::Interrupted && !last.approved.is_empty());
+        let finishes_last = unfinished.is_some_and(|last| {
+            let approved = ApprovedActions::Keys(last.approved.clone());
+            self.plan.actions.iter().all(|action| approved.covers(action))
+        });
         let Some(reason) = self.reason_to_ask().filter(|_| !finishes_last) else {
             let retry_at = last.and_then(|last| last.retry_at).filter(|time| *time > now);
             return retry_at.map_or(Decision::Run, Decision::RetryAt);

@@ -103,6 +103,8 @@ impl Execution<'_> {
             _ => is_resumed,
         };
         if may_be_healthy && self.provider().managed().is_some() {
+            // Its lifetime has to end even if it never becomes ready.
+            self.status.get().ttl_since.get_or_insert_with(now);
             self.reporter.notice(
                 "The cluster may exist and be billed. The next try looks for it before it makes one.",
             );

@@ -3,7 +3,7 @@
 use skerry_addons::{Api, PlanDraft, PlannedChanges};
 use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::plan::check::CheckedSpec;
-use skerry_core::plan::{self, Plan, power};
+use skerry_core::plan::{self, Change, Impact, Plan, power};
 use skerry_core::provider::{Inspection, Provider};
 use skerry_core::spec::Cluster;
 use skerry_core::spec::values::Labels;
@@ -139,7 +139,20 @@ impl Planner<'_> {
             draft.actions.push(plan::addon_settings_update());
         }
         checked.warnings.extend(draft.warnings);
-        let kind = if self.record.was_stopped { OperationKind::Start } else { OperationKind::Update };
+        // The add-ons are part of the creation, which needs no second approval if it was cut short among them.
+        let only_installs = |action: &plan::Action| {
+            matches!(action.change, Change::Addon { .. }) && action.impact != Impact::Destructive
+        };
+        let finishes_create = !self.record.is_completed
+            && *applied == checked.cluster
+            && draft.actions.iter().chain(&addons.actions).all(only_installs);
+        let kind = if self.record.was_stopped {
+            OperationKind::Start
+        } else if finishes_create {
+            OperationKind::Create
+        } else {
+            OperationKind::Update
+        };
         self.job(kind, checked, connection, draft.actions, addons).await
     }
 

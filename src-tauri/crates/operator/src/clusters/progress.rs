@@ -12,7 +12,7 @@ use skerry_core::provider::{Progress, Step};
 use skerry_core::spec::values::Seconds;
 use skerry_core::{Code, Error, Result};
 use skerry_crds::cluster::{self, ClusterResource, Operation};
-use skerry_crds::conditions::{READY, Verdict};
+use skerry_crds::conditions::{READY, Verdict, now};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
@@ -30,7 +30,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// What ends an operation before its steps' own time limits do.
 #[derive(Clone, Copy, Default)]
 pub struct Limits {
-    /// Whether deleting the resource does.
+    /// Whether deleting the resource does, or the end of its lifetime.
     pub yields_to_deletion: bool,
     /// Whether a new spec does, once a step seems stuck.
     pub yields_to_new_spec: bool,
@@ -110,6 +110,15 @@ impl<'a> Reporter<'a> {
         let living = latest.filter(|latest| latest.uid == own.uid && latest.deletion_timestamp.is_none());
         if limits.yields_to_deletion && living.is_none() {
             return Some(Error::new(Code::Cancelled, "Cancelled, since the cluster is being deleted."));
+        }
+        // The user may have given it more time since the operation began.
+        let end = self
+            .status
+            .get()
+            .expires_at
+            .filter(|_| living.is_some_and(|latest| latest.annotations == own.annotations));
+        if limits.yields_to_deletion && end.is_some_and(|end| end <= now()) {
+            return Some(Error::new(Code::Cancelled, "Cancelled, since the cluster's lifetime is over."));
         }
         let has_new_spec = living.is_some_and(|latest| latest.generation > own.generation);
         if limits.yields_to_new_spec && has_new_spec && step_began.elapsed() >= PATIENCE {

@@ -23,6 +23,8 @@ pub struct Record {
     /// The spec that it was last given.
     pub applied: Option<Cluster>,
     pub is_provisioned: bool,
+    /// Whether its add-ons have once been installed too.
+    pub is_completed: bool,
     /// Whether it was stopped because its spec said so, and has not been started since.
     pub was_stopped: bool,
     pub revision: u32,
@@ -31,7 +33,15 @@ pub struct Record {
 impl Record {
     /// Returns the record of a cluster that has no resource.
     pub fn absent(state: Arc<State>) -> Self {
-        Self { uid: None, state, applied: None, is_provisioned: false, was_stopped: false, revision: 0 }
+        Self {
+            uid: None,
+            state,
+            applied: None,
+            is_provisioned: false,
+            is_completed: false,
+            was_stopped: false,
+            revision: 0,
+        }
     }
 
     pub fn of(resource: &ClusterResource, state: Arc<State>) -> Result<Self> {
@@ -48,6 +58,7 @@ impl Record {
             state,
             applied: applied(status)?,
             is_provisioned: status.provisioned,
+            is_completed: status.completed,
             was_stopped,
             revision: status.revision,
         })

@@ -26,8 +26,17 @@ pub enum Next {
 
 impl Reconciliation<'_> {
     pub(super) async fn plan(&self, record: &Record) -> Next {
+        let may_retry_now = self.is_asked_to_retry();
         let next = match self.make_job(record).await {
-            Ok(job) => self.judge(record, job),
+            Ok(job) => {
+                if may_retry_now {
+                    self.status.get().operation.iter_mut().for_each(|last| last.retry_at = None);
+                }
+                let next = self.judge(record, job);
+                // An interrupted operation's approval is good for the very next plan only.
+                self.status.get().operation.iter_mut().for_each(|last| last.approved.clear());
+                next
+            }
             Err(error) => self.note_failure_to_plan(record, error),
         };
         self.status.get().observed_generation = self.resource.metadata.generation;
@@ -49,6 +58,7 @@ impl Reconciliation<'_> {
         let mut wanted = Wanted::read(&resource.name_any(), resource.labels(), &resource.spec)?;
         wanted.problems.extend(self.note_expiry().err());
         clusters.memory.begin_reading(resource, sources::config_maps(&wanted.cluster.spec));
+        let _turn = clusters.turn_to_plan(&wanted.cluster.spec).await;
         Planner { context: &clusters.context, accounts: &clusters.accounts, record }.plan(&wanted).await
     }
 
@@ -79,9 +89,6 @@ impl Reconciliation<'_> {
             status.conditions.set(SYNCED, operation::up_to_date(), generation);
             return rest;
         }
-        if self.is_asked_to_retry() {
-            status.operation.iter_mut().for_each(|last| last.retry_at = None);
-        }
         let proposal = Proposal {
             kind: job.kind,
             plan: &job.plan,
@@ -92,7 +99,13 @@ impl Reconciliation<'_> {
         };
         match proposal.decide(&status, now()) {
             decision @ (Decision::Run | Decision::RunApproved) => return Next::Run(Box::new(job), decision),
-            Decision::RetryAt(time) => return Next::Rest(schedule::until(time)),
+            Decision::RetryAt(time) => {
+                status.plan = None;
+                if let Some(failure) = status.operation.as_ref().and_then(|last| last.error.clone()) {
+                    status.conditions.set(SYNCED, verdict_of_error(&failure), generation);
+                }
+                return Next::Rest(schedule::until(time));
+            }
             Decision::Wait(reason) => drop(begin_wait(&mut status, &job.plan, reason)),
             Decision::KeepWaiting => {}
         }
@@ -102,10 +115,16 @@ impl Reconciliation<'_> {
         rest
     }
 
+    /// Returns whether the user has asked for another try, or has changed a ConfigMap that may have caused the failure.
     fn is_asked_to_retry(&self) -> bool {
         let seen = |last: &LastPlan| last.inputs.annotations.get(RECONCILE_ANNOTATION).cloned();
         let asked = self.annotation(RECONCILE_ANNOTATION);
-        self.notes.last_plan.as_ref().is_some_and(|last| asked.is_some() && seen(last).as_deref() != asked)
+        self.clusters.memory.has_changed_source(self.resource)
+            || self
+                .notes
+                .last_plan
+                .as_ref()
+                .is_some_and(|last| asked.is_some() && seen(last).as_deref() != asked)
     }
 }
 

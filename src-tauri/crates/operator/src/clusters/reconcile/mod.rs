@@ -62,9 +62,9 @@ impl<'a> Reconciliation<'a> {
             }
         };
         self.observe(&record, record.provisioned()).await;
+        drop(look);
         let next =
             if self.needs_plan(was_interrupted) { Some(Box::pin(self.plan(&record)).await) } else { None };
-        drop(look);
 
         let is_operation = matches!(next, Some(Next::Run(..)));
         let is_current = match next {

@@ -22,6 +22,10 @@ impl Reconciliation<'_> {
     pub(super) async fn carry_out(&mut self, record: &Record, job: &Job, decision: Decision) -> Result<bool> {
         let Self { clusters, resource, .. } = *self;
         let context = &*clusters.context;
+        if job.cluster.spec.ttl != record.applied.as_ref().and_then(|applied| applied.spec.ttl) {
+            // The old lifetime must not end the operation that replaces it.
+            self.status.get().expires_at = None;
+        }
         operation::begin(
             &mut self.status.get(),
             job.kind,
