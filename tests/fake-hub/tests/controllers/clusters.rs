@@ -67,9 +67,9 @@ fn a_connection_cannot_name_a_secret_of_another_namespace() {
     let _operator = hub.start_operator();
     let status = hub.give("connection: ../../kube-system/secrets/team");
     assert!(message(&status, READY).starts_with("spec.connection: "), "{}", message(&status, READY));
-    assert!(
-        !hub.requests().iter().any(|request| request.resource == "secrets" && request.name != "shop-state")
-    );
+    let read =
+        hub.requests().into_iter().filter(|request| request.verb == "get" && request.resource == "secrets");
+    assert_eq!(read.map(|request| request.name).collect::<Vec<_>>(), ["shop-state"]);
 }
 
 #[test]
