@@ -18,14 +18,13 @@ test("a hub is connected and shared with a teammate", async ({ app, user }) => {
 
   await app.choose("More for team", "New cluster here…");
   await app.field("Name").fill("shop");
-  await app.see("Create shop", "Kubernetes 1.34");
+  await app.see("Kubernetes 1.34 · One node", "Without pools, one node runs everything");
   await app.inspect("hub-create");
   await app.click("Create");
-  await app.goTo("Clusters");
   await expect(app.row("shop")).toContainText(/Made by ada.*Ready/s);
   await expect(app.row("payments")).toContainText("Made by bob");
 
-  await user.run(`kubectl patch cluster payments --type merge -p '{"spec": {"nodePools": [{"name": "web", "count": 1}]}}'`);
+  await user.run(`kubectl --context hub patch cluster payments --type merge -p '{"spec": {"nodePools": [{"name": "web", "count": 1}]}}'`);
   await app.see("A change on team waits for approval");
   await app.inspect("hub-clusters");
   await app.click("Review…");
@@ -43,7 +42,7 @@ test("a hub is connected and shared with a teammate", async ({ app, user }) => {
   await app.see("with 1 node");
   await app.inspect("hub-pools");
   await app.click(/^Apply/);
-  await expect.poll(() => user.run("kubectl get cluster payments -o 'jsonpath={.status.readyNodes}'")).toBe("3/3");
+  await expect.poll(() => user.run("kubectl --context hub get cluster payments -o 'jsonpath={.status.readyNodes}'")).toBe("3/3");
   await app.seeNo("A change is under way");
   await app.choose("More for payments", "Delete…");
   await app.see("others may be using it", "made by bob");
@@ -52,6 +51,7 @@ test("a hub is connected and shared with a teammate", async ({ app, user }) => {
 
   await app.goTo("Ready pools");
   await app.click("Claim from ci");
+  await app.see("is yours");
   await app.goTo("Ready pools");
   await app.see("1 claimed");
   await app.inspect("hub-ready-pools");

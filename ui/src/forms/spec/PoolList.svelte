@@ -18,6 +18,9 @@
 
   let { pools = $bindable(), problems, offers, running = [], nodes }: Props = $props();
 
+  // Where the nodes run an image of Skerry's, the control plane is one of them. A service keeps it out of sight.
+  const hasOwnControlPlane = $derived(offers?.fields.some(({ field }) => field === "image"));
+
   // Pools that were added here keep their name field, even while the name being typed equals that of a running pool.
   let added: PoolDraft[] = $state.raw([]);
 
@@ -49,7 +52,7 @@
     <button type="button" class="button" onclick={add}><Plus size={14} />Add node pool</button>
     {#if pools.length === 0 && offers}
       <span class="muted small">
-        Without pools, {offers.host ? "one node runs everything" : running.length ? "the cluster keeps its present ones" : "the cluster gets one small pool"}.
+        Without pools, {hasOwnControlPlane ? "one node runs everything" : running.length ? "the cluster keeps its present ones" : "the cluster gets one small pool"}.
       </span>
     {/if}
   </div>

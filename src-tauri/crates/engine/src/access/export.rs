@@ -169,6 +169,10 @@ impl AccessService {
             let path = service.container_kubeconfig(&record.cluster.name);
             service.require_exportable(&cluster)?;
             service.write_for_container(&record, credentials)?;
+            let tunnel = service.store.lifecycle(&record.id)?.tunnel;
+            let notes = Vec::from_iter(tunnel.map(|port| {
+                format!("{cluster} is reached at 127.0.0.1:{port}, so the container needs --network=host.")
+            }));
             let export = Export {
                 cluster,
                 tool: Tool::Container,
@@ -176,7 +180,7 @@ impl AccessService {
                 withdrawal: WithdrawalData::default(),
             };
             service.store.save_export(&export, None)?;
-            Ok(Exported { path: path.display().to_string(), context, notes: Vec::new() })
+            Ok(Exported { path: path.display().to_string(), context, notes })
         })
         .await
     }
