@@ -35,7 +35,7 @@ test("a hub is connected and shared with a teammate", async ({ app, user }) => {
   await expect(app.row("payments")).toContainText("Ready");
 
   await app.openCluster("payments");
-  await app.see("Made by", "bob", "payments-control-plane");
+  await app.see("Made by", "bob", "control plane");
   await app.inspect("hub-cluster");
   await app.openTab("Node pools");
   await app.click("Add node pool");
