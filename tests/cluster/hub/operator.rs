@@ -14,11 +14,11 @@ fn the_operator_runs_unprivileged_and_serves_only_the_listed_namespaces() {
         &["Uid:\t65532\t65532", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1"],
     );
     in_pod("touch /usr/bin/new").fails_with(&["Read-only file system"]);
-    // For a remote base, kustomize runs git, and git its scripts for submodules.
+    // For a remote base, kustomize runs git, and git its scripts for submodules. The image lacks the server's side.
     let rendered = in_pod(
         "cd $(mktemp -d); git init -q; echo \"configMapGenerator: [{name: from-git}]\" >kustomization.yaml
          git add .; git -c user.name=a -c user.email=a@example.com commit -qm a
-         kustomize build file://$PWD",
+         ln -s /usr/bin/git git-upload-pack; PATH=$PWD:$PATH kustomize build file://$PWD",
     );
     assert_mentions(&rendered.ok(), &["name: from-git"]);
 
