@@ -151,7 +151,9 @@ pub fn derive_node_image(name: &str, script: &str) {
 }
 
 pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    let any = || std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    // Skerry takes a port that ends in 443 for HTTPS.
+    std::iter::repeat_with(any).find(|port| port % 1000 != 443).unwrap()
 }
 
 /// A process that ends with its test.

@@ -30,7 +30,7 @@ use crate::client::errors::{DockerResult, Failure, request_error};
 use crate::containers::inventory::{ClusterResources, Owner};
 use crate::containers::{console, container, inventory, removal, restart_policy};
 use crate::labels;
-use crate::ports::host_ports::PortPicker;
+use crate::ports::host_ports::{PortPicker, suggests_https};
 
 /// The Kubernetes user as which the forwarder watches the cluster.
 const USER: &str = "skerry:forwarder";
@@ -234,7 +234,7 @@ fn rule(mapping: &PortMapping, ForwardedPort { port, inner }: &ForwardedPort) ->
 /// Returns the URL of a host's port. A TCP port counts as HTTPS if the number at either end ends in 443.
 fn url(address: IpAddr, host: u16, protocol: Protocol, target_port: u16) -> String {
     let scheme = match protocol {
-        Protocol::Tcp if [host, target_port].iter().any(|number| number % 1000 == 443) => "https",
+        Protocol::Tcp if [host, target_port].into_iter().any(suggests_https) => "https",
         Protocol::Tcp => "http",
         Protocol::Udp | Protocol::Sctp => protocol.as_str(),
     };

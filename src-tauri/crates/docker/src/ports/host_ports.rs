@@ -86,6 +86,11 @@ fn is_free(address: IpAddr, protocol: Protocol, number: u16) -> bool {
     bind_error(&Port { address, host: Some(number), node: number, protocol: protocol.as_str() }).is_none()
 }
 
+/// Returns whether a link to or from this port is taken for HTTPS. No such port is picked by chance.
+pub fn suggests_https(number: u16) -> bool {
+    number % 1000 == 443
+}
+
 /// Picks free ports of the host. Skerry does that itself, because a port that Docker picks changes at every restart.
 pub struct PortPicker {
     reserved: Vec<u16>,
@@ -101,8 +106,8 @@ impl PortPicker {
 
     /// Returns a free port that was not picked before. The `earlier` one is preferred if it is still free.
     pub fn pick(&mut self, address: IpAddr, protocol: Protocol, earlier: Option<u16>) -> Result<u16> {
-        let mut candidates =
-            earlier.into_iter().chain(std::iter::repeat_with(|| fastrand::u16(PICKED_RANGE)).take(1000));
+        let random = std::iter::repeat_with(|| fastrand::u16(PICKED_RANGE)).take(1000);
+        let mut candidates = earlier.into_iter().chain(random.filter(|number| !suggests_https(*number)));
         let found =
             candidates.find(|number| !self.reserved.contains(number) && is_free(address, protocol, *number));
         self.reserved.extend(found);
@@ -114,5 +119,22 @@ impl PortPicker {
             )
             .remedy("Check that its interface is up.")
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+
+    use super::*;
+
+    #[test]
+    fn no_picked_port_turns_a_link_into_https() {
+        fastrand::seed(1);
+        for _ in 0..10_000 {
+            let picked =
+                PortPicker { reserved: Vec::new() }.pick(Ipv4Addr::LOCALHOST.into(), Protocol::Tcp, None);
+            assert_ne!(picked.unwrap() % 1000, 443);
+        }
     }
 }
