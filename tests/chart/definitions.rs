@@ -97,7 +97,7 @@ fn a_spec_that_the_api_server_takes_keeps_its_meaning() {
     assert!(groups.iter().all(|group| group.len() >= 3));
     for text in groups.concat() {
         let meaning = |mut source: SpecSource| {
-            source.draft.anchor(Path::new("/project"), None);
+            source.draft.anchor(Path::new("/"), None);
             let (cluster, problems) = source.read();
             assert_eq!(problems, [], "{text}");
             (cluster, source.draft.stock)

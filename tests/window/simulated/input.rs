@@ -108,7 +108,7 @@ fn a_form_keeps_what_was_pasted_through_escape_and_a_closed_window() {
 
     window.click("Add add-on");
     window.fill("addon-name", "till");
-    window.strike("Tab Down Down");
+    window.strike("Tab Down Down Down");
     window.click("Choose folder…");
     Window::choose_file("Choose a folder", &home.path("till"));
     window.await_that("document.querySelector('[name=addon-chart]').value.endsWith('/till')");
