@@ -4,6 +4,7 @@ mod app;
 mod claims;
 mod nodes;
 mod operator;
+mod slow;
 
 use crate::support::hub::Hub;
 
