@@ -35,7 +35,7 @@ impl StatusWriter {
         self.status.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Writes the status unless the resource has changed since it was read, and returns whether the hub has it now.
+    /// Writes the status unless the resource has changed or gone since it was read, and returns whether the hub has it.
     /// An operation begins only after this, so it never rests on an outdated cache, nor runs in two replicas.
     pub async fn save_if_current(&self) -> Result<bool> {
         let mut written = self.written.lock().await;
@@ -46,7 +46,7 @@ impl StatusWriter {
         let next = ClusterResource { status, ..written.clone() };
         match self.api.replace_status(&next.name_any(), &PostParams::default(), &next).await {
             Ok(stored) => *written = ClusterResource { metadata: stored.metadata, ..next },
-            Err(error) if has_status(&error, 409) => return Ok(false),
+            Err(error) if has_status(&error, 409) || has_status(&error, 404) => return Ok(false),
             Err(error) => return Err(error).for_job("write the cluster's status"),
         }
         Ok(true)
