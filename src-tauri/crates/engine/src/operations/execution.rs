@@ -7,7 +7,7 @@ use skerry_core::error::LogError;
 use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::lifecycle::state::Phase;
 use skerry_core::plan::Action;
-use skerry_core::plan::edit::spec_after_failure;
+use skerry_core::plan::edit::{spec_after_failure, spec_as_found};
 use skerry_core::provider::{Change, Inspection, Progress, Provider, ServiceState, Target};
 use skerry_core::spec::values::Release;
 use skerry_core::{Code, Result};
@@ -118,7 +118,9 @@ impl Execution<'_> {
                 && provider.managed().is_some()
                 && let Some(found) = self.inspect(record).await
             {
-                store.save_record(&as_found(record, &found))?;
+                let mut filled = record.clone();
+                filled.cluster.spec = spec_as_found(&record.cluster.spec, &found);
+                store.save_record(&filled)?;
             }
             return Ok(());
         };
@@ -210,7 +212,8 @@ impl Execution<'_> {
         let clusters = self.observe(&record, SURVEY_TIMEOUT).await?.survey?.clusters;
         if let Some(observed) = clusters.into_iter().find(|observed| observed.id == record.id) {
             let release = observed.version.as_deref().and_then(Release::of_version);
-            record = as_found(&record, &Inspection { managed: observed.managed, ..Inspection::default() });
+            let found = Inspection { managed: observed.managed, ..Inspection::default() };
+            record.cluster.spec = spec_as_found(&record.cluster.spec, &found);
             record.cluster.spec.release = release.or(record.cluster.spec.release);
         }
         access.write_own_kubeconfig(&record.cluster.name, &access.credentials(&record).await?)?;
@@ -280,13 +283,4 @@ impl Execution<'_> {
             .observe_and_sync(record.cluster.spec.connection(), self.endpoint, timeout)
             .await
     }
-}
-
-/// Returns the record with what a service has filled in, so that the next plan does not take that for a change.
-fn as_found(record: &Record, found: &Inspection) -> Record {
-    let mut record = record.clone();
-    if found.managed.is_some() {
-        record.cluster.spec = spec_after_failure(&record.cluster.spec, &record.cluster.spec, found);
-    }
-    record
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use skerry_addons::Api;
 use skerry_core::error::LogError;
 use skerry_core::plan::Change;
-use skerry_core::plan::edit::spec_after_failure;
+use skerry_core::plan::edit::{spec_after_failure, spec_as_found};
 use skerry_core::provider::{Inspection, Progress, Provider};
 use skerry_core::spec::Cluster;
 use skerry_core::spec::values::Release;
@@ -126,7 +126,8 @@ impl Execution<'_> {
         let observed = self.provider().observe(&self.record.target(&cluster)).await;
         if let Some(observed) = observed.or_log("observing a new cluster").flatten() {
             let release = observed.version.as_deref().and_then(Release::of_version);
-            cluster = as_found(&cluster, &Inspection { managed: observed.managed, ..Inspection::default() });
+            let found = Inspection { managed: observed.managed, ..Inspection::default() };
+            cluster.spec = spec_as_found(&cluster.spec, &found);
             cluster.spec.release = release.or(cluster.spec.release);
         }
         {
@@ -155,7 +156,8 @@ impl Execution<'_> {
             if self.provider().managed().is_some()
                 && let Some(found) = inspect().await
             {
-                self.record_spec(&as_found(cluster, &found)).await?;
+                self.record_spec(&Cluster { spec: spec_as_found(&cluster.spec, &found), ..cluster.clone() })
+                    .await?;
             }
             return Ok(());
         };
@@ -193,13 +195,4 @@ impl Execution<'_> {
             self.provider().revive(&target).await.or_log("bringing back a cluster's nodes");
         }
     }
-}
-
-/// Returns the cluster with what a service has filled in, so that the next plan does not take that for a change.
-fn as_found(cluster: &Cluster, found: &Inspection) -> Cluster {
-    let mut cluster = cluster.clone();
-    if found.managed.is_some() {
-        cluster.spec = spec_after_failure(&cluster.spec, &cluster.spec, found);
-    }
-    cluster
 }

@@ -184,3 +184,8 @@ pub fn spec_after_failure(old: &Spec, new: &Spec, found: &Inspection) -> Spec {
 
 #[doc(hidden)]
 pub use self::{PlanDraft as Outline, PlanInput as Situation, ensure_running as revival};
+
+/// Returns the spec with what a service has filled in, so that the next plan does not take that for a change.
+pub fn spec_as_found(spec: &Spec, found: &Inspection) -> Spec {
+    if found.managed.is_some() { spec_after_failure(spec, spec, found) } else { spec.clone() }
+}
