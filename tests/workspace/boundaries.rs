@@ -34,9 +34,10 @@ fn may_use(user: &str, used: &str) -> bool {
         "fake-hub" => &["operator", "crds", "log", "core"],
         "core" => &[],
         "crds" | "files" => &["core"],
-        "cloud" | "kubeconfig" | "kubernetes" | "log" => &["files", "core"],
-        "addons" | "node" => &["kubernetes", "files", "core"],
-        _ => &["cloud", "crds", "node", "kubernetes", "files", "core"],
+        "cloud" | "kubeconfig" | "kubernetes" | "log" | "snapshot" => &["files", "core"],
+        "addons" => &["kubernetes", "files", "core"],
+        "node" => &["snapshot", "kubernetes", "files", "core"],
+        _ => &["cloud", "crds", "node", "snapshot", "kubernetes", "files", "core"],
     };
     used.strip_prefix("skerry-").is_some_and(|used| allowed.contains(&used))
 }

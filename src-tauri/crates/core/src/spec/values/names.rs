@@ -9,6 +9,8 @@ pub const MAX_CLUSTER_NAME_LENGTH: usize = 40;
 pub const MAX_POOL_NAME_LENGTH: usize = 19;
 /// The longest name of a ready pool, whose members' names are five characters longer.
 pub const MAX_READY_POOL_NAME_LENGTH: usize = MAX_CLUSTER_NAME_LENGTH - 5;
+/// The longest name of a snapshot, which has room for a cluster's name, a date and a time.
+pub const MAX_SNAPSHOT_NAME_LENGTH: usize = 63;
 /// The longest name of an add-on. Helm takes no longer name for a release.
 pub(crate) const MAX_ADDON_NAME_LENGTH: usize = 53;
 
@@ -50,6 +52,11 @@ pub fn check_ready_pool_name(name: &str) -> Result<(), ValueError> {
 /// Checks the name of a connection.
 pub fn check_connection_name(name: &str) -> Result<(), ValueError> {
     check("connection", name, MAX_CLUSTER_NAME_LENGTH)
+}
+
+/// Checks the name of a snapshot.
+pub fn check_snapshot_name(name: &str) -> Result<(), ValueError> {
+    check("snapshot", name, MAX_SNAPSHOT_NAME_LENGTH)
 }
 
 /// Checks the name of an add-on, or of `what` it names, such as a namespace.

@@ -1,0 +1,16 @@
+//! The snapshots in a home.
+//!
+//! A snapshot is a folder with a [`Manifest`] and one tar archive for each node. What is in those archives is the
+//! business of `skerry_node`. Everything here blocks, and streams through buffers of a fixed size.
+
+#![warn(missing_docs)]
+
+mod archive;
+mod draft;
+mod manifest;
+mod store;
+
+pub use archive::{ArchiveReader, ArchiveWriter};
+pub use draft::Draft;
+pub use manifest::{Checksum, FORMAT, Manifest, SavedImage, SavedNode};
+pub use store::{Snapshot, Store};
