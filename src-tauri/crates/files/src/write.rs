@@ -1,6 +1,6 @@
 //! Writes a file whole or not at all, so that a full disk does not leave half of one.
 
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
@@ -31,6 +31,25 @@ pub fn save_as(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
         tracing::debug!(path = %path.display(), %error, "could not remove what a failed write left");
     }
     result.map_err(|error| Error::file("write", path, error))
+}
+
+/// Has `write` fill a file that the user has named, and that only its owner can read, whatever was there before.
+/// Symbolic links to it still work.
+pub fn save_private_as<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    guard_write(path)?;
+    // The rename would put a file in the place of a device or a pipe.
+    if path.metadata().is_ok_and(|old| !old.is_file()) {
+        let message = format!("Could not write {}: it is not a regular file.", path.display());
+        return Err(Error::new(Code::FileRefused, message).remedy("Name a file."));
+    }
+    let real_path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let failed = |error: io::Error| Error::file("write", path, error);
+    let folder = real_path.parent().unwrap_or(Path::new("."));
+    let mut temporary = NamedTempFile::with_prefix_in(".skerry-unfinished-", folder).map_err(failed)?;
+    let written = write(temporary.as_file_mut())?;
+    temporary.as_file().sync_all().map_err(failed)?;
+    temporary.persist(&real_path).map_err(|error| failed(error.error))?;
+    Ok(written)
 }
 
 /// Creates a folder that only its owner can enter, and any that are missing above it.

@@ -14,6 +14,9 @@ pub(crate) fn file_name(slot: u8) -> String {
     format!("node-{slot}.tar")
 }
 
+/// How much of an archive is read at a time.
+pub(crate) const BUFFER_BYTES: usize = 1 << 20;
+
 /// The checksum of the bytes that have passed so far.
 #[derive(Clone, Default)]
 struct Tally {
@@ -44,7 +47,12 @@ impl ArchiveWriter {
         skerry_files::write_private(&path, "")?;
         let file = File::options().write(true).open(&path);
         let file = file.map_err(|error| Error::file("write", &path, error))?;
-        Ok(Self { file, path, tally: Tally::default() })
+        Ok(Self::new(file, path))
+    }
+
+    /// Writes on from where the file stands.
+    pub(crate) fn new(file: File, path: PathBuf) -> Self {
+        Self { file, path, tally: Tally::default() }
     }
 
     /// Returns the path to name in an error.
@@ -79,8 +87,9 @@ pub struct ArchiveReader {
 }
 
 impl ArchiveReader {
-    pub(crate) fn open(path: &Path, expected: Checksum) -> io::Result<Self> {
-        Ok(Self { file: File::open(path)?, expected, tally: Tally::default() })
+    /// Reads on from where the file stands.
+    pub(crate) fn new(file: File, expected: Checksum) -> Self {
+        Self { file, expected, tally: Tally::default() }
     }
 }
 
@@ -88,7 +97,8 @@ impl Read for ArchiveReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(buffer)?;
         self.tally.add(&buffer[..count]);
-        if count == 0 && !buffer.is_empty() && self.tally.checksum() != self.expected {
+        let has_ended = count == 0 && !buffer.is_empty();
+        if self.tally.bytes > self.expected.bytes || (has_ended && self.tally.checksum() != self.expected) {
             return Err(io::Error::new(ErrorKind::InvalidData, "an archive does not match its checksum"));
         }
         Ok(count)

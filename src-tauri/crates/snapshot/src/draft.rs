@@ -30,15 +30,9 @@ impl Draft {
     /// Makes a draft beside `destination`, and removes those that killed processes have left there.
     pub(crate) fn begin(root: &Path, destination: PathBuf) -> Result<Self> {
         create_private_folder(root)?;
-        let failed = |error| Error::file("write in", root, error);
         // No other process may see the new draft before it is locked.
-        let turn = File::create(root.join(".lock")).map_err(failed)?;
-        turn.lock().map_err(failed)?;
-        for entry in root.read_dir().map_err(failed)?.flatten() {
-            if entry.file_name().to_string_lossy().starts_with(PREFIX) && is_abandoned(&entry.path()) {
-                remove_folder(&entry.path()).or_log("removing an unfinished snapshot");
-            }
-        }
+        let _turn = remove_abandoned(root)?;
+        let failed = |error| Error::file("write in", root, error);
         let folder = TempDir::with_prefix_in(PREFIX, root).map_err(failed)?;
         let lock = File::create(folder.path().join(LOCK)).map_err(failed)?;
         lock.lock().map_err(failed)?;
@@ -46,7 +40,7 @@ impl Draft {
     }
 
     /// Returns the folder that becomes the snapshot.
-    pub(crate) fn content(&self) -> PathBuf {
+    fn content(&self) -> PathBuf {
         self.folder.path().join(CONTENT)
     }
 
@@ -68,6 +62,28 @@ impl Draft {
             }
         })
     }
+}
+
+/// Removes the drafts that killed processes have left. Returns the lock that keeps others from doing the same.
+pub(crate) fn remove_abandoned(root: &Path) -> Result<File> {
+    let failed = |error| Error::file("write in", root, error);
+    let turn = File::create(root.join(".lock")).map_err(failed)?;
+    turn.lock().map_err(failed)?;
+    for entry in root.read_dir().map_err(failed)?.flatten() {
+        if entry.file_name().to_string_lossy().starts_with(PREFIX) && is_abandoned(&entry.path()) {
+            remove_folder(&entry.path()).or_log("removing an unfinished snapshot");
+        }
+    }
+    Ok(turn)
+}
+
+/// Removes a snapshot's folder, which needs no room on the disk. It first becomes an abandoned draft, so it is gone
+/// at once, and a removal that is cut short is finished later.
+pub(crate) fn discard(root: &Path, folder: &Path) -> Result<()> {
+    let _turn = remove_abandoned(root)?;
+    let discarded = root.join(format!("{PREFIX}deleted"));
+    std::fs::rename(folder, &discarded).map_err(|error| Error::file("remove", folder, error))?;
+    remove_folder(&discarded)
 }
 
 fn is_abandoned(folder: &Path) -> bool {

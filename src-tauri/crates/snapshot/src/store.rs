@@ -8,12 +8,9 @@ use serde::Deserialize;
 use skerry_core::spec::values::names::check_snapshot_name;
 use skerry_core::{Code, Error, Result};
 
-use crate::archive::{self, ArchiveReader};
+use crate::archive::{self, ArchiveReader, BUFFER_BYTES};
 use crate::draft::{self, Draft, MANIFEST};
 use crate::manifest::{FORMAT, Manifest, SavedNode};
-
-/// How much of an archive is read at a time.
-pub(crate) const BUFFER_BYTES: usize = 1 << 20;
 
 /// The snapshots of one home.
 #[derive(Clone, Debug)]
@@ -49,6 +46,12 @@ impl Store {
         Ok(names)
     }
 
+    /// Returns what a snapshot holds, without keeping it from being deleted.
+    pub fn manifest(&self, name: &str) -> Result<Manifest> {
+        let text = std::fs::read_to_string(self.existing_folder(name)?.join(MANIFEST));
+        parse(name, &text.map_err(|cause| damaged(name, cause))?)
+    }
+
     /// Opens a snapshot. Its archives are checked only as they are read.
     pub fn open(&self, name: &str) -> Result<Snapshot> {
         let folder = self.existing_folder(name)?;
@@ -78,9 +81,21 @@ impl Store {
             return Err(Error::new(Code::Busy, format!("The snapshot {name} is being read."))
                 .remedy("Wait until that has ended, and try again."));
         }
-        // As a draft it is gone at once, and the next draft finishes a removal that is cut short.
-        let draft = Draft::begin(&self.root, folder.clone())?;
-        std::fs::rename(&folder, draft.content()).map_err(|error| Error::file("remove", &folder, error))
+        draft::discard(&self.root, &folder)
+    }
+
+    /// Removes what saves, imports and deletions have left when their processes were killed.
+    pub fn remove_unfinished(&self) -> Result<()> {
+        if self.root.exists() {
+            draft::remove_abandoned(&self.root)?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether a file at this path would be among the snapshots' own.
+    pub(crate) fn contains(&self, path: &Path) -> bool {
+        let real_path = path.ancestors().find_map(|known| known.canonicalize().ok());
+        real_path.zip(self.root.canonicalize().ok()).is_some_and(|(path, root)| path.starts_with(root))
     }
 
     /// Returns the room that is left on the disk that holds the snapshots.
@@ -106,8 +121,8 @@ impl Store {
 impl Snapshot {
     /// Begins to read a node's archive. [`Self::damaged`] explains an error of the reader.
     pub fn archive(&self, node: &SavedNode) -> Result<ArchiveReader> {
-        ArchiveReader::open(&self.folder.join(archive::file_name(node.slot)), node.archive.clone())
-            .map_err(|cause| self.damaged(cause))
+        let file = File::open(self.folder.join(archive::file_name(node.slot)));
+        Ok(ArchiveReader::new(file.map_err(|cause| self.damaged(cause))?, node.archive.clone()))
     }
 
     /// Reads every archive, and fails if one is not what was written.
