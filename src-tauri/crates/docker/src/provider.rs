@@ -54,18 +54,25 @@ pub struct DockerProvider {
     home: String,
     endpoint: Option<String>,
     config: Arc<Config>,
+    snapshots: Option<skerry_snapshot::Store>,
 }
 
 impl DockerProvider {
     /// Creates a provider whose resources are labelled with `home`, the id of a Skerry home. `endpoint` is Docker's
     /// address; without it, Docker is found as the docker CLI finds it.
     pub fn new(home: impl Into<String>, endpoint: Option<String>) -> Self {
-        Self { home: home.into(), endpoint, config: Arc::new(Config::from_environment()) }
+        Self { home: home.into(), endpoint, config: Arc::new(Config::from_environment()), snapshots: None }
     }
 
     /// Gives new clusters this node image, unless the environment or their spec asks for another image or release.
     pub fn preferring_image(mut self, image: Option<String>) -> Self {
         Arc::make_mut(&mut self.config).preferred_image = image;
+        self
+    }
+
+    /// Lets the provider save clusters into this store, and load them from it.
+    pub fn with_snapshots(mut self, store: skerry_snapshot::Store) -> Self {
+        self.snapshots = Some(store);
         self
     }
 

@@ -28,6 +28,10 @@ pub enum ClusterFile {
     AddonInventory,
     /// The values that were generated for the cluster's add-ons.
     GeneratedSecrets,
+    /// The note of a restore that has passed the point from which it can only be finished.
+    PendingRestore,
+    /// What a copy has taken over from its snapshot's spec.
+    Origin,
     /// The marker of a cluster that kind made.
     KindMarker,
     /// The kubeconfig for containers. It has a folder of its own, since a container that mounts a single file never
@@ -53,6 +57,8 @@ impl ClusterFile {
             Self::CredentialCommand => "credential-command",
             Self::AddonInventory => "addons.json",
             Self::GeneratedSecrets => "secrets.json",
+            Self::PendingRestore => "restore.json",
+            Self::Origin => "origin.json",
             Self::KindMarker => "guest.json",
             Self::ContainerKubeconfig => "config",
             Self::BashStartup => "bashrc",

@@ -178,6 +178,7 @@ fn machine_settings(spec: &Spec, node: &NodeIdentity, certificates: Vec<&Vec<Str
         dns_search,
         containerd_patches,
         image: _,
+        snapshot: _,
         images: _,
         ports: _,
         load_balancers: _,

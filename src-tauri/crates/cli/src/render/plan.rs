@@ -108,6 +108,8 @@ fn sign(action: &Action) -> char {
         | Change::ConfigurePool { .. }
         | Change::Configure { .. }
         | Change::Settle
+        | Change::SaveSnapshot { .. }
+        | Change::RestoreSnapshot { .. }
         | Change::Restock
         | Change::Addon { .. }
         | Change::Record => '~',

@@ -109,6 +109,8 @@ impl<S: ManagedService> Driver<S> {
             // The engine does these itself.
             Change::Forget
             | Change::Record
+            | Change::SaveSnapshot { .. }
+            | Change::RestoreSnapshot { .. }
             | Change::Restock
             | Change::Restart { .. }
             | Change::Addon { .. }

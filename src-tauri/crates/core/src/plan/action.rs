@@ -139,7 +139,15 @@ impl Plan {
             .filter(|change| !change.is_of_addon() && !matches!(change, Change::Restart { .. }))
             .collect();
         let stands_alone = |change: &Change| {
-            matches!(change, Change::Create | Change::Delete | Change::Forget | Change::Stop)
+            matches!(
+                change,
+                Change::Create
+                    | Change::Delete
+                    | Change::Forget
+                    | Change::Stop
+                    | Change::SaveSnapshot { .. }
+                    | Change::RestoreSnapshot { .. }
+            )
         };
         changes.chunk_by(|one, next| !stands_alone(one) && !stands_alone(next)).map(Vec::from).collect()
     }

@@ -147,6 +147,8 @@ fn is_safe(change: &Change) -> bool {
         | Change::Settle
         | Change::Adopt { .. }
         | Change::Disown
+        | Change::SaveSnapshot { .. }
+        | Change::RestoreSnapshot { .. }
         | Change::Restock
         | Change::Restart { .. }
         | Change::RemoveAddon { .. } => false,

@@ -63,6 +63,10 @@ pub enum ActionKey {
     ConnectRegistry { port: u16 },
     /// Loads `images` and `archives` into the nodes.
     Load { images: Vec<String>, archives: Vec<String> },
+    /// Saves the cluster as `snapshot`.
+    SaveSnapshot { snapshot: String },
+    /// Takes the cluster back to `snapshot`.
+    RestoreSnapshot { snapshot: String },
     /// Changes the mode or the autoscaler of `pool`.
     ConfigurePool { pool: String },
     /// Changes a managed cluster's labels and options.
@@ -109,6 +113,8 @@ impl ActionKey {
             Change::Rebuild { nodes } => Self::Rebuild { nodes },
             Change::Publish => Self::Publish,
             Change::Load { images, archives } => Self::Load { images, archives },
+            Change::SaveSnapshot { snapshot } => Self::SaveSnapshot { snapshot },
+            Change::RestoreSnapshot { snapshot } => Self::RestoreSnapshot { snapshot },
             Change::ConfigurePool { pool } => Self::ConfigurePool { pool },
             Change::Configure { .. } => Self::Configure,
             Change::Settle => Self::Settle,

@@ -71,6 +71,16 @@ pub enum Change {
         /// The paths of image archives.
         archives: Vec<String>,
     },
+    /// Saves the cluster, which then runs as before.
+    SaveSnapshot {
+        /// The name of the new snapshot.
+        snapshot: String,
+    },
+    /// Puts the nodes of a snapshot in the place of the cluster's. It can be repeated from any state.
+    RestoreSnapshot {
+        /// The name of the snapshot.
+        snapshot: String,
+    },
     /// Replaces a workload's pods, as `kubectl rollout restart` does. The provider has no part in it.
     Restart {
         /// The workload to restart.
@@ -137,6 +147,8 @@ impl Change {
             | Self::Publish
             | Self::ConnectRegistry
             | Self::Load { .. }
+            | Self::SaveSnapshot { .. }
+            | Self::RestoreSnapshot { .. }
             | Self::Restart { .. }
             | Self::Configure { .. }
             | Self::Settle

@@ -9,6 +9,7 @@ mod images;
 pub(crate) mod inspection;
 pub(crate) mod observed;
 pub(crate) mod progress;
+mod snapshots;
 mod traits;
 
 pub use self::capabilities::{Bounds, Capabilities, Host, ImageOffer, Offer, ProviderIdentity, ReleaseOffer};
@@ -23,6 +24,7 @@ pub use self::observed::{
     UnmanagedCluster,
 };
 pub use self::progress::{Progress, Step, StepId};
+pub use self::snapshots::Snapshots;
 pub use self::traits::{InternalEndpoint, Kubeconfig, MASK, Managed, PreflightResult, Provider, Target};
 
 #[doc(hidden)]

@@ -12,6 +12,7 @@ use super::images::{LocalImage, OutdatedWorkload};
 use super::inspection::Inspection;
 use super::observed::{NodeUsage, Observed, Survey, UnmanagedCluster};
 use super::progress::{Progress, Step};
+use super::snapshots::Snapshots;
 use crate::error::{Code, Error, Problem, Result};
 use crate::spec::model::{Cluster, Spec};
 use crate::spec::values::release::Release;
@@ -76,6 +77,11 @@ pub trait Provider: Send + Sync {
         None
     }
 
+    /// Returns the side of the provider that knows snapshots, if it can save and restore clusters.
+    fn snapshots(&self) -> Option<&dyn Snapshots> {
+        None
+    }
+
     /// Returns which container engine or account answers.
     async fn place(&self) -> Result<ProviderIdentity>;
 
@@ -135,7 +141,7 @@ pub trait Provider: Send + Sync {
     async fn prepare(&self, target: &Target, progress: &dyn Progress) -> Result<()>;
 
     /// Returns once the changes are complete and the cluster, if it should run, is usable.
-    /// `Create`, `Delete` and `Stop` come alone; the others together, to be done in the best order.
+    /// `Create`, `Delete`, `Stop` and those of snapshots come alone; the others together, to be done in the best order.
     /// Whatever is cut short must show in the next inspection, so that the next plan finishes it.
     async fn perform(&self, target: &Target, changes: &[Change], progress: &dyn Progress) -> Result<()>;
 

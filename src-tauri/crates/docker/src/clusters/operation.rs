@@ -5,7 +5,10 @@ use skerry_core::plan::Change;
 /// Returns whether the change makes nodes whose mounts may be new, so that their folders must be made first.
 pub fn needs_mount_sources(change: &Change) -> bool {
     match change {
-        Change::Create | Change::AddNodes { .. } | Change::Rebuild { .. } => true,
+        Change::Create
+        | Change::AddNodes { .. }
+        | Change::Rebuild { .. }
+        | Change::RestoreSnapshot { .. } => true,
         Change::Delete
         | Change::Stop
         | Change::Forget
@@ -25,6 +28,7 @@ pub fn needs_mount_sources(change: &Change) -> bool {
         | Change::Settle
         | Change::Adopt { .. }
         | Change::Disown
+        | Change::SaveSnapshot { .. }
         | Change::Restock
         | Change::Addon { .. }
         | Change::RemoveAddon { .. }

@@ -9,6 +9,8 @@ use skerry_core::provider::Provider;
 use skerry_hub::Hub;
 use specta::Type;
 
+use crate::state::home::Home;
+
 /// Makes the providers of one kind, such as Docker or AKS.
 pub trait Connector: Send + Sync {
     /// Describes the provider, and the settings that a connection to it has.
@@ -33,6 +35,16 @@ pub trait Connector: Send + Sync {
     /// Makes the provider of one connection, without asking the network or the keyring. Only a local provider is
     /// given any endpoint but [`Endpoint::Current`].
     fn connect(&self, account: Account, endpoint: &Endpoint) -> Result<Arc<dyn Provider>>;
+
+    /// Does what [`Self::connect`] does for a local provider, which may keep snapshots in the home.
+    fn connect_local(
+        &self,
+        account: Account,
+        endpoint: &Endpoint,
+        _home: &Home,
+    ) -> Result<Arc<dyn Provider>> {
+        self.connect(account, endpoint)
+    }
 
     /// Makes the hub of one connection, if the provider has an operator that plans and acts by itself. It then takes the
     /// place of [`Self::connect`].

@@ -113,7 +113,7 @@ impl Connections {
                     .collect(),
                 secret: None,
             };
-            return connector.connect(account, endpoint);
+            return connector.connect_local(account, endpoint, &self.home);
         }
         Ok(self.resolve_account(name)?.provider)
     }

@@ -12,6 +12,7 @@ use skerry_hub::Hub;
 
 use crate::connections::connector::{Connector, Endpoint, ProviderOffer};
 use crate::connections::{Connections, NODE_IMAGE_SETTING};
+use crate::state::home::Home;
 
 /// Returns a connector for each provider that Skerry comes with. A new provider is added to this list.
 pub fn standard_connectors() -> Vec<Arc<dyn Connector>> {
@@ -68,13 +69,21 @@ impl Connector for DockerConnector {
     }
 
     fn connect(&self, account: Account, endpoint: &Endpoint) -> Result<Arc<dyn Provider>> {
-        let address = match endpoint {
-            Endpoint::Current => None,
-            Endpoint::Recorded(address) => Some(address.clone()),
-        };
-        let image = account.settings.get(NODE_IMAGE_SETTING).cloned();
-        Ok(Arc::new(DockerProvider::new(account.home, address).preferring_image(image)))
+        Ok(Arc::new(docker_at(account, endpoint)))
     }
+
+    fn connect_local(&self, account: Account, endpoint: &Endpoint, home: &Home) -> Result<Arc<dyn Provider>> {
+        Ok(Arc::new(docker_at(account, endpoint).with_snapshots(home.snapshots())))
+    }
+}
+
+fn docker_at(account: Account, endpoint: &Endpoint) -> DockerProvider {
+    let address = match endpoint {
+        Endpoint::Current => None,
+        Endpoint::Recorded(address) => Some(address.clone()),
+    };
+    let image = account.settings.get(NODE_IMAGE_SETTING).cloned();
+    DockerProvider::new(account.home, address).preferring_image(image)
 }
 
 struct HubConnector;
@@ -110,7 +119,9 @@ impl Connector for HubConnector {
 impl Connections {
     /// Returns Docker, where this process's environment says it is.
     pub fn docker(&self) -> DockerProvider {
-        DockerProvider::new(&self.home.id, None).preferring_image(self.node_image())
+        DockerProvider::new(&self.home.id, None)
+            .preferring_image(self.node_image())
+            .with_snapshots(self.home.snapshots())
     }
 
     /// Checks Docker on this computer, and the node image that the settings name.

@@ -105,6 +105,15 @@ impl Home {
         self.locks_folder().join(format!("{name}.lock"))
     }
 
+    pub(crate) fn snapshots_folder(&self) -> PathBuf {
+        self.root.join("snapshots")
+    }
+
+    /// Returns the store of the home's snapshots.
+    pub fn snapshots(&self) -> skerry_snapshot::Store {
+        skerry_snapshot::Store::new(self.snapshots_folder())
+    }
+
     pub(crate) fn clusters_folder(&self) -> PathBuf {
         self.root.join("clusters")
     }

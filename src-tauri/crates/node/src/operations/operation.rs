@@ -42,6 +42,8 @@ impl Operation {
             | Change::Settle
             | Change::Adopt { .. }
             | Change::Disown
+            | Change::SaveSnapshot { .. }
+            | Change::RestoreSnapshot { .. }
             | Change::Restock
             | Change::Addon { .. }
             | Change::RemoveAddon { .. }

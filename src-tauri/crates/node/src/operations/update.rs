@@ -81,7 +81,11 @@ impl<'a> Batch<'a> {
                     batch.archives = archives;
                 }
                 // These come alone, and are operations of their own.
-                Change::Create | Change::Delete | Change::Stop => {}
+                Change::Create
+                | Change::Delete
+                | Change::Stop
+                | Change::SaveSnapshot { .. }
+                | Change::RestoreSnapshot { .. } => {}
                 // A provider has no part in these.
                 Change::Forget
                 | Change::Restock

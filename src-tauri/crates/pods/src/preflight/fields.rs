@@ -71,6 +71,7 @@ fn check_image(
 /// one cannot be overlooked.
 fn refusals(spec: &Spec) -> Vec<Problem> {
     let DockerOptions {
+        snapshot,
         images,
         load_balancers,
         registry,
@@ -98,6 +99,12 @@ fn refusals(spec: &Spec) -> Vec<Problem> {
         containerd_patches: _,
     } = &spec.docker;
     let options = [
+        (
+            "snapshot",
+            snapshot.is_some(),
+            "begin a cluster from a snapshot",
+            "Remove it, or create the cluster on Docker.",
+        ),
         ("images", !images.is_empty(), "load images into nodes", USE_REGISTRY),
         ("loadBalancers", *load_balancers, "give LoadBalancer Services an address", USE_PORT_FORWARD),
         ("registry", registry.is_some(), "run a local registry", USE_REGISTRY),

@@ -7,6 +7,7 @@ use super::options::{DockerOptions, NodeOptions};
 /// An option under `docker`. The node image is not among them, since it belongs with the release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DockerKey {
+    Snapshot,
     Images,
     Ports,
     LoadBalancers,
@@ -35,6 +36,7 @@ impl fmt::Display for DockerKey {
     /// Writes the option's key in a spec file.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
+            Self::Snapshot => "snapshot",
             Self::Images => "images",
             Self::Ports => "ports",
             Self::LoadBalancers => "loadBalancers",
@@ -72,6 +74,7 @@ impl DockerOptions {
         // Every field is named, so that a new one cannot be forgotten here.
         let Self {
             image: _,
+            snapshot,
             images,
             ports,
             load_balancers,
@@ -96,6 +99,7 @@ impl DockerOptions {
             control_plane,
         } = self;
         flagged([
+            (DockerKey::Snapshot, *snapshot != other.snapshot),
             (DockerKey::Images, *images != other.images),
             (DockerKey::Ports, *ports != other.ports),
             (DockerKey::LoadBalancers, *load_balancers != other.load_balancers),

@@ -23,6 +23,9 @@ pub const DEFAULT_REGISTRY_PORT: u16 = 5001;
 pub struct DockerOptions {
     /// The node image. Without it, the release decides.
     pub image: Option<String>,
+    /// The snapshot of which the cluster begins as a copy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
     /// The images that are loaded into every node.
     pub images: Vec<String>,
     /// The ports of the host that may lead to any node.

@@ -154,6 +154,7 @@ impl DockerSection {
     fn from_draft(image: String, docker: DockerDraft) -> Self {
         Self {
             image: image.into(),
+            snapshot: docker.snapshot.into(),
             images: docker.images.into(),
             ports: docker.ports.into(),
             load_balancers: docker.load_balancers.into(),
@@ -188,6 +189,7 @@ impl DockerSection {
 impl From<DockerSection> for DockerDraft {
     fn from(docker: DockerSection) -> Self {
         Self {
+            snapshot: docker.snapshot.0,
             images: docker.images.0,
             ports: docker.ports.0,
             load_balancers: docker.load_balancers.0,

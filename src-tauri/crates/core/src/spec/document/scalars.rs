@@ -12,7 +12,7 @@ use crate::spec::docker::subnet::Subnet;
 use crate::spec::docker::{BootstrapMode, Cni, KubeProxyMode};
 use crate::spec::model::{ApprovalMode, PoolMode};
 use crate::spec::values::choice::choice;
-use crate::spec::values::names::MAX_CLUSTER_NAME_LENGTH;
+use crate::spec::values::names::{MAX_CLUSTER_NAME_LENGTH, MAX_SNAPSHOT_NAME_LENGTH};
 use crate::spec::values::{ByteSize, Cores, Release, Seconds, Taint, TaintEffect};
 
 /// The `apiVersion` of spec files.
@@ -41,6 +41,8 @@ pub trait ScalarType {
 pub enum ApiVersion {}
 /// Stands for the name of a cluster or a pool.
 pub enum Name {}
+/// Stands for the name of a snapshot.
+pub enum SnapshotName {}
 /// Stands for the value of a label, which may look like any other type.
 pub enum LabelValue {}
 /// Stands for the version of a chart, which may look like a number.
@@ -87,6 +89,11 @@ scalar_types! {
         "type": ["string", "integer"],
         "pattern": "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$",
         "maxLength": MAX_CLUSTER_NAME_LENGTH,
+    };
+    SnapshotName => {
+        "type": ["string", "integer"],
+        "pattern": "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$",
+        "maxLength": MAX_SNAPSHOT_NAME_LENGTH,
     };
     LabelValue => {"type": ["string", "number", "boolean", "null"]};
     Release => {"type": ["string", "number"], "pattern": r"^[vV]?[0-9]+\.[0-9]+$", "examples": ["1.34"]};

@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::scalars::{
     ApiVersion, CertificatePath, ChartVersion, ContainerdPatch, DocumentKind, Domain, ImageName, LabelValue,
-    Name, RegistryPort, Setting,
+    Name, RegistryPort, Setting, SnapshotName,
 };
 use super::section::{Reader, Section, Shape, key_of, section};
 use super::shapes::{
@@ -216,6 +216,8 @@ section! {
         /// The node image. Absent: SKERRY_NODE_IMAGE, else the setting node-image, else the release's.
         #[schemars(extend("examples" = ["kindest/node:v1.34.11"]))]
         pub image: Scalar<String>,
+        /// Begin as a copy of this snapshot, whose spec fills in what this one leaves out.
+        pub snapshot: Scalar<SnapshotName>,
         /// Images of Docker's that every node gets.
         #[schemars(length(max = MAX_ENTRIES))]
         pub images: List<ImageName>,

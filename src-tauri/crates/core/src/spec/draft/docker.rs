@@ -13,6 +13,7 @@ use crate::spec::docker::{
     BootstrapMode, Cni, DEFAULT_REGISTRY_PORT, DockerOptions, KubeProxyMode, MAX_ENTRIES, NodeOptions, port,
 };
 use crate::spec::rules::Checker;
+use crate::spec::values::names::check_snapshot_name;
 use crate::spec::values::{label_texts, parse_switch};
 use crate::text::{listed, quoted, written};
 
@@ -20,6 +21,8 @@ use crate::text::{listed, quoted, written};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct DockerDraft {
+    /// The name of the snapshot to begin from.
+    pub snapshot: String,
     /// The images to load into every node.
     pub images: Vec<String>,
     /// The ports, each as `[[ADDRESS:]HOST:]NODE[/PROTOCOL]`.
@@ -98,6 +101,7 @@ impl From<&NodeOptions> for NodeDraft {
 impl From<&DockerOptions> for DockerDraft {
     fn from(options: &DockerOptions) -> Self {
         Self {
+            snapshot: written(&options.snapshot),
             images: options.images.clone(),
             ports: texts(&options.ports),
             load_balancers: written(&options.load_balancers.then_some(true)),
@@ -129,6 +133,7 @@ impl DockerDraft {
         let field = |key: &str| format!("spec.docker.{key}");
         DockerOptions {
             image: optional_text(image),
+            snapshot: checker.optional(&field("snapshot"), &self.snapshot, parse_snapshot_name),
             images: checker.list(&field("images"), &self.images, any_text),
             ports: checker.list(&field("ports"), &self.ports, str::parse),
             load_balancers: checker
@@ -241,6 +246,11 @@ fn is_plain_name(text: &str, extra: &str) -> bool {
     text.len() <= 253
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
+}
+
+fn parse_snapshot_name(text: &str) -> Result<String, ValueError> {
+    check_snapshot_name(text)?;
+    Ok(text.into())
 }
 
 fn parse_path(text: &str) -> Result<String, ValueError> {

@@ -38,6 +38,7 @@ const MIGRATIONS: [&str; 9] = [
     include_str!("migrations/07-action-keys.sql"),
     include_str!("migrations/08-daily-loop.sql"),
     include_str!("migrations/09-hubs.sql"),
+    include_str!("migrations/10-snapshots.sql"),
 ];
 
 /// The format that this version writes.

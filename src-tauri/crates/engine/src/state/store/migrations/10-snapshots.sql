@@ -1,0 +1,2 @@
+-- The tables stay as they are. Specs gain the snapshot that they begin from, which a reader of format 9 would drop. It
+-- would also start a cluster whose restore is unfinished. The new number keeps such a reader away.
