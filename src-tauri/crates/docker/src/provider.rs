@@ -12,10 +12,10 @@ use skerry_core::plan::Change;
 use skerry_core::provider::{
     Capabilities, Demand, Diagnosis, DiskItem, Host, Inspection, InternalEndpoint, Kubeconfig, LocalImage,
     NodeUsage, Observed, Offer, OutdatedWorkload, PreflightResult, Progress, Provider, ProviderIdentity,
-    Pruned, Registry, ReleaseOffer, Step, Survey, Target,
+    Pruned, Registry, ReleaseOffer, Snapshots, Step, Survey, Target,
 };
 use skerry_core::spec::{Field, PoolField, Spec};
-use skerry_core::{Problem, Result};
+use skerry_core::{Code, Error, Problem, Result};
 use skerry_files::ClusterFiles;
 use skerry_node::files::containerd;
 use skerry_node::health::logs;
@@ -23,10 +23,12 @@ use skerry_node::operations::{self, Operation};
 use skerry_node::runtime::SMALLEST_NODE;
 use skerry_node::state::ClusterState;
 use skerry_node::{kubeadm, topology};
+use skerry_snapshot::Store;
 
 use crate::client::daemon::Daemon;
 use crate::client::endpoint;
 use crate::clusters::operation::needs_mount_sources;
+use crate::clusters::snapshots::{self, SnapshotOperation};
 use crate::clusters::{self, inspect, kind, survey, teardown};
 use crate::config::Config;
 use crate::containers::inventory::Owner;
@@ -54,7 +56,7 @@ pub struct DockerProvider {
     home: String,
     endpoint: Option<String>,
     config: Arc<Config>,
-    snapshots: Option<skerry_snapshot::Store>,
+    snapshots: Option<Store>,
 }
 
 impl DockerProvider {
@@ -71,7 +73,7 @@ impl DockerProvider {
     }
 
     /// Lets the provider save clusters into this store, and load them from it.
-    pub fn with_snapshots(mut self, store: skerry_snapshot::Store) -> Self {
+    pub fn with_snapshots(mut self, store: Store) -> Self {
         self.snapshots = Some(store);
         self
     }
@@ -132,6 +134,12 @@ impl DockerProvider {
         Ok(DockerRuntime { daemon: self.daemon().await?, owner: self.owner(target) })
     }
 
+    fn snapshot_store(&self) -> Result<&Store> {
+        self.snapshots.as_ref().ok_or_else(|| {
+            Error::new(Code::EngineUnsupported, "This provider was given no store for snapshots.")
+        })
+    }
+
     fn owner(&self, target: &Target) -> Owner {
         Owner { home: self.home.clone(), id: target.id.clone(), name: target.cluster.name.clone() }
     }
@@ -141,6 +149,10 @@ impl DockerProvider {
 impl Provider for DockerProvider {
     fn title(&self) -> &'static str {
         "Docker"
+    }
+
+    fn snapshots(&self) -> Option<&dyn Snapshots> {
+        self.snapshots.is_some().then_some(self)
     }
 
     async fn place(&self) -> Result<ProviderIdentity> {
@@ -235,6 +247,9 @@ impl Provider for DockerProvider {
     }
 
     fn planned_steps(&self, target: &Target, changes: &[Change]) -> Vec<Step> {
+        if let Some(operation) = SnapshotOperation::of(&target.cluster.spec, changes) {
+            return operation.steps(&target.cluster.spec);
+        }
         match Operation::of(changes) {
             Operation::Create => operations::create_steps(&target.cluster.spec),
             Operation::Delete => vec![teardown::step()],
@@ -255,6 +270,9 @@ impl Provider for DockerProvider {
         tracing::info!(cluster = owner.name, ?operation, "changing a cluster on Docker");
         if changes.iter().any(needs_mount_sources) {
             mounts::prepare(&daemon.info, &target.cluster)?;
+        }
+        if let Some(operation) = SnapshotOperation::of(&target.cluster.spec, changes) {
+            return Box::pin(operation.perform(&runtime, self.snapshot_store()?, target, progress)).await;
         }
         match operation {
             Operation::Create => operations::create(&runtime, target, progress).await,
@@ -339,5 +357,26 @@ impl Provider for DockerProvider {
         }
         let text = ClusterState::load(&ClusterFiles::of(target))?.admin_kubeconfig(&target.cluster.name);
         Ok(Kubeconfig { text, expires: None })
+    }
+}
+
+#[async_trait]
+impl Snapshots for DockerProvider {
+    async fn estimate_size(&self, target: &Target) -> Result<Option<u64>> {
+        operations::snapshot_size(&self.runtime(target).await?, target).await
+    }
+
+    async fn check_load(&self, target: &Target, snapshot: &str, replaces: bool) -> Result<Vec<Problem>> {
+        let manifest = self.snapshot_store()?.open(snapshot)?.manifest;
+        snapshots::check(&self.runtime(target).await?, snapshot, &manifest, replaces.then_some(target)).await
+    }
+
+    async fn prepare_restore(&self, target: &Target, snapshot: &str, progress: &dyn Progress) -> Result<()> {
+        snapshots::prepare_restore(&self.runtime(target).await?, self.snapshot_store()?, snapshot, progress)
+            .await
+    }
+
+    fn prepare_step(&self) -> Step {
+        snapshots::prepare_step()
     }
 }

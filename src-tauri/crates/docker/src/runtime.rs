@@ -30,7 +30,7 @@ use crate::client::errors::DockerResult;
 use crate::containers::inventory::{ClusterResources, Owner};
 use crate::containers::stats::Measure;
 use crate::containers::{console, container, stats};
-use crate::images::{cache, choice, copy, load};
+use crate::images::{cache, choice, copy, load, local};
 use crate::machines::connection::ContainerConnection;
 use crate::machines::lifecycle;
 use crate::network::{bridge, proxy, registry};
@@ -157,6 +157,10 @@ impl RuntimeImages for DockerRuntime {
     async fn has_node_image(&self, image: &NodeImage) -> Result<bool> {
         let found = self.daemon.docker.inspect_image(&image.id).await.if_present();
         Ok(found.for_job("inspect the node image")?.is_some())
+    }
+
+    async fn node_image_digest(&self, image: &NodeImage) -> Result<String> {
+        local::layers_digest(&self.daemon, image).await
     }
 
     fn supports_image_cache(&self) -> bool {

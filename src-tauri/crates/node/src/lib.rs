@@ -12,6 +12,7 @@
 //! | [`runtime`], `session` | What a runtime has to provide, and what an operation works with |
 //! | [`health`] | Waiting for a cluster, and explaining why a wait failed |
 //! | `bootstrap` | The way from a machine to a registered node |
+//! | `snapshot` | Copying the nodes' data out and in, and fitting the objects in it to another cluster |
 //! | [`operations`], [`inspect`] | What a provider calls |
 
 #![warn(missing_docs)]
@@ -28,6 +29,7 @@ pub mod operations;
 pub mod pki;
 pub mod runtime;
 mod session;
+mod snapshot;
 pub mod state;
 mod steps;
 #[cfg(test)]

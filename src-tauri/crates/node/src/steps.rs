@@ -87,3 +87,27 @@ pub fn remove(count: usize) -> Step {
 pub fn stop() -> Step {
     Step::new("stop", "Stop pods and nodes")
 }
+
+pub fn copy_images() -> Step {
+    Step::new("copy-images", "Copy the images")
+}
+
+pub fn copy_data() -> Step {
+    Step::new("copy-data", "Freeze the cluster and copy its data")
+}
+
+pub fn write_snapshot() -> Step {
+    Step::new("write-snapshot", "Write the snapshot")
+}
+
+pub fn remove_old_nodes() -> Step {
+    Step::new("remove-old-nodes", "Remove the old nodes")
+}
+
+pub fn fit_objects() -> Step {
+    Step::new("fit-objects", "Move pods and volumes to these nodes")
+}
+
+pub fn await_pods() -> Step {
+    Step::new("await-pods", "The snapshot’s pods are Ready")
+}

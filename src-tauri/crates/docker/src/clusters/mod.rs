@@ -4,5 +4,6 @@ pub mod images;
 pub mod inspect;
 pub mod kind;
 pub mod operation;
+pub mod snapshots;
 pub mod survey;
 pub mod teardown;

@@ -6,6 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use bollard::models::{ImageInspect, ImageSummary};
 use bollard::query_parameters::ListImagesOptions;
 use futures::future::join_all;
+use sha2::{Digest, Sha256};
 use skerry_core::error::LogError;
 use skerry_core::error::ValueError;
 use skerry_core::provider::ImageOffer;
@@ -54,6 +55,13 @@ pub async fn look_up(daemon: &Daemon, reference: &str) -> Result<Lookup> {
         Some(release) => Lookup::Found(NodeImage { reference: reference.into(), id, version, release }),
         None => Lookup::Unusable(not_a_node_image(reference)),
     })
+}
+
+/// Returns a digest of the image's layers. Its id would not do, since Docker's two image stores give it different ones.
+pub async fn layers_digest(daemon: &Daemon, image: &NodeImage) -> Result<String> {
+    let details = daemon.docker.inspect_image(&image.id).await.for_job("inspect the node image")?;
+    let layers = details.root_fs.and_then(|root| root.layers).unwrap_or_default();
+    Ok(format!("sha256:{}", hex::encode(Sha256::digest(layers.join("\n")))))
 }
 
 /// Returns the usable local node images, newest release first.

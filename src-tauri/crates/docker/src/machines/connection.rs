@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use async_trait::async_trait;
 use bollard::Docker;
 use bollard::container::LogOutput;
-use bollard::exec::StartExecResults;
+use bollard::exec::{StartExecOptions, StartExecResults};
 use bollard::models::ExecConfig;
 use futures::{SinkExt, StreamExt, TryStreamExt};
 use skerry_core::error::LogError;
@@ -15,6 +15,9 @@ use tokio::io::AsyncWriteExt;
 
 use crate::client::errors::DockerResult;
 use crate::containers::console;
+
+/// How much of an output that is streamed, which may be gigabytes, is read at a time.
+const STREAM_BUFFER_BYTES: usize = 1 << 18;
 
 /// A connection to one run of a node's container.
 ///
@@ -65,10 +68,14 @@ impl MachineConnection for ContainerConnection {
             ..ExecConfig::default()
         };
         let id = self.docker.create_exec(&self.node, config).await.for_job(&request)?.id;
+        let options = StartExecOptions {
+            output_capacity: sink.as_ref().map(|_| STREAM_BUFFER_BYTES),
+            ..Default::default()
+        };
         let mut stdout = Vec::new();
         let mut stderr = Vec::new();
         if let StartExecResults::Attached { mut output, mut input } =
-            self.docker.start_exec(&id, None).await.for_job(&request)?
+            self.docker.start_exec(&id, Some(options)).await.for_job(&request)?
         {
             let feeding = async {
                 if let Some(mut chunks) = chunks {

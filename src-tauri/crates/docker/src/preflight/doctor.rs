@@ -90,6 +90,11 @@ pub async fn diagnose(daemon: skerry_core::Result<Daemon>, demand: Demand) -> Di
     }
 }
 
+/// Returns the room on the disk that holds Docker's volumes, if that can be told.
+pub async fn free_disk(daemon: &Daemon) -> Option<u64> {
+    Some(read(daemon).await?.free_disk)
+}
+
 /// Takes the readings on this computer or, failing that, in a container of any local node image.
 async fn read(daemon: &Daemon) -> Option<Readings> {
     if let Some(readings) = read_locally(&daemon.info) {

@@ -40,6 +40,15 @@ pub fn add_to(object: &mut Value, address: Ipv4Addr) {
     }
 }
 
+/// Returns the Corefile with the name at another address, whoever else has changed it.
+pub fn moved(corefile: &str, address: Ipv4Addr) -> String {
+    let entry = |line: &str| match line.trim().split_once(' ') {
+        Some((old, HOST_ALIAS)) if old.parse::<Ipv4Addr>().is_ok() => line.replace(old, &address.to_string()),
+        _ => line.into(),
+    };
+    corefile.split_inclusive('\n').map(entry).collect()
+}
+
 /// Gives the name to a cluster that was made without it, or whose gateway has moved, and restarts its DNS.
 ///
 /// A ConfigMap that anyone else has changed stays as it is, since an edit would be drift to an add-on or to GitOps.

@@ -24,6 +24,12 @@ pub async fn restore_credentials(control_plane: &Machine) -> Result<()> {
     Ok(())
 }
 
+/// Writes the settings of the control plane's kubelet, for a machine on which `kubeadm init` will not run.
+pub async fn configure_kubelet(control_plane: &Machine) -> Result<()> {
+    control_plane.run("configure its kubelet", &init_phase("kubelet-start")).await?;
+    Ok(())
+}
+
 /// Runs `kubeadm join`. A worker that has joined before only has its kubelet started.
 pub async fn join(session: &Session<'_>, worker: &Machine) -> Result<()> {
     let Session { runtime, context, .. } = session;

@@ -63,7 +63,6 @@ pub async fn register(
     ];
     labels.extend(own.map(|(key, value)| (key.into(), value.into())));
     let pod_range = context.pod_range(node.slot);
-    let resources = |size: NodeSize| json!({"cpu": size.cores.to_string(), "memory": size.memory, "ephemeral-storage": "10Gi", "pods": "110"});
     let object = json!({
         "metadata": {
             "name": node.name,
@@ -79,15 +78,7 @@ pub async fn register(
             "providerID": context.provider_id(node),
             "taints": metadata.taints.iter().map(taint_object).collect::<Value>(),
         },
-        "status": {
-            // The kubelet admits pods against these until it has reported its own. Without them, a
-            // restarted one may throw out the control plane's static pods.
-            "capacity": resources(context.host.size()),
-            "allocatable": resources(context.size(node)),
-            "addresses": [{"type": "InternalIP", "address": address}, {"type": "Hostname", "address": node.name}],
-            // The kubelet only hurries to report Ready when it finds this condition.
-            "conditions": [{"type": "Ready", "status": "False", "reason": "Booting"}],
-        },
+        "status": booting_status(context, node, address),
     });
     let object: Node =
         serde_json::from_value(object).map_err(|error| Error::new(Code::Provider, error.to_string()))?;
@@ -98,6 +89,20 @@ pub async fn register(
         }
     }
     Ok(())
+}
+
+/// Returns the status of a Node whose kubelet has yet to report.
+pub fn booting_status(context: &ClusterContext, node: &NodeIdentity, address: Ipv4Addr) -> Value {
+    let resources = |size: NodeSize| json!({"cpu": size.cores.to_string(), "memory": size.memory, "ephemeral-storage": "10Gi", "pods": "110"});
+    json!({
+        // The kubelet admits pods against these until it has reported its own. Without them, a
+        // restarted one may throw out the control plane's static pods.
+        "capacity": resources(context.host.size()),
+        "allocatable": resources(context.size(node)),
+        "addresses": [{"type": "InternalIP", "address": address}, {"type": "Hostname", "address": node.name}],
+        // The kubelet only hurries to report Ready when it finds this condition.
+        "conditions": [{"type": "Ready", "status": "False", "reason": "Booting"}],
+    })
 }
 
 /// When [`set_metadata`] writes to a Node.

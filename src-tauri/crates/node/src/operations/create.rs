@@ -178,7 +178,11 @@ fn offer_kubeadm(mut error: Error, mode: BootstrapMode) -> Error {
 }
 
 /// Makes the cluster's keys and its network.
-async fn prepare(runtime: &dyn NodeRuntime, spec: &Spec, image: NodeImage) -> Result<ClusterState> {
+pub(super) async fn prepare(
+    runtime: &dyn NodeRuntime,
+    spec: &Spec,
+    image: NodeImage,
+) -> Result<ClusterState> {
     let mtu = runtime.network_mtu().await;
     let bootstrap_mode = kubeadm::review(spec).bootstrap_mode;
     let keys = Keys::generate()?;
@@ -210,7 +214,7 @@ async fn api_port(runtime: &dyn NodeRuntime, spec: &Spec) -> Result<u16> {
 }
 
 /// Boots the control plane, on another port if the one that was free a moment ago has been taken.
-async fn boot_control_plane(
+pub(super) async fn boot_control_plane(
     runtime: &dyn NodeRuntime,
     context: &mut ClusterContext,
     progress: &dyn Progress,

@@ -2,11 +2,13 @@
 
 mod add;
 mod create;
+mod load;
 mod metadata;
 mod operation;
 mod rebuild;
 mod remove;
 mod resize;
+mod save;
 mod services;
 mod start;
 mod stop;
@@ -17,7 +19,9 @@ mod upgrade;
 mod volume_backup;
 
 pub use self::create::{create, create_steps};
+pub use self::load::{copy, copy_steps, fetch_saved_image, other_build, restore, restore_steps};
 pub use self::operation::Operation;
+pub use self::save::{save, save_steps, snapshot_size};
 pub use self::services::{fetch_node_image, running_machines};
 pub use self::stop::{stop, stop_steps};
 pub use self::update::{update, update_steps};

@@ -13,9 +13,10 @@ use skerry_kubernetes::drain;
 
 use crate::bootstrap::registration::METADATA_ANNOTATION;
 use crate::health::{WAIT_TIMEOUT, status};
-use crate::runtime::Removal;
+use crate::runtime::{NodeRuntime, Removal};
 use crate::session::Session;
 use crate::steps;
+use crate::topology::NodeIdentity;
 
 /// How long a drain may take. Pods may ask for long grace periods.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(900);
@@ -69,20 +70,29 @@ pub async fn discard(session: &Session<'_>, names: &[String]) -> Result<()> {
     let removing = async {
         // The machines go even if the API server does not answer.
         let unregistered = drain::delete_nodes(client, names).await;
-        loop {
-            let statuses = runtime.machines().await?;
-            let leaving = statuses.iter().filter(|status| names.contains(&status.node.name));
-            let removals = join_all(leaving.map(|status| runtime.remove_node(status))).await;
-            if !removals.into_iter().collect::<Result<Vec<_>>>()?.contains(&Removal::VolumeInUse) {
-                return unregistered.and(drain::delete_pods(client, names).await);
-            }
-            tokio::time::sleep(REMOVAL_INTERVAL).await;
-        }
+        remove_machines(*runtime, |node| names.contains(&node.name)).await?;
+        unregistered.and(drain::delete_pods(client, names).await)
     };
     tokio::time::timeout(WAIT_TIMEOUT, removing).await.unwrap_or_else(|_| {
         Err(Error::new(Code::Timeout, "The nodes could not be removed in time.")
             .remedy("Check that no other container uses their volumes."))
     })
+}
+
+/// Removes the machines and the volumes of the nodes that are leaving. The caller sets the deadline.
+pub async fn remove_machines(
+    runtime: &dyn NodeRuntime,
+    is_leaving: impl Fn(&NodeIdentity) -> bool,
+) -> Result<()> {
+    loop {
+        let statuses = runtime.machines().await?;
+        let leaving = statuses.iter().filter(|status| is_leaving(&status.node));
+        let removals = join_all(leaving.map(|status| runtime.remove_node(status))).await;
+        if !removals.into_iter().collect::<Result<Vec<_>>>()?.contains(&Removal::VolumeInUse) {
+            return Ok(());
+        }
+        tokio::time::sleep(REMOVAL_INTERVAL).await;
+    }
 }
 
 /// Deletes those of Skerry's Nodes whose machine and volume someone has removed.

@@ -14,7 +14,7 @@ use crate::session::Session;
 use crate::state::NodeImage;
 use crate::steps;
 
-const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(3600);
+pub const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(3600);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(3600);
 const REGISTRY_TIMEOUT: Duration = Duration::from_secs(900);
 

@@ -112,6 +112,19 @@ impl Machine {
         Ok(())
     }
 
+    /// Runs a bash script that answers on `stdout` while it reads `stdin`.
+    pub(crate) async fn converse(
+        &self,
+        job: &str,
+        script: &str,
+        stdin: Receiver<Bytes>,
+        stdout: Sender<Bytes>,
+    ) -> Result<()> {
+        self.execute(job, Exec { stdin: Some(stdin), stdout: Some(stdout), ..Exec::bash(script, &[]) })
+            .await?;
+        Ok(())
+    }
+
     async fn execute(&self, job: &str, exec: Exec) -> Result<String> {
         tracing::debug!(node = self.node.name, "asking the node to {job}");
         let output = self.connection.exec(exec).await?;

@@ -120,6 +120,11 @@ pub trait RuntimeImages {
     /// Returns whether machines can still be made from the image without a download.
     async fn has_node_image(&self, image: &NodeImage) -> Result<bool>;
 
+    /// Returns what identifies the image's content on any host.
+    async fn node_image_digest(&self, image: &NodeImage) -> Result<String> {
+        Ok(image.id.clone())
+    }
+
     /// Returns whether new volumes can link to a cache of the node image, instead of holding copies.
     fn supports_image_cache(&self) -> bool;
 

@@ -1,0 +1,202 @@
+//! Makes the etcd of a snapshot that of the cluster which has unpacked it. No kubelet or controller runs meanwhile.
+
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use k8s_openapi::api::core::v1::Secret;
+use kube::api::{ListParams, Patch, PatchParams};
+use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::{Api, Client, ResourceExt};
+use serde_json::{Value, json};
+use skerry_core::Result;
+use skerry_core::error::LogError;
+use skerry_kubernetes::{self as kubernetes, KubeResult};
+
+use super::etcd::{self, Write};
+use super::layout::Layout;
+use super::objects::{Succession, Successor};
+use super::pods::ReadyPods;
+use crate::bootstrap::{control_plane, host_alias, kubeadm, registration};
+use crate::context::ClusterContext;
+use crate::runtime::Machine;
+use crate::session::Session;
+
+/// What is of the old machines and keys alone, and is made again where it is needed.
+const STALE: [Write; 5] = [
+    // Through this, the `kubernetes` Service would lead to the old address too.
+    Write::DeletePrefix("masterleases/"),
+    Write::DeletePrefix("leases/kube-node-lease/"),
+    Write::DeletePrefix("volumeattachments/"),
+    Write::DeletePrefix("secrets/kube-system/bootstrap-token-"),
+    // The API server only ever adds to the authorities in this.
+    Write::DeletePrefix("configmaps/kube-system/extension-apiserver-authentication"),
+];
+
+/// The group and the kind of the objects that may have to change.
+const KINDS: [(&str, &str); 14] = [
+    ("", "Node"),
+    ("", "Pod"),
+    ("", "ConfigMap"),
+    ("", "PersistentVolume"),
+    ("", "PersistentVolumeClaim"),
+    ("apps", "Deployment"),
+    ("apps", "ReplicaSet"),
+    ("apps", "StatefulSet"),
+    ("apps", "DaemonSet"),
+    ("apps", "ControllerRevision"),
+    ("batch", "Job"),
+    ("batch", "CronJob"),
+    ("coordination.k8s.io", "Lease"),
+    ("storage.k8s.io", "CSINode"),
+];
+const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
+const PAGE_SIZE: u32 = 500;
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Starts etcd and the API server, by a kubelet that cannot reach them.
+///
+/// One that could would start pods before their objects are fitted, or find none of its own and delete their volumes.
+pub async fn start_api_alone(context: &ClusterContext, control_plane: &Machine) -> Result<()> {
+    if !context.is_fast() {
+        kubeadm::restore_credentials(control_plane).await?;
+        kubeadm::configure_kubelet(control_plane).await?;
+    }
+    let disconnect = format!("sed -i.connected 's,server: .*,server: https://127.0.0.1:1,' {KUBELET_CONF}");
+    tokio::try_join!(
+        control_plane::write_api_pods(control_plane),
+        control_plane.run("hold its kubelet", &disconnect)
+    )?;
+    control_plane.restart_kubelet().await
+}
+
+/// Lets the control plane's kubelet reach the API server from its next start on.
+pub async fn reconnect_kubelet(control_plane: &Machine) -> Result<()> {
+    control_plane.run("release its kubelet", &format!("mv {KUBELET_CONF}.connected {KUBELET_CONF}")).await?;
+    Ok(())
+}
+
+/// Removes the old cluster's addresses and tokens as soon as etcd runs, which is before the API server serves.
+pub async fn drop_stale(control_plane: &Machine) -> Result<()> {
+    etcd::write(control_plane, &STALE).await
+}
+
+/// Gives the objects the names and the authority of the session's cluster, and returns the pods that were Ready.
+pub async fn fit_objects(
+    session: &Session<'_>,
+    old_cluster: &str,
+    layout: &Layout<'_>,
+    control_plane: &Machine,
+    machines: &[Machine],
+) -> Result<ReadyPods> {
+    let Session { context, client, .. } = session;
+    let successor = |machine: &Machine| {
+        let node = &machine.node;
+        let successor = Successor {
+            name: node.name.clone(),
+            provider_id: context.provider_id(node),
+            status: registration::booting_status(context, node, machine.address),
+        };
+        Some((layout.predecessor(node)?.name.clone(), successor))
+    };
+    let listing = try_join_all(KINDS.map(|(group, kind)| list(client, group, kind)));
+    let (lists, gateway) = tokio::try_join!(listing, host_alias::address(context, control_plane))?;
+    let succession = Succession {
+        old_cluster: old_cluster.into(),
+        new_cluster: context.name.clone(),
+        nodes: machines.iter().filter_map(successor).collect(),
+        authority: context.state.keys.cluster.identity.certificate.clone(),
+        gateway,
+    };
+    let mut ready = ReadyPods::default();
+    let mut deletions = Vec::new();
+    let mut puts = Vec::new();
+    for (folder, objects) in lists {
+        for object in objects {
+            let old_key = key(&folder, &object);
+            let Some(fitted) = succession.fit(object.clone()) else {
+                deletions.push(Write::Delete(old_key));
+                continue;
+            };
+            ready.note(&object);
+            let new_key = key(&folder, &fitted);
+            deletions.extend((new_key != old_key).then_some(Write::Delete(old_key)));
+            puts.extend((fitted != object).then_some(Write::Put(new_key, fitted)));
+        }
+    }
+    // One node's old name may be another's new one, and a transaction may name a key only once.
+    deletions.retain(|deletion| {
+        !puts
+            .iter()
+            .any(|put| matches!((deletion, put), (Write::Delete(old), Write::Put(new, _)) if old == new))
+    });
+    deletions.append(&mut puts);
+    let (written, reissued) =
+        tokio::join!(etcd::write(control_plane, &deletions), reissue_tokens(client, &succession.authority));
+    // Such a token opens nothing any more, so all that is lost is its replacement.
+    reissued.or_log("reissuing the tokens in Secrets");
+    written.map(|()| ready)
+}
+
+fn key(folder: &str, object: &Value) -> String {
+    let parts = ["namespace", "name"].map(|key| object["metadata"][key].as_str());
+    std::iter::once(folder).chain(parts.into_iter().flatten()).collect::<Vec<_>>().join("/")
+}
+
+/// Returns the kind's folder in etcd, and its objects as they would be stored there.
+async fn list(client: &Client, group: &str, kind: &str) -> Result<(String, Vec<Value>)> {
+    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
+    let api: Api<DynamicObject> = Api::all_with(client.clone(), &resource);
+    let mut parameters = ListParams::default().limit(PAGE_SIZE);
+    let mut objects = Vec::new();
+    loop {
+        let page = match api.list(&parameters).await {
+            // The server has yet to fill its cache of this kind.
+            Err(error) if kubernetes::has_status(&error, 429) => {
+                tokio::time::sleep(RETRY_INTERVAL).await;
+                continue;
+            }
+            // The spec has turned this API off.
+            Err(error) if kubernetes::has_status(&error, 404) => break,
+            page => page.for_job(&format!("list the snapshot's {}", resource.plural))?,
+        };
+        objects.extend(page.items.into_iter().map(|mut object| {
+            object.metadata.resource_version = None;
+            let mut object = json!(object);
+            object["apiVersion"] = resource.api_version.as_str().into();
+            object["kind"] = kind.into();
+            object
+        }));
+        parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if parameters.continue_token.is_none() {
+            break;
+        }
+    }
+    Ok((if kind == "Node" { "minions".into() } else { resource.plural }, objects))
+}
+
+/// Empties the Secrets whose tokens another key has signed, so that the controller manager fills them again.
+///
+/// This goes through the API, since Secrets may be encrypted in etcd.
+async fn reissue_tokens(client: &Client, authority: &str) -> Result<()> {
+    let selection = ListParams::default().fields("type=kubernetes.io/service-account-token");
+    let secrets = loop {
+        match Api::<Secret>::all(client.clone()).list(&selection).await {
+            Err(error) if kubernetes::has_status(&error, 429) => tokio::time::sleep(RETRY_INTERVAL).await,
+            secrets => break secrets.for_job("list the tokens of service accounts")?,
+        }
+    };
+    let is_foreign = |secret: &&Secret| {
+        secret
+            .data
+            .as_ref()
+            .and_then(|data| data.get("ca.crt"))
+            .is_some_and(|own| own.0 != authority.as_bytes())
+    };
+    let emptying = secrets.iter().filter(is_foreign).map(|secret| async {
+        let api = Api::<Secret>::namespaced(client.clone(), &secret.namespace().unwrap_or_default());
+        let patch = Patch::Merge(json!({"data": {"token": null, "ca.crt": null}}));
+        api.patch(&secret.name_any(), &PatchParams::default(), &patch).await.for_job("reissue a token")
+    });
+    try_join_all(emptying).await?;
+    Ok(())
+}
