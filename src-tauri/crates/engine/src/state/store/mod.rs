@@ -28,7 +28,7 @@ use crate::state::store::errors::{damaged_error, database_error, replaced_error}
 use crate::state::store::identity::OpenFiles;
 
 /// The migrations, in order. A released migration never changes, so only append to this list.
-const MIGRATIONS: [&str; 9] = [
+const MIGRATIONS: [&str; 10] = [
     include_str!("migrations/01-initial.sql"),
     include_str!("migrations/02-exports.sql"),
     include_str!("migrations/03-connections.sql"),
