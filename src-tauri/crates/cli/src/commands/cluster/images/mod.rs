@@ -41,7 +41,7 @@ pub async fn load(engine: &Engine, arguments: LoadImageArgs, output: Output) -> 
     } else if arguments.detach {
         watch::in_background(engine, name, images, output).await
     } else {
-        watch::in_foreground(engine, name, images, output).await
+        Box::pin(watch::in_foreground(engine, name, images, output)).await
     }
 }
 
