@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bollard::Docker;
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use skerry_core::Result;
 use skerry_core::provider::{Progress, Step};
 use skerry_node::runtime::Removal;
@@ -54,13 +54,12 @@ pub async fn run(daemon: &Daemon, owner: &Owner, progress: &dyn Progress) -> Res
     progress.step(step(), TIMEOUT, removing).await
 }
 
-/// Removes a network. Containers that the user attached to it are detached, not removed.
+/// Removes a network. The shared containers and the user's own on it are detached, not removed.
 async fn remove_network(docker: &Docker, id: &str) -> Result<()> {
     let network =
         docker.inspect_network(id, None).await.if_present().for_job("inspect the cluster's network")?;
-    for container in network.and_then(|network| network.containers).unwrap_or_default().into_keys() {
-        bridge::detach(docker, id, &container).await?;
-    }
+    let containers = network.and_then(|network| network.containers).unwrap_or_default();
+    try_join_all(containers.keys().map(|container| bridge::detach(docker, id, container))).await?;
     tracing::info!(network = id, "removing a cluster's network");
     docker.remove_network(id).await.if_present().for_job("remove the cluster's network")?;
     Ok(())

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use bollard::Docker;
 use bollard::errors::Error as DockerError;
-use bollard::models::{Ipam, IpamConfig, NetworkCreateRequest, NetworkDisconnectRequest, NetworkInspect};
+use bollard::models::{
+    ContainerSummary, Ipam, IpamConfig, NetworkConnectRequest, NetworkCreateRequest,
+    NetworkDisconnectRequest, NetworkInspect,
+};
 use ipnet::Ipv4Net;
 use skerry_core::error::LogError;
 use skerry_core::text::{listed, quoted};
@@ -106,6 +109,20 @@ pub async fn ensure_shared(daemon: &Daemon, name: &str, mtu: u32) -> Result<Shar
 /// Returns a network's first IPv4 range.
 pub fn subnet_of(network: &NetworkInspect) -> Option<Ipv4Net> {
     network.ipam.as_ref()?.config.iter().flatten().find_map(|range| range.subnet.as_ref()?.parse().ok())
+}
+
+/// Returns the names of the networks that a container is on. If it does not run, some of them may have gone.
+pub fn networks_of(container: &ContainerSummary) -> impl Iterator<Item = &String> {
+    container.network_settings.iter().flat_map(|settings| settings.networks.iter().flat_map(HashMap::keys))
+}
+
+/// Connects a container to a network, at any free address. It is no error if it is connected already.
+pub async fn attach(docker: &Docker, network: &str, container: &str) -> Result<(), DockerError> {
+    let request = NetworkConnectRequest { container: container.into(), endpoint_config: None };
+    match docker.connect_network(network, request).await {
+        Err(error) if Failure::AlreadyConnected.is(&error) => Ok(()),
+        other => other,
+    }
 }
 
 /// Disconnects a container from a network. It is no error if either has gone.

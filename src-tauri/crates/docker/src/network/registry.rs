@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bollard::Docker;
 use bollard::models::{
     ContainerCreateBody, ContainerSummary, ContainerSummaryStateEnum as State, HostConfig, Mount, MountType,
-    NetworkConnectRequest, PortBinding, RestartPolicy, RestartPolicyNameEnum,
+    PortBinding, RestartPolicy, RestartPolicyNameEnum,
 };
 use bollard::query_parameters::{CreateContainerOptions, RemoveVolumeOptions};
 use kube::Client;
@@ -17,7 +17,7 @@ use skerry_kubernetes as kubernetes;
 use skerry_node::context::ClusterContext;
 
 use crate::client::daemon::Daemon;
-use crate::client::errors::{DockerResult, Failure, is_conflict, request_error};
+use crate::client::errors::{DockerResult, is_conflict, request_error};
 use crate::containers::inventory::Owner;
 use crate::containers::{inventory, removal};
 use crate::images::pull;
@@ -27,7 +27,9 @@ use crate::network::bridge;
 pub const DEFAULT_IMAGE: &str = "registry:3";
 const NAME_PREFIX: &str = "skerry-registry-";
 /// The port on which the registry listens in its container.
-const INNER_PORT: u16 = 5000;
+pub const INNER_PORT: u16 = 5000;
+/// The folder in which it keeps its images.
+pub const STORE: &str = "/var/lib/registry";
 
 /// Returns the name of the registry's container, which is also that of its volume.
 pub fn name(port: u16) -> String {
@@ -63,10 +65,6 @@ async fn find(daemon: &Daemon, port: u16) -> Result<Option<ContainerSummary>> {
         .map(|(_, container)| container))
 }
 
-fn networks(container: &ContainerSummary) -> impl Iterator<Item = &String> {
-    container.network_settings.iter().flat_map(|settings| settings.networks.iter().flat_map(HashMap::keys))
-}
-
 /// Returns all local registries, whether they run or not.
 pub async fn list(daemon: &Daemon) -> Result<Vec<Registry>> {
     let describe = |(port, container): (u16, ContainerSummary)| Registry {
@@ -81,8 +79,9 @@ pub async fn list(daemon: &Daemon) -> Result<Vec<Registry>> {
 pub async fn is_connected(daemon: &Daemon, owner: &Owner, context: &ClusterContext) -> Result<bool> {
     let Some(port) = context.spec.docker.registry else { return Ok(false) };
     let running = find(daemon, port).await?.filter(|container| container.state == Some(State::RUNNING));
-    Ok(running
-        .is_some_and(|container| networks(&container).any(|name| *name == owner.network_name(&context.spec))))
+    Ok(running.is_some_and(|container| {
+        bridge::networks_of(&container).any(|name| *name == owner.network_name(&context.spec))
+    }))
 }
 
 /// Starts the spec's registry unless it runs, and lets the nodes reach it.
@@ -99,7 +98,7 @@ pub async fn connect(
     match find(daemon, port).await? {
         // A network that was removed while it was stopped would keep it from starting.
         Some(found) if found.state != Some(State::RUNNING) => {
-            for network in networks(&found) {
+            for network in bridge::networks_of(&found) {
                 if docker
                     .inspect_network(network, None)
                     .await
@@ -122,11 +121,8 @@ pub async fn connect(
         }
     }
     docker.start_container(&name, None).await.for_job("start the registry")?;
-    let request = NetworkConnectRequest { container: name.clone(), endpoint_config: None };
-    match docker.connect_network(&owner.network_name(&context.spec), request).await {
-        Err(error) if Failure::AlreadyConnected.is(&error) => Ok(()),
-        other => other.for_job("connect the registry to the cluster's network"),
-    }
+    let attached = bridge::attach(docker, &owner.network_name(&context.spec), &name).await;
+    attached.for_job("connect the registry to the cluster's network")
 }
 
 /// Creates the registry's container, which listens on loopback only.
@@ -137,7 +133,7 @@ async fn create(docker: &Docker, port: u16, image: &str) -> Result<()> {
     let data = Mount {
         typ: Some(MountType::VOLUME),
         source: Some(name(port)),
-        target: Some("/var/lib/registry".into()),
+        target: Some(STORE.into()),
         ..Mount::default()
     };
     let body = ContainerCreateBody {
