@@ -9,7 +9,7 @@ use skerry_core::text::printable;
 /// The path of containerd's configuration in a node.
 pub const CONFIG_PATH: &str = "/etc/containerd/config.toml";
 /// The folder in which containerd looks up how to reach each registry.
-const HOSTS_FOLDER: &str = "/etc/containerd/certs.d";
+pub(super) const HOSTS_FOLDER: &str = "/etc/containerd/certs.d";
 /// The plugin that has the registry settings up to version 2 of the configuration.
 const OLDER_PLUGIN: &str = "io.containerd.grpc.v1.cri";
 
@@ -41,7 +41,7 @@ pub(super) fn registry_hosts_paths(port: u16) -> [String; 2] {
     ["localhost", "127.0.0.1"].map(|host| hosts_path(&format!("{host}:{port}")))
 }
 
-fn hosts_path(host: &str) -> String {
+pub(super) fn hosts_path(host: &str) -> String {
     format!("{HOSTS_FOLDER}/{host}/hosts.toml")
 }
 
@@ -97,8 +97,7 @@ pub fn config(original: Option<&str>, options: &DockerOptions) -> Result<String,
         }
     }
     let refuse = |message: &str, remedy| Problem::new("spec.docker.containerdPatches", message, remedy);
-    let plugin =
-        if config["version"].as_u64() > Some(2) { "io.containerd.cri.v1.images" } else { OLDER_PLUGIN };
+    let plugin = registry_plugin(&config);
     let registry = &config["plugins"][plugin]["registry"];
     // containerd does not start with both the hosts folder and these older settings.
     let mut logins = registry["configs"].as_object().into_iter().flat_map(|hosts| hosts.values());
@@ -121,6 +120,26 @@ pub fn config(original: Option<&str>, options: &DockerOptions) -> Result<String,
     }
     toml::to_string(&config)
         .map_err(|_| refuse("The patches leave no valid TOML.", "Correct or remove them."))
+}
+
+/// Returns the name of the plugin that has the registry settings.
+fn registry_plugin(config: &Value) -> &'static str {
+    if config["version"].as_u64() > Some(2) { "io.containerd.cri.v1.images" } else { OLDER_PLUGIN }
+}
+
+/// Returns a node's configuration such that containerd reads the hosts folder, unless its settings rule that out.
+pub(super) fn reading_hosts_folder(present: &str) -> Option<String> {
+    let folders = |text: &str| {
+        let config: Value = toml::from_str(text).ok()?;
+        Some(
+            config["plugins"][registry_plugin(&config)]["registry"]["config_path"].as_str().map(String::from),
+        )
+    };
+    let text = match folders(present)? {
+        Some(_) => present.into(),
+        None => config(Some(present), &DockerOptions::default()).ok()?,
+    };
+    folders(&text)??.split(':').any(|folder| folder == HOSTS_FOLDER).then_some(text)
 }
 
 #[cfg(test)]

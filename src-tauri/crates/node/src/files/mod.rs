@@ -6,6 +6,7 @@ pub(crate) mod credentials;
 mod file_set;
 pub(crate) mod kubeadm;
 pub mod paths;
+pub mod pull_through;
 
 pub use self::boot::written_paths;
 pub(crate) use self::boot::{
