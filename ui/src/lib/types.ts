@@ -335,6 +335,14 @@ nodes: string[] } |
 images: string[]; 
 /**  The paths of image archives. */
 archives: string[] } | 
+/**  Saves the cluster, which then runs as before. */
+{ type: "save-snapshot"; 
+/**  The name of the new snapshot. */
+snapshot: string } | 
+/**  Puts the nodes of a snapshot in the place of the cluster's. It can be repeated from any state. */
+{ type: "restore-snapshot"; 
+/**  The name of the snapshot. */
+snapshot: string } | 
 /**  Replaces a workload's pods, as `kubectl rollout restart` does. The provider has no part in it. */
 { type: "restart"; 
 /**  The workload to restart. */
@@ -652,6 +660,8 @@ export type DiskItemKind =
 "node-image" | 
 /**  The unpacked Kubernetes images of a node image. */
 "image-cache" | 
+/**  The images that the pull-through cache holds of one registry. */
+"pull-through-cache" | 
 /**  The images in a local registry. */
 "registry" | 
 /**  Files in Skerry's home. */
@@ -667,6 +677,8 @@ export type DiskUsage = {
 
 /**  The options under `docker` as they were typed. */
 export type DockerDraft = {
+	/**  The name of the snapshot to begin from. */
+	snapshot: string,
 	/**  The images to load into every node. */
 	images: string[],
 	/**  The ports, each as `[[ADDRESS:]HOST:]NODE[/PROTOCOL]`. */
@@ -717,6 +729,8 @@ export type DockerDraft = {
 export type DockerOptions = {
 	/**  The node image. Without it, the release decides. */
 	image?: string | null,
+	/**  The snapshot of which the cluster begins as a copy. */
+	snapshot?: string | null,
 	/**  The images that are loaded into every node. */
 	images?: string[],
 	/**  The ports of the host that may lead to any node. */

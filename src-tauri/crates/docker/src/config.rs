@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::upstreams::PullThroughSettings;
+
 /// The variable that names the node image for specs that name none.
 pub const NODE_IMAGE_VARIABLE: &str = "SKERRY_NODE_IMAGE";
 /// The variable that lists the ranges from which clusters get their subnets.
@@ -17,6 +19,8 @@ pub struct Config {
     pub node_image: Option<String>,
     /// The node image in Skerry's settings, which gives way to `node_image` and to a spec's other release.
     pub preferred_image: Option<String>,
+    /// The pull-through cache in Skerry's settings, unless the user has never turned it on or off.
+    pub pull_through: Option<PullThroughSettings>,
     /// The ranges from which clusters get their subnets, as the user wrote them.
     pub subnets: Option<String>,
     /// Whether `SKERRY_IMAGE_CACHE` has turned the cache of node images off.
@@ -75,6 +79,7 @@ impl Config {
             },
             node_image: read(NODE_IMAGE_VARIABLE).map(|image| image.trim().to_owned()),
             preferred_image: None,
+            pull_through: None,
             subnets: read(SUBNETS_VARIABLE).filter(|text| !text.trim().is_empty()),
             is_image_cache_off: read("SKERRY_IMAGE_CACHE").as_deref() == Some("off"),
             search_path: OsString::new(),

@@ -24,7 +24,8 @@ pub const API_PORT: &str = "skerry.dev/api-port";
 pub const CACHE_OF: &str = "skerry.dev/cache-of";
 /// The id of the node image whose download a volume notes.
 pub const DOWNLOAD_OF: &str = "skerry.dev/download-of";
-/// A digest of the mounts and files that a node was made with. A node that has none lacks the label.
+/// A digest of the mounts and files that a node was made with. A node that has none lacks the label. On a
+/// container of the pull-through cache, it is that of its image and environment.
 pub const CONFIG_HASH: &str = "skerry.dev/fittings";
 /// The entries that a forwarder publishes, as a JSON list. Only forwarders have this label.
 pub const PUBLISHED: &str = "skerry.dev/published";
@@ -34,6 +35,8 @@ pub const LINKS: &str = "skerry.dev/links";
 pub const BALANCERS: &str = "skerry.dev/balancers";
 /// The port of a local registry.
 pub const REGISTRY: &str = "skerry.dev/registry";
+/// The registry whose images a container and a volume of the pull-through cache hold.
+pub const PULL_THROUGH: &str = "skerry.dev/pull-through";
 /// The label by which kind names a node's cluster. Skerry's nodes have it too, so that kind's tools find them.
 pub const KIND_CLUSTER: &str = "io.x-k8s.kind.cluster";
 /// The label by which kind names a container's role, such as `control-plane` or `worker`.

@@ -5,9 +5,10 @@
 //!
 //! | Modules | Subject |
 //! |---|---|
-//! | `config`, `labels`, `platform`, `client` | The environment, and the connection to Docker |
+//! | `upstreams`, `config`, `labels`, `platform`, `client` | The settings, the environment, and the connection to Docker |
 //! | `containers` | Finding, reading and removing containers of any kind |
 //! | `images`, `network`, `ports`, `machines` | The parts of a cluster |
+//! | `pull_through` | The pull-through cache, which all clusters share |
 //! | `preflight`, `disk` | The checks before a plan, the doctor, and the clean-up |
 //! | `runtime` | `skerry_node`'s `NodeRuntime`, made of those parts |
 //! | `clusters`, `provider` | Whole clusters, and the `Provider` |
@@ -27,9 +28,12 @@ mod platform;
 mod ports;
 mod preflight;
 mod provider;
+mod pull_through;
 mod runtime;
+mod upstreams;
 
 pub use disk::KnownClusters;
 pub use images::choice::check_image_name;
 pub use images::forecast::NodeImageDownload;
 pub use provider::{DockerProvider, review_patches};
+pub use upstreams::{PullThroughSettings, USUAL_REGISTRIES, Upstream};

@@ -39,7 +39,9 @@ use crate::images::{catalog, choice, listing, local};
 use crate::labels;
 use crate::network::{bridge, registry};
 use crate::preflight::{checks, doctor, mounts, name_clash};
+use crate::pull_through;
 use crate::runtime::DockerRuntime;
+use crate::upstreams::PullThroughSettings;
 
 /// Returns the warnings and the problems that a spec's patches have on any Docker engine.
 pub fn review_patches(spec: &Spec) -> (Vec<String>, Vec<Problem>) {
@@ -76,6 +78,17 @@ impl DockerProvider {
     pub fn with_snapshots(mut self, store: Store) -> Self {
         self.snapshots = Some(store);
         self
+    }
+
+    /// Has each node that boots from now on pull through a cache of these registries, and of no others.
+    pub fn pulling_through(mut self, settings: PullThroughSettings) -> Self {
+        Arc::make_mut(&mut self.config).pull_through = Some(settings);
+        self
+    }
+
+    /// Ends the pull-through cache of each registry that [`Self::pulling_through`] did not name. Its images stay.
+    pub async fn end_unwanted_caches(&self) -> Result<()> {
+        pull_through::remove_unwanted(&self.daemon().await?, &self.home).await
     }
 
     /// Returns what a create downloads if its spec names neither a release nor an image.
@@ -131,7 +144,11 @@ impl DockerProvider {
 
     /// Connects to Docker, and returns the runtime for the target's nodes.
     async fn runtime(&self, target: &Target) -> Result<DockerRuntime> {
-        Ok(DockerRuntime { daemon: self.daemon().await?, owner: self.owner(target) })
+        Ok(DockerRuntime {
+            daemon: self.daemon().await?,
+            owner: self.owner(target),
+            pull_through: Default::default(),
+        })
     }
 
     fn snapshot_store(&self) -> Result<&Store> {
@@ -265,16 +282,18 @@ impl Provider for DockerProvider {
 
     async fn perform(&self, target: &Target, changes: &[Change], progress: &dyn Progress) -> Result<()> {
         let runtime = self.runtime(target).await?;
-        let DockerRuntime { daemon, owner } = &runtime;
+        let DockerRuntime { daemon, owner, .. } = &runtime;
         let operation = Operation::of(changes);
         tracing::info!(cluster = owner.name, ?operation, "changing a cluster on Docker");
         if changes.iter().any(needs_mount_sources) {
             mounts::prepare(&daemon.info, &target.cluster)?;
         }
         if let Some(operation) = SnapshotOperation::of(&target.cluster.spec, changes) {
-            return Box::pin(operation.perform(&runtime, self.snapshot_store()?, target, progress)).await;
+            let outcome =
+                Box::pin(operation.perform(&runtime, self.snapshot_store()?, target, progress)).await;
+            return runtime.conclude(outcome, progress).await;
         }
-        match operation {
+        let outcome = match operation {
             Operation::Create => operations::create(&runtime, target, progress).await,
             Operation::Delete if kind::is_kind_cluster(&target.id) => {
                 kind::delete(daemon, &target.id, progress).await
@@ -282,7 +301,8 @@ impl Provider for DockerProvider {
             Operation::Delete => teardown::run(daemon, owner, progress).await,
             Operation::Stop => operations::stop(&runtime, progress).await,
             Operation::Update => operations::update(&runtime, target, changes, progress).await,
-        }
+        };
+        runtime.conclude(outcome, progress).await
     }
 
     async fn explain(&self, target: &Target, progress: &dyn Progress) -> Vec<String> {

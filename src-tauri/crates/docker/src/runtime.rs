@@ -37,14 +37,25 @@ use crate::network::{bridge, proxy, registry};
 use crate::ports::forwarder;
 use crate::ports::host_ports::PortPicker;
 use crate::preflight::mounts;
+use crate::pull_through::Attachment;
 
 /// Runs the nodes of one cluster on one Docker engine.
 pub struct DockerRuntime {
     pub daemon: Daemon,
     pub owner: Owner,
+    pub pull_through: Attachment,
 }
 
 impl DockerRuntime {
+    /// Ends an operation that may have booted nodes, and passes its outcome on.
+    pub async fn conclude<T>(&self, outcome: Result<T>, progress: &dyn Progress) -> Result<T> {
+        match outcome {
+            Ok(_) => self.pull_through.finish(&self.daemon, &self.owner, progress).await,
+            Err(_) => self.pull_through.abandon().await,
+        }
+        outcome
+    }
+
     /// Returns all that Docker holds for the cluster.
     pub async fn resources(&self) -> Result<ClusterResources> {
         ClusterResources::of(&self.daemon, &self.owner).await
@@ -67,11 +78,15 @@ impl NodeRuntime for DockerRuntime {
         node: &NodeIdentity,
         files: FileSet,
     ) -> Result<()> {
-        lifecycle::create(&self.daemon, &self.owner, context, node, files).await
+        lifecycle::create(&self.daemon, &self.owner, context, node, files).await?;
+        self.pull_through.prepare_new(&self.daemon, &self.owner, context, node).await;
+        Ok(())
     }
 
     async fn start_machine(&self, node: &NodeIdentity) -> Result<(), BootError> {
-        lifecycle::start(&self.daemon.docker, &node.name).await
+        lifecycle::start(&self.daemon.docker, &node.name).await?;
+        self.pull_through.begin();
+        Ok(())
     }
 
     async fn resume_machine(
@@ -80,7 +95,10 @@ impl NodeRuntime for DockerRuntime {
         status: &MachineStatus,
         network_id: &str,
     ) -> Result<(), BootError> {
-        lifecycle::resume(&self.daemon.docker, &self.owner, context, status, network_id).await
+        self.pull_through.prepare(&self.daemon, &self.owner, context, &status.node).await;
+        lifecycle::resume(&self.daemon.docker, &self.owner, context, status, network_id).await?;
+        self.pull_through.begin();
+        Ok(())
     }
 
     async fn connect_after_boot(&self, id_or_name: &str) -> Result<Arc<dyn MachineConnection>> {

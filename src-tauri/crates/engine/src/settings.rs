@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
-use skerry_core::error::LogError;
+use skerry_core::error::{LogError, ValueError};
 use skerry_core::spec::values::Seconds;
 use skerry_core::text::{listed, quoted};
 use skerry_core::{Code, Error, Result};
+use skerry_docker::{USUAL_REGISTRIES, Upstream};
 use specta::Type;
 
-use crate::connections::NODE_IMAGE_SETTING;
+use crate::connections::docker_settings;
 use crate::host::command_line::{describe_link, is_linked, set_linked};
 use crate::host::launcher::KeeperLauncher;
 use crate::state::home::Home;
@@ -73,6 +74,11 @@ const CUSTOM: &str = "custom";
 
 const NODE_IMAGE_NOTE: &str = "It gives way to a spec that names an image or another release, and to SKERRY_NODE_IMAGE. \
     Clusters that exist keep theirs.";
+const PULL_THROUGH_NOTE: &str = "New clusters use it at once, and those that exist from their next start. \
+    Tags and private images still come from the registry. A clean-up of the disk empties it.";
+
+/// Refuses a text that a setting cannot have.
+type TextCheck = fn(&str) -> Result<(), ValueError>;
 
 /// The settings that there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,17 +88,23 @@ enum SettingKey {
     StartAtLogin,
     LinkCli,
     NodeImage,
+    PullThroughCache,
+    PullThroughRegistries,
+    PullThroughImage,
     Theme,
     Zoom,
 }
 
 impl SettingKey {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 10] = [
         Self::NewClusters,
         Self::ProposedTtl,
         Self::StartAtLogin,
         Self::LinkCli,
         Self::NodeImage,
+        Self::PullThroughCache,
+        Self::PullThroughRegistries,
+        Self::PullThroughImage,
         Self::Theme,
         Self::Zoom,
     ];
@@ -110,7 +122,10 @@ impl SettingKey {
             Self::ProposedTtl => "proposed-ttl",
             Self::StartAtLogin => "start-at-login",
             Self::LinkCli => "link-cli",
-            Self::NodeImage => NODE_IMAGE_SETTING,
+            Self::NodeImage => docker_settings::NODE_IMAGE,
+            Self::PullThroughCache => docker_settings::PULL_THROUGH_CACHE,
+            Self::PullThroughRegistries => docker_settings::PULL_THROUGH_REGISTRIES,
+            Self::PullThroughImage => docker_settings::PULL_THROUGH_IMAGE,
             Self::Theme => "theme",
             Self::Zoom => "zoom",
         }
@@ -123,6 +138,9 @@ impl SettingKey {
             Self::StartAtLogin => "After a restart, look after lifetimes and ready pools",
             Self::LinkCli => "The skerry command",
             Self::NodeImage => "Node image for new clusters on Docker",
+            Self::PullThroughCache => "Pull-through cache for clusters on Docker",
+            Self::PullThroughRegistries => "Registries to cache",
+            Self::PullThroughImage => "Image that the cache runs",
             Self::Theme => "Theme",
             Self::Zoom => "Zoom",
         }
@@ -155,6 +173,12 @@ impl SettingKey {
                 Choice { value: ON, meaning: "Put a link to it on my PATH" },
             ],
             Self::NodeImage => &[Choice { value: DEFAULT, meaning: "The public image of the release" }],
+            Self::PullThroughCache => &[
+                Choice { value: OFF, meaning: "Each node pulls from the registries" },
+                Choice { value: ON, meaning: "Pull each public image once, for all clusters" },
+            ],
+            Self::PullThroughRegistries => &[Choice { value: DEFAULT, meaning: "The usual registries" }],
+            Self::PullThroughImage => &[Choice { value: DEFAULT, meaning: "The public image registry:3" }],
             Self::Theme => &[
                 Choice { value: "system", meaning: "As the system" },
                 Choice { value: "light", meaning: "Light" },
@@ -176,23 +200,55 @@ impl SettingKey {
         self.choices().iter().map(|choice| choice.value).find(|known| known.eq_ignore_ascii_case(text.trim()))
     }
 
-    /// Returns what is stored for the text that the user gave. The default node image is stored as an empty text.
+    /// Returns the check of a text, if the setting takes one besides its choices.
+    fn text_check(self) -> Option<TextCheck> {
+        match self {
+            Self::NodeImage | Self::PullThroughImage => Some(skerry_docker::check_image_name),
+            Self::PullThroughRegistries => Some(|text| Upstream::parse_list(text).map(drop)),
+            Self::NewClusters
+            | Self::ProposedTtl
+            | Self::StartAtLogin
+            | Self::LinkCli
+            | Self::PullThroughCache
+            | Self::Theme
+            | Self::Zoom => None,
+        }
+    }
+
+    fn note(self) -> Option<String> {
+        match self {
+            Self::LinkCli => Some(describe_link()),
+            Self::NodeImage => Some(NODE_IMAGE_NOTE.into()),
+            Self::PullThroughCache => Some(PULL_THROUGH_NOTE.into()),
+            Self::PullThroughRegistries => Some(format!(
+                "A list like default,registry.example.com,http://10.0.0.5:5000, where default stands for {}.",
+                listed(USUAL_REGISTRIES)
+            )),
+            Self::NewClusters
+            | Self::ProposedTtl
+            | Self::StartAtLogin
+            | Self::PullThroughImage
+            | Self::Theme
+            | Self::Zoom => None,
+        }
+    }
+
+    /// Returns what is stored for the text that the user gave. If the setting takes a text, its default is an empty one.
     fn value_to_store(self, text: &str) -> Result<&str> {
         let choice = self.parse_value(text);
-        if self != Self::NodeImage {
+        let Some(check) = self.text_check() else {
             return choice.ok_or_else(|| {
                 let choices = listed(self.choices().iter().map(|choice| choice.value));
                 Error::new(Code::Invalid, format!("{} cannot be {}.", self.name(), quoted(text)))
                     .remedy(format!("Choose from: {choices}."))
             });
-        }
-        let image = text.trim();
-        if choice.is_some() || image.is_empty() {
+        };
+        let text = text.trim();
+        if choice.is_some() || text.is_empty() {
             return Ok("");
         }
-        skerry_docker::check_image_name(image)
-            .map_err(|error| Error::new(Code::Invalid, error.message).remedy(error.remedy))?;
-        Ok(image)
+        check(text).map_err(|error| Error::new(Code::Invalid, error.message).remedy(error.remedy))?;
+        Ok(text)
     }
 
     fn stored_value(self, stored: &BTreeMap<String, String>) -> &'static str {
@@ -205,19 +261,17 @@ impl SettingKey {
             title: self.title(),
             value: self.stored_value(stored),
             choices: self.choices(),
-            note: None,
+            note: self.note(),
             text: None,
         };
         if self == Self::LinkCli {
             // The link itself counts, since the user may remove it.
             setting.value = if is_linked() { ON } else { OFF };
-            setting.note = Some(describe_link());
         }
-        if self == Self::NodeImage {
-            let image = stored.get(self.name()).cloned().unwrap_or_default();
-            setting.value = if image.is_empty() { DEFAULT } else { CUSTOM };
-            setting.text = Some(image);
-            setting.note = Some(NODE_IMAGE_NOTE.into());
+        if self.text_check().is_some() {
+            let text = stored.get(self.name()).cloned().unwrap_or_default();
+            setting.value = if text.is_empty() { DEFAULT } else { CUSTOM };
+            setting.text = Some(text);
         }
         setting
     }
@@ -253,6 +307,9 @@ impl SettingsService {
             SettingKey::NewClusters
             | SettingKey::ProposedTtl
             | SettingKey::NodeImage
+            | SettingKey::PullThroughCache
+            | SettingKey::PullThroughRegistries
+            | SettingKey::PullThroughImage
             | SettingKey::Theme
             | SettingKey::Zoom => {}
         }

@@ -1,7 +1,7 @@
 <!-- Shows what Skerry holds on disk, and offers to remove what nothing uses. -->
 <script lang="ts">
   import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
-  import { commands } from "../../lib/bindings";
+  import { commands, type DiskItemKind } from "../../lib/bindings";
   import { diskSize } from "../../lib/bytes";
   import { app } from "../../state/app.svelte";
   import { Query } from "../../state/query.svelte";
@@ -21,6 +21,7 @@
     const verdict = removable.length > 0 ? `A clean-up frees ${diskSize(freedBytes(removable))}.` : "There is nothing to clean up.";
     return `Skerry holds ${diskSize(heldBytes(items))}. ${verdict}`;
   });
+  const removal = (kind: DiskItemKind): string => (kind === "pull-through-cache" ? "Is emptied" : "Goes: nothing uses it");
 </script>
 
 <section class="card" aria-label="Disk">
@@ -43,7 +44,7 @@
             <td class="muted figures">{KIND_TITLES[kind]}</td>
             <td class="wrap">{name}</td>
             <td class="size figures">{bytes === null ? "–" : diskSize(bytes)}</td>
-            <td class={["small wrap", keptBecause === null ? "accent" : "muted"]}>{keptBecause === null ? "Goes: nothing uses it" : `Stays. ${keptBecause}`}</td>
+            <td class={["small wrap", keptBecause === null ? "accent" : "muted"]}>{keptBecause === null ? removal(kind) : `Stays. ${keptBecause}`}</td>
           </tr>
         {/each}
       </tbody>

@@ -6,6 +6,7 @@ export const KIND_TITLES: Record<DiskItemKind, string> = {
   cluster: "Cluster",
   "node-image": "Node image",
   "image-cache": "Image cache",
+  "pull-through-cache": "Pull-through cache",
   registry: "Registry",
   files: "Files",
 };

@@ -58,7 +58,7 @@ pub(crate) async fn zoom_window(app: App, percent: u8) -> Result<bool> {
 /// Gives one of the user's settings a new value.
 #[specta]
 pub(crate) async fn change_setting(app: App, name: String, value: String) -> Result<()> {
-    app.engine()?.change_setting(&name, &value)
+    app.engine()?.apply_setting(&name, &value).await
 }
 
 /// Puts the text on the clipboard.

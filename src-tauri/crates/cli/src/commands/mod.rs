@@ -134,7 +134,7 @@ pub async fn dispatch(
         Command::Doctor(arguments) => return host::doctor(arguments, output).await,
         Command::Releases { connection } => host::releases(&engine()?, connection, output).await?,
         Command::Settings { name, value } => {
-            settings::run(&engine()?, name.as_deref(), value.as_deref(), output)?
+            settings::run(&engine()?, name.as_deref(), value.as_deref(), output).await?
         }
         Command::Prune(arguments) => prune::run(&engine()?, arguments, output).await?,
         Command::Serve(arguments) => serve::run(engine(), arguments, output).await?,

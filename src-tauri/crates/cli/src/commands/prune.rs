@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use skerry_core::Result;
-use skerry_core::provider::{DiskItem, DiskUsage, Pruned};
+use skerry_core::provider::{DiskItem, DiskItemKind, DiskUsage, Pruned};
 use skerry_core::text::{counted, printable};
 use skerry_engine::{Engine, wire_name};
 
@@ -74,7 +74,10 @@ fn listing(items: &[DiskItem]) -> Vec<String> {
 }
 
 fn kind(item: &DiskItem) -> String {
-    wire_name(item.kind).replace('-', " ")
+    match item.kind {
+        DiskItemKind::PullThroughCache => "pull-through cache".into(),
+        kind => wire_name(kind).replace('-', " "),
+    }
 }
 
 fn freed(items: &[DiskItem]) -> u64 {

@@ -7,11 +7,11 @@ use skerry_engine::{Engine, Setting};
 use crate::render::output::Output;
 
 /// Lists the settings, or only the one called `name`. With a `value`, it changes that one first.
-pub fn run(engine: &Engine, name: Option<&str>, value: Option<&str>, output: Output) -> Result<()> {
+pub async fn run(engine: &Engine, name: Option<&str>, value: Option<&str>, output: Output) -> Result<()> {
     if let Some(name) = name
         && let Some(value) = value
     {
-        engine.change_setting(name, value)?;
+        engine.apply_setting(name, value).await?;
     }
     let settings = match name {
         Some(name) => vec![engine.setting(name)?],

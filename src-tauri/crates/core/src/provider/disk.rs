@@ -42,6 +42,8 @@ pub enum DiskItemKind {
     NodeImage,
     /// The unpacked Kubernetes images of a node image.
     ImageCache,
+    /// The images that the pull-through cache holds of one registry.
+    PullThroughCache,
     /// The images in a local registry.
     Registry,
     /// Files in Skerry's home.

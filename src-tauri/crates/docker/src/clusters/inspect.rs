@@ -37,7 +37,7 @@ async fn host_integration(
     context: &ClusterContext,
     resources: &ClusterResources,
 ) -> Result<HostIntegration> {
-    let DockerRuntime { daemon, owner } = runtime;
+    let DockerRuntime { daemon, owner, .. } = runtime;
     let images = &context.spec.docker.images;
     let asking = async {
         if images.is_empty() {

@@ -1,5 +1,6 @@
 //! Copies files into and out of containers, and has the settings that several kinds of them share.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use bollard::Docker;
@@ -15,12 +16,40 @@ use crate::client::errors::{DockerResult, with_work_timeout};
 
 /// Returns the text of a file in a container, or `None` if there is no such file. The container need not run.
 pub async fn read_file(docker: &Docker, container: &str, path: &str) -> Result<Option<String>> {
+    let Some(archive) = download(docker, container, path).await? else { return Ok(None) };
+    Ok(first_file(&archive).or_log(&format!("unpacking {path} from {container}")).flatten())
+}
+
+/// Returns the text of each file in and below a container's folder, by its path. A link's text is its target.
+pub async fn read_folder(docker: &Docker, container: &str, path: &str) -> Result<BTreeMap<String, String>> {
+    let archive = download(docker, container, path).await?.unwrap_or_default();
+    // The archive's paths begin with the folder's own name.
+    let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
+    Ok(all_files(&archive, parent).or_log(&format!("unpacking {path} from {container}")).unwrap_or_default())
+}
+
+/// Returns a container's file or folder as a tar archive, or `None` if there is none.
+async fn download(docker: &Docker, container: &str, path: &str) -> Result<Option<Vec<u8>>> {
     let options = DownloadFromContainerOptions { path: path.into() };
     let job = format!("read {path}");
     let chunks = docker.download_from_container(container, Some(options));
     let reading = async { chunks.map_ok(Vec::from).try_concat().await.if_present().for_job(&job) };
-    let Some(archive) = with_work_timeout(&job, reading).await? else { return Ok(None) };
-    Ok(first_file(&archive).or_log(&format!("unpacking {path} from {container}")).flatten())
+    with_work_timeout(&job, reading).await
+}
+
+fn all_files(archive: &[u8], parent: &str) -> std::io::Result<BTreeMap<String, String>> {
+    let mut files = BTreeMap::new();
+    for entry in tar::Archive::new(archive).entries()? {
+        let mut entry = entry?;
+        if entry.header().entry_type().is_dir() {
+            continue;
+        }
+        let mut content = entry.link_name_bytes().unwrap_or_default().into_owned();
+        entry.read_to_end(&mut content)?;
+        let path = format!("{parent}/{}", String::from_utf8_lossy(&entry.path_bytes()));
+        files.insert(path, String::from_utf8_lossy(&content).into());
+    }
+    Ok(files)
 }
 
 /// Returns the text of the first entry of a tar archive.

@@ -3,7 +3,6 @@
 mod holdings;
 mod rules;
 
-use bollard::Docker;
 use bollard::query_parameters::{RemoveImageOptions, RemoveVolumeOptions};
 use skerry_core::Result;
 use skerry_core::error::LogError;
@@ -15,6 +14,7 @@ use self::rules::Resource;
 use crate::client::daemon::Daemon;
 use crate::client::errors::DockerResult;
 use crate::images::downloads;
+use crate::pull_through;
 
 /// Returns what Skerry holds in Docker, for whichever home.
 pub async fn usage(daemon: &Daemon, home: &str, known: &KnownClusters) -> Result<Vec<DiskItem>> {
@@ -31,7 +31,7 @@ pub async fn prune(daemon: &Daemon, home: &str, known: &KnownClusters, ids: &[St
             pruned.kept.push(entry.item);
             continue;
         };
-        match remove(&daemon.docker, &resource).await {
+        match remove(daemon, &resource).await {
             Ok(()) => pruned.removed.push(entry.item),
             Err(error) => pruned.kept.push(entry.item.kept(error.message)),
         }
@@ -41,9 +41,11 @@ pub async fn prune(daemon: &Daemon, home: &str, known: &KnownClusters, ids: &[St
 }
 
 /// Nothing is forced, so Docker refuses whatever a container has begun to use in the meantime.
-async fn remove(docker: &Docker, resource: &Resource) -> Result<()> {
+async fn remove(daemon: &Daemon, resource: &Resource) -> Result<()> {
+    let docker = &daemon.docker;
     tracing::info!(?resource, "pruning");
     match resource {
+        Resource::PullThroughCache(volume) => pull_through::empty(daemon, volume).await?,
         Resource::Image(id) => {
             let options = RemoveImageOptions { force: false, noprune: true, platforms: None };
             docker.remove_image(id, Some(options), None).await.if_present().for_job("remove it")?;

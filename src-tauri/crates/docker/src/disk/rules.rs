@@ -1,4 +1,5 @@
-//! Decides what a clean-up may remove: only image caches, and node images that Skerry has downloaded, that nothing uses.
+//! Decides what a clean-up may remove: the pull-through cache's images, and those image caches and downloaded node images
+//! that nothing uses.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,8 +11,8 @@ use super::holdings::{Holdings, Labels};
 use crate::containers::inventory::name_of;
 use crate::images::catalog;
 use crate::images::reference::ImageReference;
-use crate::labels;
 use crate::network::registry;
+use crate::{labels, pull_through};
 
 /// Something of Docker's that can be removed.
 #[derive(Debug)]
@@ -20,6 +21,8 @@ pub enum Resource {
     Image(String),
     /// The volume with this name.
     Volume(String),
+    /// The pull-through cache that has the volume with this name.
+    PullThroughCache(String),
 }
 
 /// An item, and what to remove for it unless it is kept.
@@ -47,6 +50,7 @@ pub fn judge(holdings: &Holdings) -> Vec<Entry> {
     entries.extend(holdings.volumes.iter().filter_map(|volume| cache(holdings, volume)));
     entries.extend(holdings.node_images.iter().map(|image| node_image(holdings, image)));
     entries.extend(holdings.volumes.iter().filter_map(|volume| registry(holdings, volume)));
+    entries.extend(holdings.volumes.iter().filter_map(|volume| pull_through_cache(holdings, volume)));
     entries
 }
 
@@ -77,6 +81,24 @@ fn registry(holdings: &Holdings, volume: &Volume) -> Option<Entry> {
         DiskItem::removable(DiskItemKind::Registry, &volume.name, name, bytes),
         "Holds images that you pushed",
     ))
+}
+
+/// A cache may be emptied while clusters use it. One that they use and that is empty is not worth a line.
+fn pull_through_cache(holdings: &Holdings, volume: &Volume) -> Option<Entry> {
+    let mut name = volume.labels.get(labels::PULL_THROUGH)?.clone();
+    if volume.labels.get(labels::HOME) != Some(&holdings.home) {
+        name.push_str(", of another Skerry home");
+    }
+    let bytes = holdings.volume_bytes.get(&volume.name).copied();
+    let container = pull_through::container_name(&volume.name);
+    let is_used = holdings
+        .containers
+        .iter()
+        .any(|found| name_of(found) == container && pull_through::is_attached(found));
+    (!is_used || bytes != Some(0)).then(|| Entry {
+        item: DiskItem::removable(DiskItemKind::PullThroughCache, &volume.name, name, bytes),
+        removal: Some(Resource::PullThroughCache(volume.name.clone())),
+    })
 }
 
 fn cache(holdings: &Holdings, volume: &Volume) -> Option<Entry> {

@@ -30,6 +30,11 @@ pub async fn require(daemon: &Daemon, reference: &str, progress: &dyn Progress) 
 
 /// Downloads an image for the nodes' platform, and reports the progress.
 pub async fn pull(daemon: &Daemon, reference: &str, progress: &dyn Progress) -> Result<()> {
+    download(daemon, reference, |detail, percent| progress.advance(detail, Some(percent))).await
+}
+
+/// Does what [`pull`] does outside any step. `report` gets the progress in words and in percent.
+pub async fn download(daemon: &Daemon, reference: &str, report: impl Fn(&str, u8)) -> Result<()> {
     let image = ImageReference::unchecked(reference);
     tracing::info!(%image, "pulling an image");
     let options = CreateImageOptions {
@@ -57,7 +62,7 @@ pub async fn pull(daemon: &Daemon, reference: &str, progress: &dyn Progress) -> 
             );
         }
         if let Some((detail, percent)) = layers.summary() {
-            progress.advance(&detail, Some(percent));
+            report(&detail, percent);
         }
     }
 }

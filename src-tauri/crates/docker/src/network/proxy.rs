@@ -1,4 +1,4 @@
-//! Passes the user's proxy settings on to the nodes, which pull images through them.
+//! Passes the user's proxy settings on to the nodes and the pull-through cache, which pull images through them.
 
 use skerry_node::context::ClusterContext;
 use skerry_node::host::HOST_ALIAS;
@@ -18,21 +18,7 @@ pub struct Proxy {
 
 /// Returns the user's proxy settings, with the cluster's own addresses and names exempt.
 pub fn for_nodes(config: &ProxyConfig, context: &ClusterContext) -> Proxy {
-    let both_cases =
-        |name: &str, value: &str| [format!("{name}={value}"), format!("{}={value}", name.to_lowercase())];
-    let mut proxy = Proxy::default();
-    for (name, address) in [("HTTP_PROXY", &config.http), ("HTTPS_PROXY", &config.https)] {
-        match address {
-            Some(address) if is_on_loopback(address) => {
-                proxy.notice = Some(format!(
-                    "{name} is on loopback, which nodes cannot reach, so they go without it. \
-                     If they fail to pull images, set it to an address of this computer that containers can reach."
-                ));
-            }
-            Some(address) => proxy.variables.extend(both_cases(name, address)),
-            None => {}
-        }
-    }
+    let mut proxy = reachable(config);
     if !proxy.variables.is_empty() {
         let ranges = [context.state.subnet, context.networking.pods.0, context.networking.services.0]
             .map(|range| range.to_string());
@@ -56,6 +42,38 @@ pub fn for_nodes(config: &ProxyConfig, context: &ClusterContext) -> Proxy {
         proxy.variables.extend(both_cases("NO_PROXY", &exempt.join(",")));
     }
     proxy
+}
+
+/// Returns the `NAME=value` pairs with which the pull-through cache uses the user's proxy. They may hold a password.
+pub fn for_pull_through_cache(config: &ProxyConfig) -> Vec<String> {
+    let mut variables = reachable(config).variables;
+    if !variables.is_empty() {
+        let exempt: Vec<_> = config.no_proxy.as_deref().into_iter().chain([HOST_ALIAS]).collect();
+        variables.extend(both_cases("NO_PROXY", &exempt.join(",")));
+    }
+    variables
+}
+
+/// Returns those of the user's proxies that a container can reach.
+fn reachable(config: &ProxyConfig) -> Proxy {
+    let mut proxy = Proxy::default();
+    for (name, address) in [("HTTP_PROXY", &config.http), ("HTTPS_PROXY", &config.https)] {
+        match address {
+            Some(address) if is_on_loopback(address) => {
+                proxy.notice = Some(format!(
+                    "{name} is on loopback, which nodes cannot reach, so they go without it. \
+                     If they fail to pull images, set it to an address of this computer that containers can reach."
+                ));
+            }
+            Some(address) => proxy.variables.extend(both_cases(name, address)),
+            None => {}
+        }
+    }
+    proxy
+}
+
+fn both_cases(name: &str, value: &str) -> [String; 2] {
+    [format!("{name}={value}"), format!("{}={value}", name.to_lowercase())]
 }
 
 fn is_on_loopback(address: &str) -> bool {

@@ -5,6 +5,7 @@
 
 mod backup;
 pub mod connector;
+pub mod docker_settings;
 mod hubs;
 pub mod manage;
 pub mod standard;
@@ -27,9 +28,6 @@ use crate::state::home::Home;
 use crate::state::secret_store::SecretStore;
 use crate::state::store::Store;
 use crate::state::store::clusters::Record;
-
-/// The name of the user's setting for the node image, and its key in the account of a local connection.
-pub const NODE_IMAGE_SETTING: &str = "node-image";
 
 /// A connection to an account, as it was saved or detected. It is not `Debug`, since the settings of one that was
 /// detected hold its secret.
@@ -106,11 +104,7 @@ impl Connections {
             let account = Account {
                 connection: name.into(),
                 home: self.home.id.clone(),
-                settings: self
-                    .node_image()
-                    .map(|image| (NODE_IMAGE_SETTING.into(), image))
-                    .into_iter()
-                    .collect(),
+                settings: self.local_settings(),
                 secret: None,
             };
             return connector.connect_local(account, endpoint, &self.home);
@@ -136,10 +130,11 @@ impl Connections {
         Ok(connected)
     }
 
-    /// Returns the node image that the user has set for new clusters, if any.
-    fn node_image(&self) -> Option<String> {
-        let mut settings = self.store.settings().or_debug("reading the setting for the node image")?;
-        settings.remove(NODE_IMAGE_SETTING).filter(|image| !image.is_empty())
+    /// Returns those of the user's settings for local clusters that have a value.
+    fn local_settings(&self) -> Settings {
+        let mut settings = self.store.settings().or_debug("reading the settings").unwrap_or_default();
+        settings.retain(|name, value| docker_settings::ALL.contains(&name.as_str()) && !value.is_empty());
+        settings
     }
 
     /// Returns whether a service runs the connection's clusters, and bills for them. A connection that cannot be

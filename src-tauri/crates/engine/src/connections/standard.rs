@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use skerry_cloud::account::{Account, Settings};
 use skerry_core::Result;
+use skerry_core::error::LogError;
 use skerry_core::provider::{Demand, Diagnosis, Provider, Registry};
 use skerry_core::spec::DEFAULT_CONNECTION;
 use skerry_docker::{DockerProvider, NodeImageDownload};
 use skerry_hub::Hub;
 
 use crate::connections::connector::{Connector, Endpoint, ProviderOffer};
-use crate::connections::{Connections, NODE_IMAGE_SETTING};
+use crate::connections::{Connections, docker_settings};
 use crate::state::home::Home;
 
 /// Returns a connector for each provider that Skerry comes with. A new provider is added to this list.
@@ -82,8 +83,7 @@ fn docker_at(account: Account, endpoint: &Endpoint) -> DockerProvider {
         Endpoint::Current => None,
         Endpoint::Recorded(address) => Some(address.clone()),
     };
-    let image = account.settings.get(NODE_IMAGE_SETTING).cloned();
-    DockerProvider::new(account.home, address).preferring_image(image)
+    docker_settings::apply(DockerProvider::new(account.home, address), &account.settings)
 }
 
 struct HubConnector;
@@ -119,9 +119,15 @@ impl Connector for HubConnector {
 impl Connections {
     /// Returns Docker, where this process's environment says it is.
     pub fn docker(&self) -> DockerProvider {
-        DockerProvider::new(&self.home.id, None)
-            .preferring_image(self.node_image())
+        docker_settings::apply(DockerProvider::new(&self.home.id, None), &self.local_settings())
             .with_snapshots(self.home.snapshots())
+    }
+
+    /// Ends the pull-through caches that a change of this setting has turned off, if Docker answers.
+    pub async fn follow_setting(&self, name: &str) {
+        if [docker_settings::PULL_THROUGH_CACHE, docker_settings::PULL_THROUGH_REGISTRIES].contains(&name) {
+            self.docker().end_unwanted_caches().await.or_debug("ending the pull-through cache");
+        }
     }
 
     /// Checks Docker on this computer, and the node image that the settings name.

@@ -25,6 +25,14 @@ impl Engine {
         self.settings.change_setting(name, value)
     }
 
+    /// Does what [`Self::change_setting`] does, and ends at once whatever part of the pull-through cache that turns off.
+    /// Otherwise it would run until the next node boots.
+    pub async fn apply_setting(&self, name: &str, value: &str) -> Result<()> {
+        self.change_setting(name, value)?;
+        self.connections.follow_setting(name).await;
+        Ok(())
+    }
+
     /// Checks Docker on this computer as [`crate::diagnose`] does, but with the node image that the settings name.
     pub async fn diagnose(&self, demand: Demand) -> Diagnosis {
         self.connections.diagnose(demand).await
