@@ -17,6 +17,23 @@ test("the Settings screen marks what is stored", async ({ app, page, user }) => 
   await expect(choice("Once I use Skerry again")).toBeChecked();
 });
 
+test("the pull-through cache is turned on and given registries", async ({ app, page, user }) => {
+  const stored = async (name: string) => (await user.json<[{ value: string; text: string | null }]>(`settings pull-through-${name}`))[0];
+  await app.goTo("Settings");
+  await page.getByRole("radio", { name: "Pull each public image once, for all clusters" }).click();
+  await expect.poll(() => stored("cache")).toMatchObject({ value: "on" });
+
+  await page.getByText("Registries and image").click();
+  const registries = app.field("Registries to cache");
+  await registries.fill("default, localhost:5001");
+  await registries.press("Enter");
+  await app.see("is on loopback");
+  await app.inspect("settings-pull-through");
+  await registries.fill("default, images.test");
+  await registries.press("Enter");
+  await expect.poll(() => stored("registries")).toMatchObject({ text: "default, images.test" });
+});
+
 test("settings put the command on the PATH, and replace nothing", async ({ app, page, user }) => {
   const isLinked = () => existsSync(user.path(".local/bin/skerry"));
   await app.goTo("Settings");

@@ -27,3 +27,8 @@ fn templates_are_shared_with_the_cli_and_their_names_stay_text() {
 fn a_template_gives_the_lifetime_that_its_form_showed() {
     Spec::run(&Home::new(), "templates");
 }
+
+#[test]
+fn the_pull_through_cache_is_turned_on_and_given_registries() {
+    Spec::run(&Home::new(), "settings");
+}

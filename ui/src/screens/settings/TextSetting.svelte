@@ -4,7 +4,7 @@
   import { commands, type Setting } from "../../lib/bindings";
   import { Submission } from "../../state/submission.svelte";
 
-  const { setting }: { setting: Setting } = $props();
+  const { setting, isNested = false }: { setting: Setting; isNested?: boolean } = $props();
   const stored = $derived(setting.text ?? "");
   let text = $derived(stored);
   const saving = new Submission(() => commands.changeSetting(setting.name, text));
@@ -15,8 +15,8 @@
   }
 </script>
 
-<form class="card padded stack tight" autocomplete="off" spellcheck="false" autocapitalize="off" onsubmit={save}>
-  <h2>{setting.title}</h2>
+<form class="stack tight" autocomplete="off" spellcheck="false" autocapitalize="off" onsubmit={save}>
+  {#if isNested}<h3 class="muted small">{setting.title}</h3>{:else}<h2>{setting.title}</h2>{/if}
   <div class="row">
     <input name={setting.name} aria-label={setting.title} placeholder={setting.choices[0]?.meaning} aria-invalid={saving.error !== null} bind:value={text} />
     <button class="button" disabled={text.trim() === stored && !saving.error}>Save</button>
