@@ -14,4 +14,5 @@ mod operator;
 mod providers;
 mod ready_pools;
 mod runs;
+mod snapshots;
 mod terminals;

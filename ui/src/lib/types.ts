@@ -15,6 +15,10 @@ export type Ability =
 "stop" | 
 /**  It can be saved as a Terraform configuration. */
 "save-terraform" | 
+/**  It can be saved as a snapshot. */
+"save-snapshot" | 
+/**  It can be taken back to a snapshot. */
+"restore-snapshot" | 
 /**  It can be released from Skerry, and keep running. */
 "disown" | 
 /**  The operation that is running on it can be cancelled. */
@@ -251,6 +255,8 @@ export type Capabilities = {
 	poolFields: Offer<PoolField>[],
 	/**  Whether it takes ports, mounts and the other options under `docker`. */
 	hasDockerOptions: boolean,
+	/**  Whether a cluster can begin as a snapshot. */
+	hasSnapshots: boolean,
 	/**  The most pools that a cluster can have, if that is limited. */
 	maxPools: number | null,
 	/**  The machine on which all nodes run. A managed service has none. */
@@ -475,6 +481,8 @@ export type ClusterView = {
 	canStop: boolean,
 	/**  Whether its provider can describe it as a Terraform configuration. */
 	hasTerraform: boolean,
+	/**  Whether its provider can save it as a snapshot. */
+	hasSnapshots: boolean,
 	/**  The name of its context in a kubeconfig. */
 	context: string,
 	/**  The path of its own kubeconfig. */
@@ -664,6 +672,8 @@ export type DiskItemKind =
 "pull-through-cache" | 
 /**  The images in a local registry. */
 "registry" | 
+/**  A saved cluster. */
+"snapshot" | 
 /**  Files in Skerry's home. */
 "files";
 
@@ -1426,6 +1436,10 @@ export type OperationKind =
 "claim" | 
 /**  It copies images into the nodes. */
 "load" | 
+/**  It saves the cluster as a snapshot. */
+"save" | 
+/**  It takes the cluster back to a snapshot. */
+"restore" | 
 /**  A newer Skerry has stored a kind that this one does not know. */
 "unknown";
 
@@ -1469,6 +1483,8 @@ export type Overview = {
 	templates: Template[],
 	/**  The ready pools. Their unclaimed members are not among the clusters. */
 	readyPools: ReadyPoolView[],
+	/**  The snapshots, sorted by name. */
+	snapshots: SnapshotView[],
 	/**  The error of each connection that does not answer. */
 	outages: Error[],
 	/**  A number that grows whenever an operation ends. */
@@ -1796,6 +1812,32 @@ export type Shell =
 "fish" | 
 /**  The syntax is that of PowerShell, on any system. */
 "powershell";
+
+/**  One snapshot in the list. */
+export type SnapshotView = {
+	/**  The name by which commands and specs refer to it. */
+	name: string,
+	/**  The name of the cluster that was saved. */
+	cluster: string,
+	/**  The moment that it holds, in RFC 3339. */
+	createdAt: string | null,
+	/**  The room that it takes on the disk. */
+	bytes: number,
+	/**  The exact Kubernetes version that it runs. */
+	version: string,
+	/**  The node image that it needs. */
+	image: string,
+	/**  How many nodes it holds, counting the control plane. */
+	nodeCount: number,
+	/**  Whether it came from a file, so that someone else may have written its spec. */
+	isImported: boolean,
+	/**  What its spec uses of this computer: its node image, mounts, ports and the like. */
+	hostAccess: string[],
+	/**  The templates and ready pools that start from it. */
+	usedBy: string[],
+	/**  Why it cannot be read. Little else is known of it then. */
+	error: Error | null,
+};
 
 /**  One step of a guide. */
 export type Snippet = {

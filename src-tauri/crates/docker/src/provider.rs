@@ -203,6 +203,7 @@ impl Provider for DockerProvider {
                 Offer::new(PoolField::Taints, ""),
             ],
             has_docker_options: true,
+            has_snapshots: self.snapshots.is_some(),
             max_pools: None,
             host: Some(Host { size, max_nodes: topology::MAX_NODES.into() }),
         })

@@ -17,6 +17,7 @@ use skerry_core::spec::Spec;
 use skerry_core::spec::values::Release;
 use skerry_core::{Code, Error, Result};
 use skerry_files::ClusterFiles;
+use skerry_snapshot::Manifest;
 use specta::Type;
 
 use crate::access::AccessService;
@@ -24,6 +25,7 @@ use crate::connections::Connections;
 use crate::connections::connector::Endpoint;
 use crate::inventory::Inventory;
 use crate::state::home::Home;
+use crate::state::snapshot_files::take_content;
 use crate::state::store::clusters::Record;
 
 const NETWORK_STEP_ID: StepId = StepId::new("addon-network");
@@ -88,6 +90,28 @@ impl AddonService {
             release,
             folder: files.as_ref().map(ClusterFiles::folder),
             api: api.as_ref(),
+        }))
+        .await
+    }
+
+    /// Plans the add-ons of a cluster that has yet to be made. One that begins as a snapshot has those of its `manifest`.
+    pub async fn plan_first_addons(
+        &self,
+        spec: &Spec,
+        release: Option<Release>,
+        manifest: Option<&Manifest>,
+    ) -> Result<PlanDraft> {
+        let Some(manifest) = manifest.filter(|manifest| !manifest.files.is_empty()) else {
+            return self.plan_addons(spec, release, None).await;
+        };
+        let root = &self.home.root;
+        let folder = tempfile::tempdir_in(root).map_err(|error| Error::file("write in", root, error))?;
+        take_content(&ClusterFiles::new(folder.path()), manifest)?;
+        Box::pin(skerry_addons::plan(&RenderContext {
+            spec,
+            release,
+            folder: Some(folder.path()),
+            api: None,
         }))
         .await
     }

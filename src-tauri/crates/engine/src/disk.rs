@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use skerry_core::Result;
+use skerry_core::error::LogError;
 use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::provider::{DiskItem, DiskItemKind, DiskUsage, Pruned};
 use skerry_docker::KnownClusters;
 use walkdir::WalkDir;
 
 use crate::inventory::Inventory;
+use crate::inventory::snapshots::SnapshotView;
+use crate::state::home::Home;
 use crate::support::blocking;
 
 /// The folders of the home that are shown by themselves, each with its title and the reason why it stays.
@@ -19,8 +22,12 @@ const FOLDERS: [(&str, &str, &str); 2] = [
 
 /// Returns what the home and Docker hold. Without Docker it still has the home's files.
 pub async fn usage(inventory: &Inventory) -> Result<DiskUsage> {
-    let root = inventory.home.root.clone();
-    let mut usage = DiskUsage { items: blocking(move || Ok(home_files(&root))).await?, error: None };
+    let home = inventory.home.clone();
+    let mut usage = DiskUsage { items: blocking(move || Ok(home_files(&home))).await?, error: None };
+    usage.items.extend(inventory.snapshots()?.into_iter().map(|SnapshotView { name, bytes, .. }| {
+        let bytes = Some(bytes).filter(|bytes| *bytes > 0);
+        DiskItem::removable(DiskItemKind::Snapshot, &name, &name, bytes).kept("It stays until you delete it")
+    }));
     match inventory.connections.docker().disk_usage(&known_clusters(inventory)?).await {
         Ok(items) => usage.items.extend(items),
         Err(error) => usage.error = Some(error),
@@ -43,8 +50,14 @@ fn known_clusters(inventory: &Inventory) -> Result<KnownClusters> {
         .partition(|record| connections.is_local(record.cluster.spec.connection()));
     let mut operations = store.running_operations()?;
     operations.retain(|operation| {
-        matches!(operation.kind, OperationKind::Create | OperationKind::Update | OperationKind::Start)
-            && managed.iter().all(|record| record.cluster.name != operation.cluster)
+        matches!(
+            operation.kind,
+            OperationKind::Create
+                | OperationKind::Update
+                | OperationKind::Start
+                | OperationKind::Save
+                | OperationKind::Restore
+        ) && managed.iter().all(|record| record.cluster.name != operation.cluster)
     });
     Ok(KnownClusters {
         targets: local.iter().map(|record| record.target(home)).collect(),
@@ -52,9 +65,12 @@ fn known_clusters(inventory: &Inventory) -> Result<KnownClusters> {
     })
 }
 
-fn home_files(root: &Path) -> Vec<DiskItem> {
+fn home_files(home: &Home) -> Vec<DiskItem> {
+    let root = &home.root;
+    // What a killed save or import has left is of no use to anyone, and can be large.
+    home.snapshots().remove_unfinished().or_log("removing unfinished snapshots");
     let item = |key, name, bytes| DiskItem::removable(DiskItemKind::Files, key, name, Some(bytes));
-    let mut rest = size_of_folder(root);
+    let mut rest = size_of_folder(root).saturating_sub(size_of_folder(&home.snapshots_folder()));
     let mut items = Vec::new();
     for (folder, name, reason) in FOLDERS {
         let bytes = size_of_folder(&root.join(folder));

@@ -7,7 +7,7 @@
 //! 2. `state` holds the home folder, the database, the locks and the [`Clock`].
 //! 3. `connections` resolves a connection's name to a provider, through the registered [`Connector`]s. Beside it are
 //!    `settings`, `specs`, `leader_election` and `ports`.
-//! 4. `inventory` says what exists, and starts nothing.
+//! 4. `inventory` says what exists, and starts nothing. On it build `disk` and `snapshots`.
 //! 5. `access` gets kubeconfigs to the user's tools. On it build `addons`, `workloads` and the log `bundle`.
 //! 6. `planning` turns a [`Request`] into a plan.
 //! 7. `operations` carries plans out, and records their progress.
@@ -36,6 +36,7 @@ mod ports;
 mod ready_pools;
 mod reconciliation;
 mod settings;
+mod snapshots;
 mod specs;
 mod state;
 mod support;
@@ -62,6 +63,7 @@ pub use host::terminal::{TerminalCommand, tools};
 pub use host::tools::{Tool, ToolKind, ToolOffer};
 pub use inventory::feed::OverviewFeed;
 pub use inventory::ready_pools::{Member, ReadyPoolView};
+pub use inventory::snapshots::SnapshotView;
 pub use inventory::views::{Ability, ClusterView, Following, LastKnown, Overview};
 pub use keeper::tick::Keeper;
 pub use leader_election::KeeperRole;
@@ -84,6 +86,8 @@ pub use skerry_core::lifecycle::status::Status;
 pub use skerry_docker::{NodeImageDownload, review_patches};
 pub use skerry_files::save_as;
 pub use skerry_kubeconfig::shell::Shell;
+pub use skerry_snapshot::FILE_EXTENSION as SNAPSHOT_FILE_EXTENSION;
+pub use snapshots::{ExportedSnapshot, ImportReview, SNAPSHOT_SECRETS_NOTICE};
 pub use specs::files::{parse_spec, read_spec, read_spec_file, relative_to};
 pub use state::clock::{Clock, SystemClock, time_left, unix_time};
 pub use state::home::Home;

@@ -113,6 +113,7 @@ impl Provider for PodsProvider {
                 Offer::new(PoolField::Taints, ""),
             ],
             has_docker_options: true,
+            has_snapshots: false,
             max_pools: None,
             host: Some(Host { size: UNLIMITED, max_nodes: topology::MAX_NODES.into() }),
         })

@@ -61,6 +61,11 @@ impl Store {
         Ok(Snapshot { name: name.into(), manifest: parse(name, &text)?, folder, _lock: lock })
     }
 
+    /// Fails unless there is such a snapshot, whether it can be read or not.
+    pub fn require(&self, name: &str) -> Result<()> {
+        self.existing_folder(name).map(drop)
+    }
+
     /// Fails unless a new snapshot could have this name.
     pub fn check_free(&self, name: &str) -> Result<()> {
         if self.folder(name)?.exists() { Err(draft::name_taken(name)) } else { Ok(()) }

@@ -63,6 +63,8 @@ fn success_title(kind: OperationKind, cluster: &str) -> String {
         OperationKind::Create | OperationKind::Claim | OperationKind::Start => "is ready",
         OperationKind::Update => "is up to date",
         OperationKind::Load => "has the images",
+        OperationKind::Save => "was saved",
+        OperationKind::Restore => "was restored",
         OperationKind::Stop => "has stopped",
         OperationKind::Delete => "was deleted",
         OperationKind::Adopt => "was adopted",

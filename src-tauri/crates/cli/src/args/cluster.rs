@@ -23,6 +23,9 @@ pub struct CreateArgs {
     /// Add it to your kubeconfig, and make it the current context
     #[arg(long = "use")]
     pub switch_context: bool,
+    /// Do not ask about the node image, mounts and ports of an imported snapshot
+    #[arg(short, long)]
+    pub yes: bool,
 }
 
 /// The arguments of `skerry delete`.

@@ -14,6 +14,7 @@ use super::prune::PruneArgs;
 use super::ready_pools::{ClaimArgs, ReadyPoolCommand, RunArgs};
 use super::serve::ServeArgs;
 use super::shared::{ApprovalFlags, Format, SpecFileFlag, TimeoutFlag};
+use super::snapshots::SnapshotCommand;
 use super::workloads::{OpenArgs, PodCommand, RestartArgs, WorkloadsArgs};
 
 /// Puts an option after those of the command itself, and before `--help`.
@@ -124,6 +125,12 @@ pub enum Command {
     /// List, save and delete templates
     #[command(subcommand)]
     Template(TemplateCommand),
+    /// Save a cluster with its data, go back to that moment, or move it to another computer
+    #[command(visible_alias = "snapshots")]
+    Snapshot {
+        #[command(subcommand)]
+        command: Option<SnapshotCommand>,
+    },
     /// Print a cluster's kubeconfig, or get it to a tool
     Kubeconfig(KubeconfigArgs),
     /// Print the line that points this shell at a cluster
@@ -277,6 +284,10 @@ impl Command {
             | Self::Approve { timeout, .. }
             | Self::Adopt { timeout, .. }
             | Self::Disown { timeout, .. }
+            | Self::Snapshot {
+                command:
+                    Some(SnapshotCommand::Save { timeout, .. } | SnapshotCommand::Restore { timeout, .. }),
+            }
             | Self::Start(StartStopArgs { timeout, .. })
             | Self::Stop(StartStopArgs { timeout, .. })
             | Self::Delete(DeleteArgs { timeout, .. })

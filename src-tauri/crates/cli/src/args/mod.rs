@@ -12,6 +12,7 @@ pub mod prune;
 pub mod ready_pools;
 pub mod serve;
 pub mod shared;
+pub mod snapshots;
 pub mod spec_flags;
 mod subject;
 pub mod workloads;

@@ -48,7 +48,7 @@ pub struct ClaimArgs {
 /// The arguments of `skerry run`.
 #[derive(Args)]
 pub struct RunArgs {
-    /// Claim from this ready pool. Where there is no such pool, a cluster is made from --file, --template or --like
+    /// Claim from this ready pool. Where there is no such pool, a cluster is made from --file, --template, --like or --snapshot
     #[arg(long, value_name = "POOL")]
     pub from: Option<String>,
     /// The spec of the cluster to create
@@ -62,6 +62,9 @@ pub struct RunArgs {
     /// Keep the cluster if the command fails
     #[arg(long)]
     pub keep_on_failure: bool,
+    /// Do not ask about the node image, mounts and ports of an imported snapshot
+    #[arg(short, long)]
+    pub yes: bool,
     #[arg(last = true, required = true)]
     pub command: Vec<OsString>,
 }

@@ -20,6 +20,9 @@ pub struct SpecFlags {
     /// Start from the spec of this cluster; its workloads and data are not copied
     #[arg(long, value_name = "CLUSTER", conflicts_with = "template")]
     pub like: Option<String>,
+    /// Begin as a copy of this snapshot, with its spec, workloads and data
+    #[arg(long)]
+    pub snapshot: Option<String>,
     /// Where it runs: docker, gridscale, aks, or one that you have added [default: docker]
     #[arg(short, long)]
     pub connection: Option<String>,
@@ -139,6 +142,7 @@ impl SpecFlags {
             (&mut draft.surge_node, &self.surge_node),
             (&mut draft.location, &self.location),
             (&mut draft.resource_group, &self.resource_group),
+            (&mut draft.docker.snapshot, &self.snapshot),
             (&mut draft.docker.registry, &self.docker.registry),
             (&mut draft.docker.network, &self.docker.network),
             (&mut draft.docker.cni, &self.docker.cni),

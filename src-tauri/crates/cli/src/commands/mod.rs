@@ -11,6 +11,7 @@ mod run;
 mod serve;
 mod settings;
 mod shared;
+mod snapshots;
 mod specs;
 mod templates;
 
@@ -87,6 +88,7 @@ pub async fn dispatch(
         Command::Import { file, save } => specs::import(&file, save.as_deref(), output)?,
         Command::Schema => specs::print_schema(),
         Command::Template(command) => templates::run(&engine()?, command, output)?,
+        Command::Snapshot { command } => Box::pin(snapshots::run(&engine()?, command, output)).await?,
         Command::Kubeconfig(arguments) => access::kubeconfig(&engine()?, arguments, output).await?,
         Command::Env { name, shell } => access::env(&engine()?, &name, shell.as_deref(), output).await?,
         Command::Context { name: Some(name) } => access::switch_context(&engine()?, &name, output).await?,

@@ -11,6 +11,7 @@ use skerry_engine::{Approval, Engine, RunGuard};
 use tokio::process::Command;
 
 use super::ready_pools::wait_for_claim;
+use super::shared::approval::execute_creation;
 use super::shared::operation::execute;
 use super::shared::spec_file::{SpecFile, with_excerpts};
 use super::shared::starting_draft;
@@ -69,7 +70,8 @@ pub async fn run(engine: &Engine, arguments: RunArgs, output: Output) -> Result<
 
 /// Returns the name of the run's cluster. It comes from the ready pool, unless that is absent and there is a spec.
 async fn claim_or_create(engine: &Engine, arguments: &RunArgs, guard: &RunGuard) -> Result<String> {
-    let has_spec = arguments.file.is_some() || arguments.spec.has_origin();
+    let has_spec =
+        arguments.file.is_some() || arguments.spec.has_origin() || arguments.spec.snapshot.is_some();
     if let Some(pool) = &arguments.from
         && (!has_spec || engine.ready_pool(pool).is_ok())
     {
@@ -85,7 +87,7 @@ async fn claim_or_create(engine: &Engine, arguments: &RunArgs, guard: &RunGuard)
         None => Draft { name: String::new(), ..starting_draft::for_cluster(engine, &arguments.spec)? }.into(),
     };
     source.draft = arguments.spec.apply_to(source.draft)?;
-    let outcome = execute(engine, &guard.creation(source), &Approval::default()).await;
+    let outcome = execute_creation(engine, &guard.creation(source), Approval::default(), arguments.yes).await;
     let executed = outcome.map_err(|error| with_excerpts(error, file.as_ref()))?;
     Ok(executed.plan.cluster)
 }

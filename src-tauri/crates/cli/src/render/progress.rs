@@ -32,6 +32,27 @@ pub fn print_above_progress(line: &str) {
     }
 }
 
+/// A bar for work that is no operation, such as an export. It shows only on a terminal, and until it is dropped.
+pub struct TransferDisplay(ProgressBar);
+
+impl TransferDisplay {
+    /// Returns a bar at zero.
+    pub fn new(title: &str) -> Self {
+        Self(ProgressBar::new(100).with_style(progress_style(BAR_TEMPLATE)).with_message(title.to_owned()))
+    }
+
+    /// Moves the bar on.
+    pub fn update(&self, percent: u8) {
+        self.0.set_position(percent.into());
+    }
+}
+
+impl Drop for TransferDisplay {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
 /// The progress of one operation on standard error. Dropping it clears the bar.
 pub struct ProgressDisplay {
     /// The line of the running step. It is absent unless standard error is a capable terminal.

@@ -25,6 +25,10 @@ pub enum OperationKind {
     Claim,
     /// It copies images into the nodes.
     Load,
+    /// It saves the cluster as a snapshot.
+    Save,
+    /// It takes the cluster back to a snapshot.
+    Restore,
     /// A newer Skerry has stored a kind that this one does not know.
     Unknown,
 }
@@ -32,6 +36,11 @@ pub enum OperationKind {
 crate::serde_with_unknown!(OperationKind);
 
 impl OperationKind {
+    /// Returns whether it changes neither the spec nor the nodes, so that being cut short leaves nothing to finish.
+    pub fn leaves_cluster_as_it_is(self) -> bool {
+        matches!(self, Self::Load | Self::Save)
+    }
+
     /// Returns whether the user may cancel it. A half-deleted or half-stopped cluster is useless, so those two
     /// operations always run to their end.
     pub fn is_cancellable(self) -> bool {

@@ -63,6 +63,8 @@ impl Status {
             | OperationKind::Adopt
             | OperationKind::Disown
             | OperationKind::Load
+            | OperationKind::Save
+            | OperationKind::Restore
             | OperationKind::Unknown => Self::Updating,
             OperationKind::Start => Self::Starting,
             OperationKind::Stop => Self::Stopping,
@@ -109,9 +111,8 @@ pub fn of_recorded(
     last: Option<LastOperation<'_>>,
     observed: &Result<Option<&Observed>>,
 ) -> Condition {
-    // A load that was cut short leaves nothing to finish.
-    let last =
-        last.filter(|last| last.kind != OperationKind::Load || last.status != OperationStatus::Interrupted);
+    let last = last
+        .filter(|last| !last.kind.leaves_cluster_as_it_is() || last.status != OperationStatus::Interrupted);
     if let Some(running) = last.filter(|last| last.status == OperationStatus::Running) {
         return Condition::plain(Status::during(running.kind));
     }
@@ -139,6 +140,16 @@ pub fn of_recorded(
     let health = health(spec, observed);
     let failure = failure.filter(|_| outcome == Some(OperationStatus::Failed));
     Condition { status: health.status, error: failure.or(health.error) }
+}
+
+/// Returns the condition of a cluster whose restore is unfinished, which would otherwise be `seen`.
+pub fn half_restored(name: &str, seen: Condition) -> Condition {
+    if seen.status.is_busy() || matches!(seen.status, Status::Unreachable | Status::Failed) {
+        return seen;
+    }
+    let error = Error::new(Code::Interrupted, "Its restore to a snapshot is unfinished.")
+        .remedy(format!("Run `skerry resume {name}` to finish, or delete the cluster."));
+    Condition { status: Status::Interrupted, error: Some(error) }
 }
 
 /// Returns the condition of a cluster that has no record, because another tool made it or its record was lost.

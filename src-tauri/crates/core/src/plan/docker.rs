@@ -27,12 +27,18 @@ const NODE_KEYS: [DockerKey; 5] = [
 /// Returns why the spec needs a new cluster, if it changes an option that Kubernetes takes only once. Stating a
 /// default is no change.
 pub(super) fn reason_to_replace(old: &Spec, new: &Spec) -> Option<String> {
+    let changed = changed_fixed_keys(old, new);
+    (!changed.is_empty()).then(|| format!("Only a new cluster can have another {}", listed(changed)))
+}
+
+/// Returns those of the options that a cluster takes only once in which the specs differ.
+pub(super) fn changed_fixed_keys(old: &Spec, new: &Spec) -> Vec<DockerKey> {
     let before = &old.docker;
     let after = &new.docker;
     let kept_pools =
         new.node_pools.iter().map(|pool| pool.name.as_str()).filter(|name| old.pool(name).is_some());
     let patches_differ = kept_pools.map(Some).chain([None]).any(|pool| patches_differ(old, new, pool));
-    let changed = flagged([
+    flagged([
         (DockerKey::Network, before.network != after.network),
         (
             DockerKey::ApiAddress,
@@ -45,8 +51,7 @@ pub(super) fn reason_to_replace(old: &Spec, new: &Spec) -> Option<String> {
         (DockerKey::FeatureGates, before.feature_gates != after.feature_gates),
         (DockerKey::RuntimeConfig, before.runtime_config != after.runtime_config),
         (DockerKey::KubeadmPatches, patches_differ),
-    ]);
-    (!changed.is_empty()).then(|| format!("Only a new cluster can have another {}", listed(changed)))
+    ])
 }
 
 /// Returns whether the kubeadm patches of a node differ in what they do. How they are written does not count.

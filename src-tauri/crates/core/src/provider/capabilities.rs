@@ -25,6 +25,8 @@ pub struct Capabilities {
     pub pool_fields: Vec<Offer<PoolField>>,
     /// Whether it takes ports, mounts and the other options under `docker`.
     pub has_docker_options: bool,
+    /// Whether a cluster can begin as a snapshot.
+    pub has_snapshots: bool,
     /// The most pools that a cluster can have, if that is limited.
     pub max_pools: Option<u32>,
     /// The machine on which all nodes run. A managed service has none.

@@ -46,6 +46,8 @@ pub enum DiskItemKind {
     PullThroughCache,
     /// The images in a local registry.
     Registry,
+    /// A saved cluster.
+    Snapshot,
     /// Files in Skerry's home.
     Files,
 }

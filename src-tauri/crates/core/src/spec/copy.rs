@@ -39,7 +39,7 @@ impl Spec {
     }
 
     /// Returns the folders and files of the host that the nodes can write to, in order and each once.
-    pub(super) fn writable_mount_sources(&self) -> Vec<String> {
+    pub(crate) fn writable_mount_sources(&self) -> Vec<String> {
         let writable = self.all_mounts().into_iter().filter(|mount| !mount.is_read_only);
         let mut sources: Vec<_> = writable.map(|mount| mount.source).collect();
         sources.sort();

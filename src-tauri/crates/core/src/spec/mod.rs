@@ -22,6 +22,7 @@ pub(crate) mod fields;
 pub mod file;
 pub(crate) mod model;
 mod nodes;
+mod overlay;
 pub(crate) mod ready_pool;
 mod rules;
 pub mod values;

@@ -13,4 +13,5 @@ mod keeper;
 mod operations;
 mod ready_pools;
 mod settings;
+mod snapshots;
 mod workloads;

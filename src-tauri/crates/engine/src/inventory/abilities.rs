@@ -39,6 +39,11 @@ impl ClusterView {
             ),
             (Ability::Stop, runs && self.can_stop),
             (Ability::SaveTerraform, runs && self.has_terraform),
+            (Ability::SaveSnapshot, self.has_snapshots && (runs || self.status == Status::Stopped)),
+            (
+                Ability::RestoreSnapshot,
+                self.has_snapshots && is_provisioned && self.status != Status::Unreachable,
+            ),
             (Ability::Disown, self.is_managed && is_provisioned && !is_on_hub),
             (Ability::Delete, true),
         ];

@@ -85,6 +85,7 @@ impl Inventory {
             let remedy = match operation.kind {
                 OperationKind::Delete => format!("Run `skerry resume {cluster}` to finish."),
                 OperationKind::Load => "Load the images again.".into(),
+                OperationKind::Save => "Save the snapshot again.".into(),
                 _ => format!("Run `skerry resume {cluster}` to finish, or delete the cluster."),
             };
             let message = format!("Skerry was ended in the middle of the {}.", wire_name(operation.kind));

@@ -12,6 +12,7 @@ pub mod observation;
 pub mod overview;
 pub mod ready_pools;
 pub mod records;
+pub mod snapshots;
 pub mod views;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use skerry_addons::INSTALL_STEP;
+use skerry_core::error::LogError;
 use skerry_core::lifecycle::forward::PortForward;
 use skerry_core::lifecycle::operation::OperationStatus;
 use skerry_core::lifecycle::state::{Lifecycle, Phase};
@@ -149,6 +150,7 @@ impl Inventory {
             clusters,
             templates: snapshot.templates.clone(),
             ready_pools: self.pool_views(snapshot),
+            snapshots: self.snapshot_views(snapshot).or_debug("listing the snapshots").unwrap_or_default(),
             outages,
             ended_operations: snapshot.ended,
             create_times_ms: snapshot.create_times_ms.clone(),
@@ -218,7 +220,11 @@ impl Inventory {
             error: operation.error.as_ref().filter(|_| !operation.dismissed),
         });
         let condition = status::of_recorded(spec, record.phase, last, &observed);
-        let condition = self.with_addons(record, latest, condition);
+        let condition = if self.home.is_half_restored(&record.cluster.name) {
+            status::half_restored(&record.cluster.name, condition)
+        } else {
+            self.with_addons(record, latest, condition)
+        };
 
         let cached = info.cached.as_ref().filter(|_| observed.is_err());
         let last_seen = cached.and_then(|cached| cached.survey.clusters.iter().find(is_own));
@@ -315,6 +321,8 @@ impl Inventory {
             last_known: None,
             can: Vec::new(),
             can_stop: made_by.is_none() && managed.is_none_or(|managed| managed.can_stop()),
+            has_snapshots: made_by.is_none()
+                && provider.is_some_and(|provider| provider.snapshots().is_some()),
             made_by,
             has_terraform: managed.is_some_and(|managed| managed.has_terraform()),
             context: provider.map(|provider| provider.context_name(name)).unwrap_or_default(),

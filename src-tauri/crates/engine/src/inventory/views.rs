@@ -13,6 +13,7 @@ use skerry_core::spec::values::{Labels, Release};
 use specta::Type;
 
 use crate::inventory::ready_pools::ReadyPoolView;
+use crate::inventory::snapshots::SnapshotView;
 use crate::state::operation::Operation;
 use crate::state::store::snapshot::Waits;
 use crate::state::store::templates::Template;
@@ -29,6 +30,8 @@ pub struct Overview {
     pub templates: Vec<Template>,
     /// The ready pools. Their unclaimed members are not among the clusters.
     pub ready_pools: Vec<ReadyPoolView>,
+    /// The snapshots, sorted by name.
+    pub snapshots: Vec<SnapshotView>,
     /// The error of each connection that does not answer.
     pub outages: Vec<Error>,
     /// A number that grows whenever an operation ends.
@@ -93,6 +96,8 @@ pub struct ClusterView {
     pub can_stop: bool,
     /// Whether its provider can describe it as a Terraform configuration.
     pub has_terraform: bool,
+    /// Whether its provider can save it as a snapshot.
+    pub has_snapshots: bool,
     /// The name of its context in a kubeconfig.
     pub context: String,
     /// The path of its own kubeconfig.
@@ -176,6 +181,10 @@ pub enum Ability {
     Stop,
     /// It can be saved as a Terraform configuration.
     SaveTerraform,
+    /// It can be saved as a snapshot.
+    SaveSnapshot,
+    /// It can be taken back to a snapshot.
+    RestoreSnapshot,
     /// It can be released from Skerry, and keep running.
     Disown,
     /// The operation that is running on it can be cancelled.

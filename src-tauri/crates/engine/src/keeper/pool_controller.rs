@@ -21,7 +21,6 @@ use crate::inventory::ready_pools::{member_name, pool_members};
 use crate::keeper::KeeperServices;
 use crate::keeper::tasks::{Task, Tasks, run_request};
 use crate::planning::request::Request;
-use crate::specs::followed::files_fingerprint;
 use crate::state::operation::Origin;
 use crate::state::store::clusters::Record;
 use crate::state::store::snapshot::Snapshot;
@@ -150,7 +149,7 @@ async fn build_member(services: KeeperServices, build: Build, now: i64) -> Vec<N
         let membership = PoolMembership {
             pool: pool.name().into(),
             spec: pool.member.spec.clone(),
-            files: files_fingerprint(&pool.member.spec),
+            files: services.ready_pools.input_fingerprint(&pool.member.spec).unwrap_or_default(),
             has_stale_files: false,
             is_claimed: false,
         };

@@ -10,14 +10,16 @@ use skerry_core::plan::Action;
 use skerry_core::plan::edit::{spec_after_failure, spec_as_found};
 use skerry_core::provider::{Change, Inspection, Progress, Provider, ServiceState, Target};
 use skerry_core::spec::values::Release;
-use skerry_core::{Code, Result};
-use skerry_files::{ClusterFiles, remove_folder};
+use skerry_core::{Code, Error, Result};
+use skerry_files::{ClusterFile, ClusterFiles, remove_folder};
 
 use crate::connections::connector::Endpoint;
 use crate::inventory::observation::{LIST_TIMEOUT, Observation, SURVEY_TIMEOUT};
 use crate::operations::Operations;
 use crate::operations::recorder::Recorder;
 use crate::planning::job::Job;
+use crate::planning::snapshots::{SnapshotWork, require_snapshots};
+use crate::state::snapshot_files::take_content;
 use crate::state::store::clusters::Record;
 
 const RESTART_TIMEOUT: Duration = Duration::from_secs(120);
@@ -44,6 +46,13 @@ impl Execution<'_> {
 
         if let Some(work) = &self.job.hub {
             return Box::pin(self.run_on_hub(work)).await;
+        }
+        match &self.job.snapshot {
+            Some(SnapshotWork::Restore { snapshot, stops }) => {
+                return Box::pin(self.restore(snapshot, *stops)).await;
+            }
+            Some(SnapshotWork::Finish { snapshot }) => return Box::pin(self.finish_restore(snapshot)).await,
+            Some(SnapshotWork::Copy { .. }) | None => {}
         }
         let stages = self.job.stages();
         for stage in &stages {
@@ -89,7 +98,7 @@ impl Execution<'_> {
         {
             // What the new cluster needs is fetched first, so that a replacement can fail before it deletes anything.
             if replaced.phase == Phase::Provisioned {
-                self.provider(record)?.prepare(&self.target(record), self.recorder).await?;
+                self.prepare(record).await?;
             }
             self.remove(replaced).await
         } else if stage == [Change::Delete] {
@@ -104,6 +113,16 @@ impl Execution<'_> {
             self.adopt(record, stage).await
         } else {
             self.change(record, previous.as_ref(), stage).await
+        }
+    }
+
+    async fn prepare(&self, record: &Record) -> Result<()> {
+        let (provider, target) = (self.provider(record)?, self.target(record));
+        match &record.cluster.spec.docker.snapshot {
+            Some(snapshot) => {
+                require_snapshots(&*provider)?.prepare_restore(&target, snapshot, self.recorder).await
+            }
+            None => provider.prepare(&target, self.recorder).await,
         }
     }
 
@@ -124,10 +143,7 @@ impl Execution<'_> {
             }
             return Ok(());
         };
-        self.recorder.abandon();
-        if error.log.is_empty() && matches!(error.code, Code::Timeout | Code::Provider) {
-            error.log = provider.explain(&target, self.recorder).await;
-        }
+        self.explain(&*provider, &target, &mut error).await;
         let found = self.inspect(record).await;
         if let Some((previous, found)) = previous.zip(found) {
             let mut kept = Record { revision: record.revision + 1, ..previous.clone() };
@@ -137,8 +153,21 @@ impl Execution<'_> {
         Err(error)
     }
 
+    /// Gives up on the remaining steps, and adds the nodes' logs to an error that they may explain.
+    pub(super) async fn explain(&self, provider: &dyn Provider, target: &Target, error: &mut Error) {
+        self.recorder.abandon();
+        if error.log.is_empty() && matches!(error.code, Code::Timeout | Code::Provider) {
+            error.log = provider.explain(target, self.recorder).await;
+        }
+    }
+
     /// Calls the provider, and logs its failure at once, since one in the clean-up would take its place.
-    async fn perform(&self, provider: &dyn Provider, target: &Target, changes: &[Change]) -> Result<()> {
+    pub(super) async fn perform(
+        &self,
+        provider: &dyn Provider,
+        target: &Target,
+        changes: &[Change],
+    ) -> Result<()> {
         let outcome = provider.perform(target, changes, self.recorder).await;
         outcome.inspect_err(
             |error| tracing::info!(code = ?error.code, "the provider did not finish its changes"),
@@ -168,7 +197,12 @@ impl Execution<'_> {
         let is_resumed = store.record(name)?.is_some();
         store.save_record(record)?;
         let creating = async {
-            ClusterFiles::of(&target).create()?;
+            let files = ClusterFiles::of(&target);
+            files.create()?;
+            if let Some(SnapshotWork::Copy { snapshot, origin }) = &self.job.snapshot {
+                take_content(&files, &snapshot.manifest)?;
+                files.write_json(ClusterFile::Origin, origin)?;
+            }
             provider.perform(&target, &[Change::Create], self.recorder).await
         };
         let mut error = match creating.await {
@@ -209,6 +243,8 @@ impl Execution<'_> {
     async fn complete(&self, record: &Record) -> Result<()> {
         let access = &self.operations.access;
         let mut record = Record { phase: Phase::Provisioned, ..record.clone() };
+        // A copy's spec is whole by now. If it named the snapshot, nothing could be removed from it by editing.
+        record.cluster.spec.docker.snapshot = None;
         let clusters = self.observe(&record, SURVEY_TIMEOUT).await?.survey?.clusters;
         if let Some(observed) = clusters.into_iter().find(|observed| observed.id == record.id) {
             let release = observed.version.as_deref().and_then(Release::of_version);
@@ -261,11 +297,11 @@ impl Execution<'_> {
         self.operations.store.remove_record(&record.id)
     }
 
-    fn provider(&self, record: &Record) -> Result<Arc<dyn Provider>> {
+    pub(super) fn provider(&self, record: &Record) -> Result<Arc<dyn Provider>> {
         self.operations.connections.provider_at(&record.cluster.spec, self.endpoint)
     }
 
-    fn target(&self, record: &Record) -> Target {
+    pub(super) fn target(&self, record: &Record) -> Target {
         record.target(&self.operations.home)
     }
 

@@ -5,6 +5,7 @@ mod hub;
 mod image_watches;
 pub mod lifetime;
 mod recorder;
+mod restore;
 mod resume;
 pub mod runs;
 pub mod start;

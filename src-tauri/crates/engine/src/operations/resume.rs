@@ -2,16 +2,17 @@
 
 use jiff::Timestamp;
 use skerry_core::error::{LogError, WithoutMessage};
-use skerry_core::lifecycle::approval::Approval;
+use skerry_core::lifecycle::approval::{Approval, ApprovedActions};
 use skerry_core::lifecycle::operation::{OperationKind, OperationStatus};
 use skerry_core::lifecycle::state::Phase;
 use skerry_core::lifecycle::status::Status;
-use skerry_core::plan::Action;
+use skerry_core::plan::{Action, ActionKey};
 use skerry_core::{Code, Error, Result};
 
 use crate::connections::connector::Endpoint;
 use crate::inventory::views::{ClusterView, Overview};
 use crate::operations::Operations;
+use crate::operations::restore::TAKE_OVER_STEP;
 use crate::planning::request::Request;
 use crate::state::operation::{Operation, Origin};
 use crate::state::store::operations::HistoryQuery;
@@ -39,6 +40,9 @@ impl Operations {
             _ if operation.status == OperationStatus::Running => {
                 return Err(self.inventory.busy_error(&name));
             }
+            _ if self.home.is_half_restored(&name) && operation.kind != OperationKind::Delete => {
+                Request::Start { name }
+            }
             _ if operation.status == OperationStatus::Succeeded => {
                 return Err(Error::new(
                     Code::NotFound,
@@ -61,11 +65,29 @@ impl Operations {
             OperationKind::Create | OperationKind::Update => {
                 Request::Apply(self.inventory.draft_of_operation(operation.id)?.into())
             }
+            // The snapshot's data is in place, and pods may have written to it since.
+            OperationKind::Restore if operation.has_step(&TAKE_OVER_STEP) => Request::Start { name },
+            OperationKind::Restore => {
+                Request::RestoreSnapshot { snapshot: self.snapshot_of(&operation)?, name }
+            }
+            OperationKind::Save => Request::SaveSnapshot { snapshot: self.snapshot_of(&operation)?, name },
             OperationKind::Start => Request::Start { name },
             OperationKind::Stop => Request::Stop { name },
             OperationKind::Disown => Request::Disown { name },
             OperationKind::Delete => Request::Delete { name, forget: false },
         })
+    }
+
+    /// Returns the name of the snapshot that an operation was to save or to restore.
+    fn snapshot_of(&self, operation: &Operation) -> Result<String> {
+        if let ApprovedActions::Keys(keys) = self.store.approved_actions(operation)?
+            && let [ActionKey::SaveSnapshot { snapshot } | ActionKey::RestoreSnapshot { snapshot }] =
+                &keys[..]
+        {
+            return Ok(snapshot.clone());
+        }
+        Err(Error::new(Code::Storage, "The history does not say which snapshot was meant.")
+            .remedy("Run the command again."))
     }
 
     /// Returns what finishes the interrupted operation of a managed cluster, if the user has approved all of that.

@@ -20,8 +20,10 @@ use crate::connections::connector::Endpoint;
 use crate::operations::Operations;
 use crate::operations::execution::Execution;
 use crate::operations::recorder::Recorder;
+use crate::operations::restore;
 use crate::planning::hub_pool::HubPoolJob;
 use crate::planning::job::{HubWork, Job};
+use crate::planning::ready_pool::PoolJob;
 use crate::planning::request::Request;
 use crate::settings::MergePolicy;
 use crate::state::lock::{LOCK_ATTEMPTS, LOCK_INTERVAL, Lock};
@@ -49,6 +51,11 @@ impl Running {
     }
 }
 
+/// Fails if there is a reason why the user has to see the plan, and the approval is for whatever that may be.
+fn require_review(plan: &Plan, approval: &Approval, reason: Option<&Error>) -> Result<()> {
+    reason.filter(|_| approval.plan.is_none() && !plan.actions.is_empty()).cloned().map_or(Ok(()), Err)
+}
+
 impl Operations {
     /// Plans the request again under the cluster's lock, and starts the plan if the approval covers it. Nothing runs if
     /// the plan is empty.
@@ -70,8 +77,10 @@ impl Operations {
                 self.access.refresh_hub(pool.member.spec.connection()).await;
                 return Ok((plan, None));
             }
-            let (plan, pool) = self.planner.plan_ready_pool(source).await?;
+            let PoolJob { plan, pool, reason_to_review } =
+                Box::pin(self.planner.plan_ready_pool(source)).await?;
             approval.check(&plan)?;
+            require_review(&plan, approval, reason_to_review.as_ref())?;
             self.store.save_ready_pool(&pool)?;
             tracing::info!(pool = pool.name(), size = pool.size, "saved a ready pool");
             return Ok((plan, None));
@@ -88,6 +97,7 @@ impl Operations {
         };
         let job = Box::pin(self.planner.prepare(request, endpoint)).await?;
         approval.check(&job.plan)?;
+        require_review(&job.plan, approval, job.reason_to_review.as_ref())?;
         if approval.switch_context {
             self.access.check_merge(&job.record).await?;
         }
@@ -185,6 +195,13 @@ impl Operations {
             None => {}
         }
         let mut steps = Vec::new();
+        if job.kind == OperationKind::Restore {
+            steps = restore::leading_steps(
+                job,
+                &*self.connections.provider(&job.record.cluster.spec)?,
+                &self.home,
+            )?;
+        }
         for stage in job.stages().into_iter().filter(|stage| *stage != [Change::Forget]) {
             let record = job.previous.as_ref().filter(|_| stage == [Change::Delete]).unwrap_or(&job.record);
             steps.extend(

@@ -41,19 +41,49 @@ impl Planner {
         let Some(record) =
             self.own_record(&desired.cluster.name)?.filter(|record| record.phase == Phase::Provisioned)
         else {
-            return self.plan_create(desired, endpoint).await;
+            return Box::pin(self.plan_create(desired, endpoint)).await;
         };
+        // The file of a copy goes on naming its snapshot, which matters again only if the copy has to be made anew.
+        if let Some(spec) = self.home.over_origin(&record.cluster.name, &desired.cluster.spec)? {
+            let mut whole = desired.clone();
+            whole.replace_spec(spec);
+            let job = Box::pin(self.plan_update(whole, record.clone(), scope, endpoint)).await?;
+            if job.record.id == record.id {
+                return Ok(job);
+            }
+        }
+        Box::pin(self.plan_update(desired, record, scope, endpoint)).await
+    }
+
+    /// Plans the change of a cluster that exists, which may be its replacement.
+    async fn plan_update(
+        &self,
+        mut desired: DesiredSpec,
+        record: Record,
+        scope: Scope,
+        endpoint: &Endpoint,
+    ) -> Result<Job> {
+        let source = self.open_source(&mut desired);
         let mut checked = self.check(desired.cluster, desired.problems, Some(&record), endpoint).await?;
         let provider = self.connections.provider_at(&checked.cluster.spec, endpoint)?;
+        if let Some(source) = &source {
+            self.check_source(source, &*provider, &mut checked, Some(&record)).await?;
+        }
         let mut draft = checked.changes(&*provider, &record.cluster)?;
         let cluster = checked.cluster.clone();
         for action in draft.actions.iter_mut().filter(|action| action.change == Change::Create) {
             self.note_inherited_lifetime(action, &cluster, &record)?;
+            if let Some(source) = &source {
+                source.describe(action, &cluster.spec);
+            }
         }
 
         let surviving = checked.surviving(&draft.actions);
         let is_replacement = surviving.is_none();
-        let addons = if scope == Scope::All || is_replacement {
+        let addons = if is_replacement {
+            let manifest = source.as_ref().map(|source| &source.snapshot.manifest);
+            self.addons.plan_first_addons(&cluster.spec, checked.release, manifest).await?
+        } else if scope == Scope::All {
             self.addons.plan_addons(&cluster.spec, checked.release, Some(&record).zip(surviving)).await?
         } else {
             Default::default()
@@ -72,18 +102,19 @@ impl Planner {
             plan.warnings.extend(checked.check_capacity(&*provider, &plan.actions).await?);
         }
         let next = if is_replacement {
-            Record::new(cluster, checked.capabilities.place, self.clock.rfc3339())
+            Record::new(cluster, checked.capabilities.place.clone(), self.clock.rfc3339())
         } else {
             Record { cluster, revision: record.revision + 1, ..record.clone() }
         };
-        Ok(Job {
-            kind: OperationKind::Update,
-            plan,
-            record: next,
+        let mut job = Job {
             previous: Some(record),
             addons: addons.work,
-            hub: None,
-        })
+            ..Job::new(OperationKind::Update, plan, next)
+        };
+        if let Some(source) = source {
+            source.attach_to(&mut job, &checked);
+        }
+        Ok(job)
     }
 
     /// Returns the cluster's spec with `count` nodes in `pool`.

@@ -9,10 +9,12 @@ use skerry_core::{Error, Problem, Result};
 
 use crate::connections::connector::Endpoint;
 use crate::planning::Planner;
+use crate::planning::snapshots::copy::CopySource;
 use crate::state::store::clusters::Record;
 use crate::support::new_id;
 
 /// A spec that is to be planned, with the faults that were found in reading it.
+#[derive(Clone)]
 pub struct DesiredSpec {
     pub cluster: Cluster,
     pub problems: Vec<Problem>,
@@ -32,6 +34,19 @@ impl DesiredSpec {
     pub fn of(cluster: &Cluster) -> Self {
         let (cluster, problems) = cluster.clone().checked();
         Self { cluster, problems, notes: Vec::new() }
+    }
+
+    /// Puts a spec that was derived from this one in its place, and checks the rules between its fields.
+    pub fn replace_spec(&mut self, spec: Spec) {
+        let (cluster, problems) = Cluster { spec, ..self.cluster.clone() }.checked();
+        self.cluster = cluster;
+        self.add_problems(problems);
+    }
+
+    /// Adds the problems of those fields that have none yet.
+    pub fn add_problems(&mut self, mut problems: Vec<Problem>) {
+        problems.retain(|problem| self.problems.iter().all(|known| known.field != problem.field));
+        self.problems.append(&mut problems);
     }
 }
 
@@ -54,18 +69,27 @@ impl Planner {
         cluster: Cluster,
         problems: Vec<Problem>,
         remains: Option<&Record>,
+        source: Option<&CopySource>,
         endpoint: &Endpoint,
     ) -> Result<(CheckedSpec, PlanDraft)> {
         let spec = cluster.spec.clone();
+        let manifest = source.map(|source| &source.snapshot.manifest);
         match self.check(cluster, problems, remains, endpoint).await {
-            Ok(checked) => {
-                self.addons.plan_addons(&spec, checked.release, None).await.map(|addons| (checked, addons))
+            Ok(mut checked) => {
+                if let Some(source) = source {
+                    let provider = self.connections.provider_at(&spec, endpoint)?;
+                    self.check_source(source, &*provider, &mut checked, None).await?;
+                }
+                self.addons
+                    .plan_first_addons(&spec, checked.release, manifest)
+                    .await
+                    .map(|addons| (checked, addons))
             }
             Err(error) if error.problems.is_empty() => Err(error),
             Err(error) => {
                 let more = self
                     .addons
-                    .plan_addons(&spec, spec.release, None)
+                    .plan_first_addons(&spec, spec.release, manifest)
                     .await
                     .err()
                     .map(|error| error.problems)

@@ -16,7 +16,8 @@ use crate::state::store::clusters::Record;
 use crate::state::store::operations::HistoryQuery;
 
 impl Planner {
-    pub(super) async fn plan_create(&self, desired: DesiredSpec, endpoint: &Endpoint) -> Result<Job> {
+    pub(super) async fn plan_create(&self, mut desired: DesiredSpec, endpoint: &Endpoint) -> Result<Job> {
+        let source = self.open_source(&mut desired);
         let DesiredSpec { cluster, mut problems, notes } = desired;
         // A record that is left after this is of a create or a delete that was cut short.
         let mut remains = self.own_record(&cluster.name)?;
@@ -37,7 +38,8 @@ impl Planner {
             let remedy = format!("Choose another name, or remove it with `skerry delete {}`.", cluster.name);
             problems.push(Problem::new("metadata.name", message, remedy));
         }
-        let (checked, addons) = self.check_new(cluster, problems, remains.as_ref(), endpoint).await?;
+        let (checked, addons) =
+            self.check_new(cluster, problems, remains.as_ref(), source.as_ref(), endpoint).await?;
         let warnings = self.plan_warnings(&checked, remains.as_ref());
         let provider = self.connections.provider_at(&checked.cluster.spec, endpoint)?;
         let cluster = checked.cluster.clone();
@@ -52,6 +54,9 @@ impl Planner {
         if let Some(replaced) = begun.as_ref().or(remains.as_ref()) {
             self.note_inherited_lifetime(&mut creation, &cluster, replaced)?;
         }
+        if let Some(source) = &source {
+            source.describe(&mut creation, &cluster.spec);
+        }
         let actions = clearing.into_iter().chain([creation]).chain(addons.actions).collect();
 
         // The plan's id depends on the name's last operation, so an approval is not good again once the cluster is
@@ -62,17 +67,16 @@ impl Planner {
         let capacity = checked.check_capacity(&*provider, &plan.actions).await?;
         plan.warnings = [notes, warnings, addons.warnings, capacity].concat();
         plan.billing = checked.billing(&*provider, &plan.actions);
-        let record =
-            begun.unwrap_or_else(|| Record::new(cluster, checked.capabilities.place, self.clock.rfc3339()));
+        let record = begun.unwrap_or_else(|| {
+            Record::new(cluster, checked.capabilities.place.clone(), self.clock.rfc3339())
+        });
         plan.warnings.extend(self.access.merge_warning(&record));
-        Ok(Job {
-            kind: OperationKind::Create,
-            plan,
-            record,
-            previous: remains,
-            addons: addons.work,
-            hub: None,
-        })
+        let mut job =
+            Job { previous: remains, addons: addons.work, ..Job::new(OperationKind::Create, plan, record) };
+        if let Some(source) = source {
+            source.attach_to(&mut job, &checked);
+        }
+        Ok(job)
     }
 
     /// Returns the lifecycle that a cluster with that `ttl` takes over from the one that it replaces. What the user

@@ -47,16 +47,16 @@ impl Planner {
         if let Some(source) = request.ready_pool() {
             return Ok(match Box::pin(self.plan_pool_on_hub(source)).await? {
                 Some(job) => job.plan,
-                None => self.plan_ready_pool(source).await?.0,
+                None => Box::pin(self.plan_ready_pool(source)).await?.plan,
             });
         }
-        // A load changes neither the spec nor the nodes, so a plan that is made meanwhile holds.
+        // A load or a save changes neither the spec nor the nodes, so a plan that is made meanwhile holds.
         if !matches!(request, Request::Create(_))
             && self.inventory.is_busy(request.name())
             && self
                 .inventory
                 .running_operation(request.name())
-                .is_some_and(|running| running.kind != OperationKind::Load)
+                .is_some_and(|running| !running.kind.leaves_cluster_as_it_is())
         {
             return Err(self.inventory.busy_error(request.name()));
         }
@@ -85,13 +85,23 @@ impl Planner {
         if let Some(job) = Box::pin(self.plan_on_hub(request)).await? {
             return Ok(job);
         }
+        if let Some(job) = Box::pin(self.plan_half_restored(request, endpoint)).await? {
+            return Ok(job);
+        }
         match request {
+            Request::SaveSnapshot { name, snapshot } => {
+                Box::pin(self.plan_save(name, snapshot, endpoint)).await
+            }
+            Request::RestoreSnapshot { name, snapshot } => {
+                Box::pin(self.plan_restore(name, snapshot, endpoint)).await
+            }
             Request::Approve { name } => self.inventory.spec(name).and(Err(nothing_waits(name))),
             Request::Collect { name, id } => self.plan_garbage_collection(name, id, endpoint).await,
-            Request::Create(source) | Request::Provision(source, _) => self
-                .plan_create(DesiredSpec::read(source), endpoint)
-                .await
-                .map_err(|error| source.locate(error)),
+            Request::Create(source) | Request::Provision(source, _) => {
+                Box::pin(self.plan_create(DesiredSpec::read(source), endpoint))
+                    .await
+                    .map_err(|error| source.locate(error))
+            }
             Request::Apply(source) => self
                 .plan_apply(DesiredSpec::read(source), Scope::All, endpoint)
                 .await

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use skerry_addons::PlannedChanges;
+use skerry_core::Error;
 use skerry_core::lifecycle::operation::OperationKind;
 use skerry_core::plan::Plan;
 use skerry_core::provider::{Change, Step};
@@ -10,6 +11,7 @@ use skerry_core::text::counted;
 use skerry_core::workloads::ObjectRef;
 use skerry_hub::{Hub, HubCluster, Proposal};
 
+use crate::planning::snapshots::SnapshotWork;
 use crate::state::store::clusters::Record;
 
 /// A plan, and the records that it is about.
@@ -24,6 +26,10 @@ pub struct Job {
     pub addons: PlannedChanges,
     /// What is asked of a hub, whose operator then does all of the plan.
     pub hub: Option<HubWork>,
+    /// The snapshot that the plan loads.
+    pub snapshot: Option<SnapshotWork>,
+    /// The error for an approval that does not name the plan, if the user has to have seen it.
+    pub reason_to_review: Option<Error>,
 }
 
 /// What a job asks of a hub.
@@ -37,7 +43,16 @@ pub enum HubWork {
 impl Job {
     /// Returns a job that replaces no record, and touches no add-on.
     pub fn new(kind: OperationKind, plan: Plan, record: Record) -> Self {
-        Self { kind, plan, record, previous: None, addons: PlannedChanges::default(), hub: None }
+        Self {
+            kind,
+            plan,
+            record,
+            previous: None,
+            addons: PlannedChanges::default(),
+            hub: None,
+            snapshot: None,
+            reason_to_review: None,
+        }
     }
 
     /// Returns a job that is left to a hub.

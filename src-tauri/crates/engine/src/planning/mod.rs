@@ -13,8 +13,9 @@ pub mod hub_pool;
 pub mod job;
 mod load;
 mod power;
-mod ready_pool;
+pub mod ready_pool;
 pub mod request;
+pub mod snapshots;
 
 use std::sync::Arc;
 

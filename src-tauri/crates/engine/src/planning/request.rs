@@ -76,6 +76,20 @@ pub enum Request {
         /// The absolute paths of image archives.
         archives: Vec<String>,
     },
+    /// Saves a cluster, which then runs as before.
+    SaveSnapshot {
+        /// The name of the cluster.
+        name: String,
+        /// The name of the new snapshot.
+        snapshot: String,
+    },
+    /// Takes a cluster back to a snapshot, which may be of another cluster.
+    RestoreSnapshot {
+        /// The name of the cluster.
+        name: String,
+        /// The name of the snapshot.
+        snapshot: String,
+    },
     /// Deletes a cluster.
     Delete {
         /// The name of the cluster.
@@ -115,6 +129,8 @@ impl Request {
             | Self::Approve { name }
             | Self::Load { name, .. }
             | Self::LoadAndRestart { name, .. }
+            | Self::SaveSnapshot { name, .. }
+            | Self::RestoreSnapshot { name, .. }
             | Self::Adopt { name, .. }
             | Self::Collect { name, .. }
             | Self::Disown { name }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use skerry_core::lifecycle::backoff::{Backoff, BackoffCause};
-use skerry_core::spec::ReadyPool;
 use skerry_core::spec::values::Seconds;
+use skerry_core::spec::{ReadyPool, Spec};
 use skerry_core::text::listed;
 use skerry_core::{Code, Error, Result};
 use tokio::time::Instant;
@@ -70,12 +70,21 @@ impl ReadyPools {
         }
     }
 
-    /// Marks the unclaimed members whose files have changed since they were made. Returns whether there were any.
+    /// Returns a text that changes with the files and the snapshot that a spec names, unless that snapshot is gone.
+    pub fn input_fingerprint(&self, spec: &Spec) -> Option<String> {
+        let files = files_fingerprint(spec);
+        let Some(snapshot) = &spec.docker.snapshot else { return Some(files) };
+        Some(format!("{files} {}", self.home.snapshots().manifest(snapshot).ok()?.created_at))
+    }
+
+    /// Marks the unclaimed members whose files or snapshot have changed since they were made. Returns whether there were any.
     pub fn mark_stale_members(&self, snapshot: &Snapshot, pool: &ReadyPool) -> Result<bool> {
-        if skerry_addons::named_paths(&pool.member.spec).is_empty() {
+        let spec = &pool.member.spec;
+        if skerry_addons::named_paths(spec).is_empty() && spec.docker.snapshot.is_none() {
             return Ok(false);
         }
-        let files = files_fingerprint(&pool.member.spec);
+        // Members whose snapshot is gone stay, since nothing could replace them.
+        let Some(files) = self.input_fingerprint(spec) else { return Ok(false) };
         let mut has_marked = false;
         for (record, lifecycle) in snapshot.unclaimed_in(pool.name()) {
             if lifecycle

@@ -110,6 +110,7 @@ impl Reconciler {
         // If the file cannot be read, planning has failed too, and that error is stored.
         let wanted =
             read_followed_spec(name, &followed.path).map(|source| source.read().0.spec).unwrap_or_default();
+        let wanted = self.inventory.home.over_origin(name, &wanted).ok().flatten().unwrap_or(wanted);
         if followed_fingerprint(&followed.path) != fingerprint
             || planned.as_ref().is_err_and(|error| error.code == Code::Busy)
         {

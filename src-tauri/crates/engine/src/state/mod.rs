@@ -5,4 +5,5 @@ pub mod home;
 pub mod lock;
 pub mod operation;
 pub mod secret_store;
+pub mod snapshot_files;
 pub mod store;

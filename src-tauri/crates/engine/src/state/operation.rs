@@ -39,6 +39,13 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// Returns whether the step with that id has begun.
+    pub(crate) fn has_step(&self, id: &StepId) -> bool {
+        self.steps
+            .iter()
+            .any(|step| step.id.as_deref() == Some(id.as_str()) && step.status != StepStatus::Pending)
+    }
+
     /// Returns whether the operation failed, was cancelled or was interrupted in the step with this id.
     pub(crate) fn stopped_in(&self, id: &StepId) -> bool {
         let is_that_step = |step: &&Step| step.id.as_deref() == Some(id.as_str());

@@ -16,6 +16,7 @@ mod panics;
 mod reachability;
 mod ready_pools;
 mod resumption;
+mod snapshots;
 mod steps;
 mod stored;
 mod support;

@@ -10,6 +10,7 @@ use skerry_core::{Code, Error, Result};
 use skerry_engine::{Approval, ClusterView, Engine, Operation, OperationStatus, Request, Status, wire_name};
 
 use crate::args::cluster::{CreateArgs, DeleteArgs};
+use crate::commands::shared::approval::execute_creation;
 use crate::commands::shared::kubectl::{KubectlContext, point_kubectl};
 use crate::commands::shared::operation::{Executed, execute};
 use crate::commands::shared::spec_file::{SpecFile, with_excerpts};
@@ -47,7 +48,7 @@ pub async fn create(engine: &Engine, arguments: CreateArgs, output: Output) -> R
     }
     source.draft.labels.extend(arguments.labels);
     let approval = Approval { switch_context: arguments.switch_context, ..Approval::default() };
-    let outcome = execute(engine, &Request::Create(source), &approval).await;
+    let outcome = execute_creation(engine, &Request::Create(source), approval, arguments.yes).await;
     let executed = outcome.map_err(|error| with_excerpts(error, file.as_ref()))?;
 
     let cluster = engine.cluster(&executed.plan.cluster).await?;

@@ -3,12 +3,12 @@
 use console::Style;
 use skerry_core::error::{LogError, WithoutMessage};
 use skerry_core::plan::{Change, Plan};
-use skerry_core::text::counted;
+use skerry_core::text::{counted, printable};
 use skerry_core::{Code, Result};
 use skerry_engine::{Approval, Engine, OperationKind, Request};
 
 use super::kubectl::{KubectlContext, point_kubectl};
-use super::operation::{Executed, execute_announcing};
+use super::operation::{Executed, execute, execute_announcing};
 use crate::args::shared::ApprovalFlags;
 use crate::render::cluster::links;
 use crate::render::format::duration_of;
@@ -40,18 +40,44 @@ pub async fn approve_and_execute(
             show(plan);
         }
     };
-    let outcome = execute_announcing(engine, request, &approval, show_unless_shown).await;
+    let mut outcome = execute_announcing(engine, request, &approval, show_unless_shown).await;
     // The user has to see what would be lost before they can allow it.
     if outcome.as_ref().is_err_and(|error| error.code == Code::NeedsApproval)
         && let Some(plan) =
             engine.plan(request).await.without_message().or_log("planning again to show what needs approval")
     {
         show(&plan);
+        // What an imported snapshot asks for is approved by --yes, now that it has been shown.
+        if approval.check(&plan).is_ok() {
+            outcome = Box::pin(execute(engine, request, &Approval { plan: Some(plan.id), ..approval })).await;
+        }
     }
     report(engine, &outcome?, context, output).await
 }
 
-fn show(plan: &Plan) {
+/// Creates a cluster, which needs no approval unless it takes mounts or the like from an imported snapshot. `yes`
+/// approves those in advance.
+pub async fn execute_creation(
+    engine: &Engine,
+    request: &Request,
+    approval: Approval,
+    yes: bool,
+) -> Result<Executed> {
+    let reason = match Box::pin(execute(engine, request, &approval)).await {
+        Err(error) if error.code == Code::NeedsApproval => error.message,
+        outcome => return outcome,
+    };
+    let plan = Box::pin(engine.plan(request)).await?;
+    show(&plan);
+    if !yes {
+        approval.check(&plan)?;
+        confirm(&format!("{} Go ahead?", printable(&reason)), "--yes")?;
+    }
+    Box::pin(execute(engine, request, &Approval { plan: Some(plan.id), ..approval })).await
+}
+
+/// Prints the plan on standard error.
+pub fn show(plan: &Plan) {
     print_stderr_lines(&diff(plan, &Style::new().for_stderr()));
 }
 
@@ -102,6 +128,8 @@ fn headline(executed: &Executed) -> String {
     match operation.kind {
         OperationKind::Adopt => format!("Skerry now manages {name}."),
         OperationKind::Disown => format!("Skerry no longer manages {name}, which keeps running."),
+        OperationKind::Restore => format!("{name} is restored, after {}.", duration_of(operation)),
+        OperationKind::Save => format!("Saved {name}, in {}.", duration_of(operation)),
         OperationKind::Delete => format!("Deleted {name}."),
         _ => {
             let changes = counted(plan.actions.len(), "change");

@@ -49,6 +49,13 @@ impl PlanInput<'_> {
         self.reason_not_to_upgrade()
             .or_else(|| docker::reason_to_replace(&self.recorded.spec, &self.wanted.spec))
             .or_else(|| self.found.reason_to_replace.clone())
+            // The recorded spec of a copy names no snapshot, so one that does always asks for its data.
+            .or_else(|| {
+                let snapshot = self.wanted.spec.docker.snapshot.as_ref()?;
+                Some(format!(
+                    "Only a new cluster can begin as the snapshot {snapshot}; a restore keeps this one's keys"
+                ))
+            })
     }
 
     fn upgrade(&self) -> Option<Action> {

@@ -108,9 +108,14 @@ impl Store {
 
     pub fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let value = self.transact(TransactionBehavior::Immediate, work)?;
+        self.signal_change();
+        Ok(value)
+    }
+
+    /// Tells every process that the overview may have changed.
+    pub fn signal_change(&self) {
         // Watchers also look on a timer, so a lost signal only delays them.
         std::fs::write(&self.change_signal, ".").or_debug("signalling a change of the database");
-        Ok(value)
     }
 
     fn transact<T>(

@@ -36,6 +36,10 @@ pub struct FakeCluster {
     pub release: Release,
     pub has_lagging_pools: bool,
     pub is_ready: bool,
+    pub is_stopped: bool,
+    pub image: Option<String>,
+    /// What its workloads have written.
+    pub data: String,
     /// The nodes, with the control plane first.
     pub nodes: Vec<FakeNode>,
     /// The build of each tag that has been loaded.
@@ -53,6 +57,9 @@ impl FakeCluster {
             release: spec.release.unwrap_or(DEFAULT_RELEASE),
             has_lagging_pools: false,
             is_ready: false,
+            is_stopped: false,
+            image: spec.docker.image.clone(),
+            data: String::new(),
             nodes: Vec::new(),
             images: BTreeMap::new(),
             nodes_made: 0,
@@ -118,6 +125,7 @@ impl FakeCluster {
         Inspection {
             name: self.name.clone(),
             release: self.release,
+            image: self.image.clone(),
             api_answers: true,
             nodes: self.visible_nodes(flavour).iter().map(node).collect(),
             managed: self.managed_status(flavour),
@@ -126,7 +134,13 @@ impl FakeCluster {
     }
 
     fn node_state(&self) -> NodeState {
-        if self.is_ready { NodeState::Ready } else { NodeState::NotReady }
+        if self.is_stopped {
+            NodeState::Stopped
+        } else if self.is_ready {
+            NodeState::Ready
+        } else {
+            NodeState::NotReady
+        }
     }
 
     fn visible_nodes(&self, flavour: Flavour) -> &[FakeNode] {

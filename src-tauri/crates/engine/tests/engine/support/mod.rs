@@ -5,6 +5,7 @@ mod cluster;
 mod log;
 mod provider;
 mod requests;
+mod snapshots;
 mod work;
 mod world;
 

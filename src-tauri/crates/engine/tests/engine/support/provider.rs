@@ -9,15 +9,18 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use skerry_core::provider::{
     Capabilities, Change, Demand, Diagnosis, Finding, Host, Inspection, Kubeconfig, Managed, ManagedStatus,
-    NodeUsage, Offer, PreflightResult, Progress, Provider, ProviderIdentity, ReleaseOffer, Step, Survey,
-    Target,
+    NodeUsage, Offer, PreflightResult, Progress, Provider, ProviderIdentity, ReleaseOffer, Snapshots, Step,
+    Survey, Target,
 };
 use skerry_core::spec::values::Release;
 use skerry_core::spec::{Field, PoolField, Spec};
 use skerry_core::{Code, Error, Result};
-use skerry_engine::{Account, Connector, Detected, Endpoint, ProviderOffer};
+use skerry_engine::{Account, Connector, Detected, Endpoint, Home, ProviderOffer};
+use skerry_files::{ClusterFile, ClusterFiles};
+use skerry_snapshot::Store;
 
 use crate::support::cluster::{DEFAULT_RELEASE, FakeCluster, Flavour, HOST_SIZE};
+use crate::support::snapshots::{self, Forecast};
 use crate::support::work::{STEP_TIMEOUT, Work, WorkControl};
 
 const KUBECONFIG: &str = "\
@@ -29,6 +32,7 @@ contexts: [{name: fake, context: {cluster: fake, user: fake}}]
 pub struct FakeProvider {
     /// Holds, fails and counts this provider's work.
     pub work: WorkControl,
+    pub forecast: Mutex<Forecast>,
     flavour: Flavour,
     state: Mutex<State>,
 }
@@ -44,6 +48,7 @@ struct State {
     /// The build that each tag names.
     builds: BTreeMap<String, String>,
     findings: Vec<Finding>,
+    snapshots: Option<Store>,
 }
 
 impl State {
@@ -58,7 +63,7 @@ impl State {
 
 impl FakeProvider {
     pub fn new(flavour: Flavour) -> Self {
-        Self { work: WorkControl::default(), flavour, state: Mutex::default() }
+        Self { work: WorkControl::default(), forecast: Mutex::default(), flavour, state: Mutex::default() }
     }
 
     /// Returns the clusters that really exist.
@@ -117,14 +122,19 @@ impl FakeProvider {
     }
 
     /// Does one piece of the work for a change, as a step that can be cancelled and can time out.
-    async fn run(&self, work: Work, target: &Target, change: &Change, progress: &dyn Progress) -> Result<()> {
+    pub(super) async fn run(
+        &self,
+        work: Work,
+        target: &Target,
+        change: &Change,
+        progress: &dyn Progress,
+    ) -> Result<()> {
         if work == Work::Download && self.state().has_image {
             return Ok(());
         }
         let working = async {
             self.work.attempt(work).await?;
-            take_effect(&mut *self.reach()?, work, target, change);
-            Ok(())
+            take_effect(&mut *self.reach()?, work, target, change)
         };
         progress.step(work.step(), STEP_TIMEOUT, working).await
     }
@@ -139,18 +149,39 @@ fn work_for(change: &Change) -> &'static [Work] {
         Change::MarkControlPlane => &[Work::TaintControlPlane],
         Change::Upgrade => &[Work::UpgradeControlPlane, Work::UpgradePools],
         Change::Load { .. } => &[Work::Load],
+        Change::Stop => &[Work::Stop],
+        Change::Start { .. } | Change::Repair { .. } => &[Work::Start],
+        Change::SaveSnapshot { .. } => &[Work::Save],
+        Change::RestoreSnapshot { .. } => &[Work::RemoveOldNodes, Work::LoadSnapshot, Work::AwaitReady],
         Change::Record => &[],
         other => unimplemented!("the fake does not model {other:?}"),
     }
 }
 
-fn take_effect(state: &mut State, work: Work, target: &Target, change: &Change) {
+fn take_effect(state: &mut State, work: Work, target: &Target, change: &Change) -> Result<()> {
     let spec = &target.cluster.spec;
     let builds = state.builds.clone();
+    let store = state.snapshots.clone();
+    let store = || store.as_ref().unwrap();
     match (work, change, state.cluster(&target.id)) {
         (Work::Download, ..) => state.has_image = true,
-        (Work::Delete, ..) => state.clusters().retain(|cluster| cluster.id != target.id),
-        (Work::Boot, _, None) => state.clusters().push(FakeCluster::boot(target)),
+        (Work::Delete | Work::RemoveOldNodes, ..) => {
+            state.clusters().retain(|cluster| cluster.id != target.id)
+        }
+        (Work::Boot, _, None) => state.clusters().push(match &spec.docker.snapshot {
+            Some(snapshot) => snapshots::load(store(), snapshot, target)?,
+            None => FakeCluster::boot(target),
+        }),
+        (Work::Stop, _, Some(cluster)) => cluster.is_stopped = true,
+        (Work::Start, _, Some(cluster)) => (cluster.is_stopped, cluster.is_ready) = (false, true),
+        (Work::Save, Change::SaveSnapshot { snapshot }, Some(cluster)) => {
+            snapshots::save(store(), snapshot, target, cluster)?
+        }
+        (Work::CheckSnapshot, Change::RestoreSnapshot { snapshot }, _) => store().open(snapshot)?.verify()?,
+        (Work::LoadSnapshot, Change::RestoreSnapshot { snapshot }, None) => {
+            state.clusters().push(snapshots::load(store(), snapshot, target)?);
+            ClusterFiles::of(target).remove(ClusterFile::PendingRestore)?;
+        }
         // A create that was begun is picked up.
         (Work::Boot, _, Some(_)) => {}
         (Work::AwaitReady, _, Some(cluster)) => cluster.is_ready = true,
@@ -171,6 +202,7 @@ fn take_effect(state: &mut State, work: Work, target: &Target, change: &Change) 
         (Work::UpgradePools, _, Some(cluster)) => cluster.has_lagging_pools = false,
         other => unimplemented!("the fake does not model {other:?}"),
     }
+    Ok(())
 }
 
 #[async_trait]
@@ -181,6 +213,10 @@ impl Provider for FakeProvider {
 
     fn managed(&self) -> Option<&dyn Managed> {
         (self.flavour == Flavour::Managed).then_some(self)
+    }
+
+    fn snapshots(&self) -> Option<&dyn Snapshots> {
+        (self.flavour == Flavour::Local).then_some(self)
     }
 
     async fn place(&self) -> Result<ProviderIdentity> {
@@ -194,7 +230,8 @@ impl Provider for FakeProvider {
             place: self.place().await?,
             releases: [35, 34, 33].map(offer).into(),
             default_release: Some(DEFAULT_RELEASE),
-            fields: vec![Offer::new(Field::CreateTimeout, "none")],
+            fields: vec![Offer::new(Field::CreateTimeout, "none"), Offer::new(Field::Image, "any")],
+            has_docker_options: self.flavour == Flavour::Local,
             pool_fields: vec![Offer::new(PoolField::Count, 1)],
             host: (self.flavour == Flavour::Local).then_some(Host { size: HOST_SIZE, max_nodes: 10 }),
             ..Capabilities::default()
@@ -339,6 +376,11 @@ impl Connector for FakeConnector {
     }
 
     fn connect(&self, _: Account, _: &Endpoint) -> Result<Arc<dyn Provider>> {
+        Ok(self.0.clone())
+    }
+
+    fn connect_local(&self, _: Account, _: &Endpoint, home: &Home) -> Result<Arc<dyn Provider>> {
+        self.0.state().snapshots = Some(home.snapshots());
         Ok(self.0.clone())
     }
 }

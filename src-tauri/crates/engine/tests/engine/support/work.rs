@@ -25,6 +25,14 @@ pub enum Work {
     UpgradeControlPlane,
     UpgradePools,
     Load,
+    Stop,
+    Start,
+    Save,
+    /// Verifies a snapshot's archives.
+    CheckSnapshot,
+    RemoveOldNodes,
+    /// Makes the nodes of a restored cluster, and removes the note that its restore is unfinished.
+    LoadSnapshot,
     Delete,
     Inspect,
 }
