@@ -24,8 +24,12 @@ fn uploads_and_downloads_leave_no_file_and_name_none() {
     assert!(!home.path("kind.yaml").exists());
 
     let saved = served.call("save_spec", json!({"name": "../../shop", "text": "a: 1"}));
-    let download = json!({"kind": "download", "name": "shop.yaml", "base64": "YTogMQ=="});
-    assert_eq!(saved, json!({"result": "shop.yaml", "effects": [download]}));
+    let download = &saved["effects"][0];
+    assert_eq!([&saved["result"], &download["name"]], ["shop.yaml"; 2]);
+    let fetch = || served.request(&format!("GET {}", download["url"].as_str().unwrap()));
+    assert_eq!(fetch().send().status, 401);
+    assert_eq!(fetch().with("Cookie", &served.cookie).send().body, "a: 1");
+    assert_eq!(fetch().with("Cookie", &served.cookie).send().status, 404, "its address works once");
     until("the files to go", || home.script("ls -A tmp").is_empty());
 }
 

@@ -15,17 +15,24 @@ use skerry_core::error::LogError;
 use skerry_core::{Error, Result};
 use tokio::io::AsyncWriteExt;
 
+use crate::downloads::Downloads;
 use crate::refusal::Refusal;
 use crate::tab::{MAX_UPLOAD_BYTES, Tab, TemporaryFile};
 
 /// This is well above the largest spec, so that the engine gets to say what is wrong with one that is too large.
 const MAX_CALL_BYTES: usize = 8 << 20;
 
-pub(crate) fn routes(api: Api) -> Router {
+#[derive(Clone)]
+struct Calls {
+    api: Api,
+    downloads: Downloads,
+}
+
+pub(crate) fn routes(api: Api, downloads: Downloads) -> Router {
     Router::new()
         .route("/api/call/{command}", post(call))
         .route("/api/upload/{command}", post(upload))
-        .with_state(api)
+        .with_state(Calls { api, downloads })
 }
 
 #[derive(Deserialize)]
@@ -36,7 +43,7 @@ struct CallQuery {
 
 /// Runs a command whose arguments are the body.
 async fn call(
-    State(api): State<Api>,
+    State(calls): State<Calls>,
     Path(command): Path<String>,
     Query(query): Query<CallQuery>,
     headers: HeaderMap,
@@ -47,7 +54,7 @@ async fn call(
     }
     let body = axum::body::to_bytes(body, MAX_CALL_BYTES).await.map_err(|_| Refusal::CallTooLarge)?;
     let arguments = serde_json::from_slice(&body).map_err(|_| Refusal::Malformed)?;
-    Ok(run(api, command, arguments, Tab::typing(query.path)).await)
+    Ok(run(calls, command, arguments, Tab::typing(query.path)).await)
 }
 
 #[derive(Deserialize)]
@@ -60,7 +67,7 @@ struct UploadQuery {
 
 /// Runs a command whose file dialog is answered with the body.
 async fn upload(
-    State(api): State<Api>,
+    State(calls): State<Calls>,
     Path(command): Path<String>,
     Query(query): Query<UploadQuery>,
     headers: HeaderMap,
@@ -72,7 +79,7 @@ async fn upload(
     }
     let arguments = serde_json::from_str(&query.arguments).map_err(|_| Refusal::Malformed)?;
     Ok(match receive(&query.name, body).await {
-        Ok(file) => run(api, command, arguments, Tab::uploading(file)).await,
+        Ok(file) => run(calls, command, arguments, Tab::uploading(file)).await,
         Err(error) => Json(json!({"error": error})).into_response(),
     })
 }
@@ -96,10 +103,10 @@ async fn receive(name: &str, body: Body) -> Result<TemporaryFile> {
 }
 
 /// Runs the command as a task of its own, so that a tab which closes never drops it half-way.
-async fn run(api: Api, command: String, arguments: Value, tab: Tab) -> Response {
+async fn run(Calls { api, downloads }: Calls, command: String, arguments: Value, tab: Tab) -> Response {
     let running = tokio::spawn(async move {
         let (mut tab, outcome) = tab.run(api.call(&command, arguments)).await;
-        let reply = match reply(&mut tab, outcome).await {
+        let reply = match reply(&mut tab, outcome, &downloads).await {
             Ok(reply) => reply,
             Err(error) => tab.without_temporary_folders(json!({"error": error}).to_string()),
         };
@@ -119,8 +126,11 @@ async fn run(api: Api, command: String, arguments: Value, tab: Tab) -> Response 
 }
 
 /// Returns the reply as JSON text. The command's result is JSON text already, and may be large.
-async fn reply(tab: &mut Tab, outcome: Result<String>) -> Result<String> {
+async fn reply(tab: &mut Tab, outcome: Result<String>, downloads: &Downloads) -> Result<String> {
     let result = tab.without_temporary_folders(outcome?);
-    let effects = json!(tab.take_effects().await?);
+    if let Some(file) = tab.take_download()? {
+        tab.push(downloads.offer(file).await?);
+    }
+    let effects = json!(tab.take_effects());
     Ok(format!(r#"{{"result":{result},"effects":{effects}}}"#))
 }

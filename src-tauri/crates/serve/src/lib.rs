@@ -10,12 +10,14 @@
 //! | `page` | The page's files, under its content security policy. |
 //! | `tab` | What a command asks of the tab that called it: a file, the clipboard, a link. |
 //! | `host` | The API's `Host`, and the stream of its events. |
+//! | `downloads` | Hands a saved file to the browser. |
 //! | `calls` | Runs a command for a tab. |
 //! | `server` | Puts these together on a port. |
 
 #![warn(missing_docs)]
 
 mod calls;
+mod downloads;
 mod guards;
 mod host;
 mod page;

@@ -12,6 +12,7 @@ use skerry_engine::Engine;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+use crate::downloads::{self, Downloads};
 use crate::host::{self, BrowserHost};
 use crate::page::{self, PageFiles};
 use crate::secrets::Secrets;
@@ -21,6 +22,7 @@ use crate::{calls, guards};
 pub struct Server {
     api: Api,
     address: String,
+    downloads: Downloads,
     tasks: JoinSet<()>,
 }
 
@@ -39,9 +41,11 @@ impl Server {
 
         let host = Arc::new(BrowserHost::new());
         let api = Api::new(engine, host.clone());
-        let router = calls::routes(api.clone())
+        let downloads = Downloads::default();
+        let router = calls::routes(api.clone(), downloads.clone())
             .merge(host::routes(host))
             .route_layer(middleware::from_fn_with_state(secrets.clone(), guards::signed_in))
+            .merge(downloads::routes(downloads.clone(), secrets.clone()))
             .merge(page::routes(files, secrets))
             .layer(middleware::from_fn(guards::same_origin));
         // Events are small, and would otherwise wait for the browser to acknowledge the one before.
@@ -54,7 +58,7 @@ impl Server {
         tasks.spawn(async move {
             axum::serve(listener, router).await.or_log("serving the page");
         });
-        Ok(Self { api, address, tasks })
+        Ok(Self { api, address, downloads, tasks })
     }
 
     /// Returns the address to open, which holds the token.
@@ -75,6 +79,7 @@ impl Server {
     /// Stops listening, and leaves a detached keeper behind if there is work for one.
     pub fn stop(mut self) {
         self.tasks.abort_all();
+        self.downloads.clear();
         self.api.before_exit();
     }
 }

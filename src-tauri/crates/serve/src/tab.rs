@@ -6,14 +6,12 @@
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 use skerry_api::{DialogKind, FileDialog, FileFilter};
 use skerry_core::{Code, Error, Result};
 use tempfile::TempDir;
 
-/// An image archive may be this large.
+/// An image archive or a snapshot may be this large.
 pub(crate) const MAX_UPLOAD_BYTES: u64 = 8 << 30;
 
 tokio::task_local! {
@@ -36,7 +34,7 @@ pub(crate) struct Tab {
 pub(crate) enum Effect {
     Copy { text: String },
     Open { url: String },
-    Download { name: String, base64: String },
+    Download { name: String, url: String },
     Ask { title: &'static str, is_folder: bool, upload: Option<UploadOffer>, problem: Option<Error> },
 }
 
@@ -100,15 +98,13 @@ impl Tab {
         self.download.insert(TemporaryFile::named(name)).as_ref().ok().map(TemporaryFile::path)
     }
 
-    /// Returns what the tab is to do, which includes downloading the file that the command has saved.
-    pub async fn take_effects(&mut self) -> Result<Vec<Effect>> {
-        if let Some(download) = &self.download {
-            let file = download.as_ref().map_err(Clone::clone)?;
-            let path = file.path();
-            let content = tokio::fs::read(&path).await.map_err(|error| Error::file("read", &path, error))?;
-            self.push(Effect::Download { name: file.name.clone(), base64: BASE64_STANDARD.encode(content) });
-        }
-        Ok(std::mem::take(&mut self.effects))
+    /// Returns the file that the command has saved, if it has asked where to save one.
+    pub fn take_download(&mut self) -> Result<Option<TemporaryFile>> {
+        self.download.take().transpose()
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
     }
 
     /// Takes the temporary folders out of a command's result, since they mean nothing to the user and will be gone.
@@ -138,7 +134,7 @@ impl UploadOffer {
 /// A place for one file, in a private folder that is removed with this value.
 pub(crate) struct TemporaryFile {
     folder: TempDir,
-    name: String,
+    pub name: String,
 }
 
 impl TemporaryFile {

@@ -3,6 +3,7 @@
   import Field from "../../components/controls/Field.svelte";
   import Modal from "../../components/controls/Modal.svelte";
   import ErrorMessage from "../../components/feedback/ErrorMessage.svelte";
+  import Meter from "../../components/feedback/Meter.svelte";
   import { toApiError } from "../../lib/errors";
   import { gibibytes } from "../../lib/format";
   import type { FileQuestion, SendAnswer } from "../../lib/http/calls";
@@ -13,6 +14,7 @@
   let path = $state("");
   let picker: HTMLInputElement | undefined = $state();
   let answer: string | File = $state.raw("");
+  let sentBytes = $state(0);
 
   const submission = new Submission(async () => {
     const maxBytes = question.upload?.maxBytes ?? 0;
@@ -20,7 +22,8 @@
       const remedy = "Copy it to where Skerry runs, and type its path.";
       throw { ...toApiError(`${answer.name} is larger than the ${gibibytes(maxBytes)} GiB that an upload may have.`), remedy };
     }
-    await send(answer);
+    sentBytes = 0;
+    await send(answer, (bytes) => (sentBytes = bytes));
     onclose();
   });
 
@@ -50,6 +53,7 @@
         {submission.isSending && answer instanceof File ? `Uploading ${answer.name}…` : "From the computer that shows this page."}
       </span>
     </div>
+    {#if submission.isSending && answer instanceof File}<Meter value={sentBytes} of={answer.size} label="Uploaded" />{/if}
   {/if}
   {#if submission.error}<ErrorMessage error={submission.error} boxed />{/if}
   {#snippet footer()}

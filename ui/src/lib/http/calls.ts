@@ -2,7 +2,7 @@
 
 import type { Error as ApiError } from "../types";
 import { toApiError } from "../errors";
-import { post } from "./session";
+import { post, upload } from "./session";
 
 /** A command’s file dialog. */
 export interface FileQuestion {
@@ -15,7 +15,7 @@ export interface FileQuestion {
 }
 
 /** Runs the command again with a path or an upload. Throws if the user has to choose another. */
-export type SendAnswer = (answer: string | File) => Promise<void>;
+export type SendAnswer = (answer: string | File, onprogress: (sentBytes: number) => void) => Promise<void>;
 
 /** Shows the question, and resolves once it has been answered or cancelled. */
 type AskForFile = (question: FileQuestion, send: SendAnswer) => Promise<void>;
@@ -23,7 +23,7 @@ type AskForFile = (question: FileQuestion, send: SendAnswer) => Promise<void>;
 type Effect =
   | { kind: "copy"; text: string }
   | { kind: "open"; url: string }
-  | { kind: "download"; name: string; base64: string }
+  | { kind: "download"; name: string; url: string }
   | ({ kind: "ask" } & FileQuestion);
 
 interface Reply {
@@ -31,9 +31,6 @@ interface Reply {
   error?: ApiError;
   effects?: Effect[];
 }
-
-/** The browser reads a download’s content after the click that starts it. */
-const DOWNLOAD_LIFETIME_MS = 60_000;
 
 let askForFile: AskForFile | undefined;
 
@@ -46,8 +43,8 @@ export async function call<Result>(command: string, args: Record<string, unknown
   let reply = await send(command, args);
   const question = questionIn(reply);
   if (question) {
-    await askForFile?.(question, async (answer) => {
-      const answered = await send(command, args, answer);
+    await askForFile?.(question, async (answer, onprogress) => {
+      const answered = await (answer instanceof File ? sendFile(command, args, answer, onprogress) : send(command, args, answer));
       const problem = questionIn(answered)?.problem;
       if (problem) throw problem;
       reply = answered;
@@ -58,13 +55,13 @@ export async function call<Result>(command: string, args: Record<string, unknown
   return reply.result as Result;
 }
 
-async function send(command: string, args: Record<string, unknown>, answer?: string | File): Promise<Reply> {
-  const json = JSON.stringify(args);
-  const response =
-    answer instanceof File
-      ? await post(`upload/${command}?${new URLSearchParams({ name: answer.name, arguments: json })}`, answer)
-      : await post(answer === undefined ? `call/${command}` : `call/${command}?${new URLSearchParams({ path: answer })}`, json);
+async function send(command: string, args: Record<string, unknown>, path?: string): Promise<Reply> {
+  const response = await post(path === undefined ? `call/${command}` : `call/${command}?${new URLSearchParams({ path })}`, JSON.stringify(args));
   return response.json();
+}
+
+function sendFile(command: string, args: Record<string, unknown>, file: File, onprogress: (sentBytes: number) => void): Promise<Reply> {
+  return upload(`upload/${command}?${new URLSearchParams({ name: file.name, arguments: JSON.stringify(args) })}`, file, onprogress);
 }
 
 function questionIn(reply: Reply): FileQuestion | undefined {
@@ -74,7 +71,7 @@ function questionIn(reply: Reply): FileQuestion | undefined {
 async function perform(effect: Effect): Promise<void> {
   if (effect.kind === "copy") await copy(effect.text);
   if (effect.kind === "open") window.open(effect.url, "_blank", "noreferrer");
-  if (effect.kind === "download") download(effect.name, effect.base64);
+  if (effect.kind === "download") Object.assign(document.createElement("a"), { href: effect.url, download: effect.name }).click();
 }
 
 async function copy(text: string): Promise<void> {
@@ -83,11 +80,4 @@ async function copy(text: string): Promise<void> {
   } catch {
     throw { ...toApiError("The browser did not let Skerry copy."), remedy: "Allow this site to use the clipboard, and try again." };
   }
-}
-
-function download(name: string, base64: string): void {
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LIFETIME_MS);
 }

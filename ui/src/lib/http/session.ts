@@ -22,6 +22,24 @@ export async function post(path: string, body?: BodyInit): Promise<Response> {
   const headers = { [KEY]: localStorage.getItem(KEY) ?? "" };
   const response = await fetch(`/api/${path}`, { method: "POST", headers, body }).catch(() => Promise.reject(UNREACHABLE));
   if (response.ok) return response;
-  const refusal: { error: ApiError } = await response.json().catch(() => ({ error: toApiError(`Skerry answered with status ${response.status}.`) }));
+  const refusal: { error: ApiError } = await response.json().catch(() => ({ error: unexplained(response.status) }));
   throw refusal.error;
+}
+
+/** Sends a file, and returns the JSON of the answer. Unlike `fetch`, an `XMLHttpRequest` tells how much it has sent. */
+export function upload<Answer>(path: string, file: File, onprogress: (sentBytes: number) => void): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", `/api/${path}`);
+    request.setRequestHeader(KEY, localStorage.getItem(KEY) ?? "");
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded }) => onprogress(loaded);
+    request.onerror = () => reject(UNREACHABLE);
+    request.onload = () => (request.status === 200 ? resolve(request.response) : reject(request.response?.error ?? unexplained(request.status)));
+    request.send(file);
+  });
+}
+
+function unexplained(status: number): ApiError {
+  return toApiError(`Skerry answered with status ${status}.`);
 }
