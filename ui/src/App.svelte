@@ -12,6 +12,7 @@
   import HistoryScreen from "./screens/history/HistoryScreen.svelte";
   import ReadyPoolsScreen from "./screens/ready-pools/ReadyPoolsScreen.svelte";
   import SettingsScreen from "./screens/settings/SettingsScreen.svelte";
+  import SnapshotsScreen from "./screens/snapshots/SnapshotsScreen.svelte";
   import TemplatesScreen from "./screens/templates/TemplatesScreen.svelte";
   import { app } from "./state/app.svelte";
   import { followAppearance } from "./state/appearance.svelte";
@@ -56,6 +57,8 @@
       <ConnectionsScreen />
     {:else if app.route.screen === "settings"}
       <SettingsScreen />
+    {:else if app.route.screen === "snapshots"}
+      <SnapshotsScreen snapshots={app.overview.snapshots} />
     {:else if app.route.screen === "templates"}
       <TemplatesScreen templates={app.overview.templates} />
     {:else}

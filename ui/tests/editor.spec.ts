@@ -92,6 +92,21 @@ test("pools are edited with a live plan, in the form and as YAML", async ({ app,
   await app.see("matches its spec");
   expect(await user.inCluster("shop", "kubectl get nodes -o name")).toBe("node/shop-control-plane");
 
+  await app.openTab("Overview");
+  await app.click("Save a snapshot…");
+  await expect(app.field("Name")).toHaveValue(/^shop-/);
+  await app.field("Name").fill("seeded");
+  await app.see("as the snapshot seeded");
+  await app.inspect("snapshot-save");
+  await app.click("Save snapshot");
+  await app.see("seeded was saved just now");
+  await app.inspect("snapshot-card");
+  await app.click("Restore…");
+  await app.see("destructive", "I accept that this data is lost");
+  await expect(app.button("Restore")).toBeDisabled();
+  await app.inspect("snapshot-restore");
+  await app.click("Cancel");
+
   await app.click("Clusters /");
   await app.choose("More for shop", "Delete…");
   await app.inspect("delete");
@@ -100,6 +115,8 @@ test("pools are edited with a live plan, in the form and as YAML", async ({ app,
   await app.choose("More for shop", "Delete…");
   await app.click("Delete cluster");
   await app.see("No clusters yet");
+  await app.goTo("Snapshots");
+  await app.see("seeded", "Of shop · 1 node", "MiB");
 
   await app.goTo("History");
   await app.see("Delete shop");

@@ -7,3 +7,4 @@ mod hub;
 mod plain_text;
 mod serve;
 mod settings;
+mod snapshots;

@@ -27,6 +27,11 @@ fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
     desktop.click("— ready > Stop");
     desktop.await_told(&format!("{name} has stopped"));
     assert_eq!(home.status(name), "stopped");
+    desktop.click("— stopped > Save a snapshot");
+    desktop.await_told(&format!("{name} was saved as {name}-"));
+    until("the offer of a copy", || {
+        desktop.menu().iter().any(|(_, path)| path.starts_with("Create from a snapshot (for 8h) > "))
+    });
     desktop.click("— stopped > Start");
     desktop.await_item("— starting");
 

@@ -11,6 +11,10 @@
   import LoadDialog from "../screens/lifecycle/LoadDialog.svelte";
   import UnreadableSpecDialog from "../screens/lifecycle/UnreadableSpecDialog.svelte";
   import ReadyPoolDialog from "../screens/ready-pools/ReadyPoolDialog.svelte";
+  import ExportDialog from "../screens/snapshots/ExportDialog.svelte";
+  import ImportDialog from "../screens/snapshots/ImportDialog.svelte";
+  import RestoreDialog from "../screens/snapshots/RestoreDialog.svelte";
+  import SaveDialog from "../screens/snapshots/SaveDialog.svelte";
   import TemplateDialog from "../screens/templates/TemplateDialog.svelte";
   import { app } from "../state/app.svelte";
   import AboutDialog from "./AboutDialog.svelte";
@@ -36,6 +40,14 @@
     <ReadyPoolDialog initial={dialog.draft} notes={dialog.notes} />
   {:else if dialog.kind === "template"}
     <TemplateDialog initial={dialog.draft} replacing={dialog.replacing} notes={dialog.notes} />
+  {:else if dialog.kind === "save-snapshot"}
+    <SaveDialog name={dialog.name} proposed={dialog.snapshot} />
+  {:else if dialog.kind === "restore-snapshot"}
+    <RestoreDialog name={dialog.name} snapshot={dialog.snapshot} />
+  {:else if dialog.kind === "export-snapshot"}
+    <ExportDialog snapshot={dialog.snapshot} />
+  {:else if dialog.kind === "import-snapshot"}
+    <ImportDialog initial={dialog.review} />
   {:else if dialog.kind === "connection"}
     <ConnectionDialog editing={dialog.editing} />
   {:else if dialog.kind === "adopt"}

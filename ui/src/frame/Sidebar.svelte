@@ -15,6 +15,7 @@
   const counts: Record<string, number | undefined> = $derived({
     clusters: app.overview?.clusters.length,
     "ready-pools": app.overview?.readyPools.reduce((sum, { ready }) => sum + ready, 0),
+    snapshots: app.overview?.snapshots.length,
     doctor: failedChecks,
     settings: app.access?.exports.filter(({ state }) => state === "left-behind").length,
   });

@@ -22,12 +22,14 @@ import type {
 	Edit,
 	EventView,
 	Exported,
+	ExportedSnapshot,
 	Extension,
 	Fix,
 	GitOpsExport,
 	GitOpsExportOptions,
 	Guide,
 	HistoryQuery,
+	ImportReview,
 	KubeconfigPart,
 	LocalImage,
 	LogEntry,
@@ -239,6 +241,36 @@ export const commands = {
 	memoryHeld: (pool: string) => call<number>("memory_held", { pool }),
 	/** Takes a cluster out of the pool for the user, and waits up to ten minutes for one if none is ready. */
 	claim: (pool: string) => call<Claimed>("claim", { pool }),
+	/** Asks where to save the snapshot, and writes it there. Returns nothing if the user chose no file. */
+	exportSnapshot: (snapshot: string) => call<ExportedSnapshot | null>("export_snapshot", { snapshot }),
+	/** Asks for a snapshot's file, and returns what it holds, or nothing if the user cancelled. Later calls name the file by the review's checksum. */
+	chooseImport: () => call<ImportReview | null>("choose_import"),
+	/** Returns whether the chosen file could be imported under that name. */
+	reviewImport: (checksum: string, snapshot: string) => call<ImportReview>("review_import", { checksum, snapshot }),
+	/** Imports the chosen file under that name, unless it has changed since it was chosen. */
+	importSnapshot: (checksum: string, snapshot: string) => call<null>("import_snapshot", { checksum, snapshot }),
+	/** Lets go of the chosen file, so that an upload can be removed. */
+	forgetImport: (checksum: string) => call<null>("forget_import", { checksum }),
+	/** Returns how far the snapshot's export or import is, or nothing if none runs. */
+	transferPercent: (snapshot: string) => call<number | null>("transfer_percent", { snapshot }),
+	/** Stops the snapshot's export or import, which then leaves nothing behind. */
+	cancelTransfer: (snapshot: string) => call<null>("cancel_transfer", { snapshot }),
+	/** Returns a free name for a snapshot of the cluster. */
+	proposedSnapshotName: (name: string) => call<string>("proposed_snapshot_name", { name }),
+	/** Returns the plan for saving the cluster as the snapshot, or the reasons why there is none. */
+	reviewSaveSnapshot: (name: string, snapshot: string) => call<Review>("review_save_snapshot", { name, snapshot }),
+	/** Starts saving the cluster. `plan` is the id of the plan that the user saw, if they waited for one. */
+	saveSnapshot: (name: string, snapshot: string, plan: string | null) => call<null>("save_snapshot", { name, snapshot, plan }),
+	/** Returns the plan for taking the cluster back to the snapshot, or the reasons why there is none. */
+	reviewRestoreSnapshot: (name: string, snapshot: string) => call<Review>("review_restore_snapshot", { name, snapshot }),
+	/** Starts taking the cluster back to the snapshot, if the approval covers that plan. */
+	restoreSnapshot: (name: string, snapshot: string, approval: Approval) => call<null>("restore_snapshot", { name, snapshot, approval }),
+	/** Returns the draft with which a form starts from the snapshot. */
+	snapshotDraft: (snapshot: string) => call<Draft>("snapshot_draft", { snapshot }),
+	/** Returns the draft of a ready pool whose members are copies of the snapshot. */
+	snapshotPoolDraft: (snapshot: string) => call<CopiedDraft>("snapshot_pool_draft", { snapshot }),
+	/** Deletes the snapshot, and returns what the user should know. Clusters that were made from it stay as they are. */
+	deleteSnapshot: (snapshot: string) => call<string[]>("delete_snapshot", { snapshot }),
 	/** Returns the draft with which the form for a new cluster starts, from the template if one is named. */
 	quickDraft: (template: string | null) => call<Draft>("quick_draft", { template }),
 	/** Returns the cluster's spec as the draft of a template. */
@@ -321,3 +353,6 @@ export const DOCKER_OPTIONS = {
   "registryPort": "5001",
   "serviceSubnet": "10.96.0.0/16"
 };
+
+/** What the user has to know before they export a snapshot. */
+export const SNAPSHOT_SECRETS_NOTICE = "The file holds the cluster's Secrets and its volumes' data. Share it as you would a password.";

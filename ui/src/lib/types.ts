@@ -908,6 +908,18 @@ export type Exported = {
 	notes: string[],
 };
 
+/**  A snapshot that has been written to a file. */
+export type ExportedSnapshot = {
+	/**  The name of the snapshot. */
+	name: string,
+	/**  The absolute path of the file. */
+	path: string,
+	/**  The length of the file. */
+	bytes: number,
+	/**  What the user has to know about the file. */
+	notice: string,
+};
+
 /**  A change to a cluster's lifetime. Lengths of time are text as the user typed it, such as `2h`. */
 export type Extension = 
 /**  Adds to the time that is left. */
@@ -1103,6 +1115,16 @@ export type Impact =
 "disruptive" | 
 /**  Data is lost. */
 "destructive";
+
+/**  What importing a file would bring. */
+export type ImportReview = {
+	/**  The file's snapshot, under the name that it would get. */
+	snapshot: SnapshotView,
+	/**  What tells this file from any other, so that an import can be held to the one that was looked at. */
+	checksum: string,
+	/**  What stands in the way: the name, or the room on the disk. */
+	blocker: Error | null,
+};
 
 /**  Traefik as the default IngressClass. On Docker, a port of this computer is published with it. */
 export type Ingress = {
@@ -2017,6 +2039,8 @@ export type UiIntent =
 { show: "review"; name: string } | 
 /**  Opens the form for a new cluster. */
 { show: "new-cluster" } | 
+/**  Opens that form on a draft whose plan the user has to approve. */
+{ show: "create-question"; draft: Draft } | 
 /**  Shows the notices of an operation that has ended. */
 { show: "notices"; notices: string[] } | 
 /**  Asks whether to quit while these clusters are being changed. */

@@ -81,6 +81,11 @@ class App {
     this.dialogs = this.dialogs.slice(0, -1);
   }
 
+  /** Closes a dialog whose work has taken so long that another may cover it by now. */
+  closeDialogOf(kind: Dialog["kind"]): void {
+    this.dialogs = this.dialogs.filter((dialog) => dialog.kind !== kind);
+  }
+
   /** Loads the state, and keeps it up to date from then on. */
   async connect(): Promise<void> {
     await Promise.all([
@@ -158,6 +163,9 @@ class App {
         break;
       case "review":
         this.review(intent.name);
+        break;
+      case "create-question":
+        if (this.dialogs.every(({ kind }) => kind !== "create")) this.openDialog({ kind: "create", draft: intent.draft });
         break;
       case "new-cluster":
         if (this.dialogs.every(({ kind }) => kind !== "create")) void this.newCluster();

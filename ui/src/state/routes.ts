@@ -2,16 +2,17 @@
 
 import type { Edit } from "../lib/bindings";
 
-/** The screens that the sidebar and the palette offer, in their order. */
+/** The screens that the sidebar and the palette offer, in their order, each with the key of its shortcut. */
 export const SCREENS = [
-  { screen: "clusters", title: "Clusters" },
-  { screen: "ready-pools", title: "Ready pools" },
-  { screen: "templates", title: "Templates" },
-  { screen: "connections", title: "Connections" },
-  { screen: "history", title: "History" },
-  { screen: "doctor", title: "Doctor" },
-  { screen: "settings", title: "Settings" },
-  { screen: "manual", title: "Manual" },
+  { screen: "clusters", title: "Clusters", key: "1" },
+  { screen: "ready-pools", title: "Ready pools", key: "2" },
+  { screen: "templates", title: "Templates", key: "3" },
+  { screen: "snapshots", title: "Snapshots", key: "9" },
+  { screen: "connections", title: "Connections", key: "4" },
+  { screen: "history", title: "History", key: "5" },
+  { screen: "doctor", title: "Doctor", key: "6" },
+  { screen: "settings", title: "Settings", key: "7" },
+  { screen: "manual", title: "Manual", key: "8" },
 ] as const;
 
 /** Where the user is. The history can open on an operation, and a cluster's screen on an edit that is not applied yet. */

@@ -1,5 +1,6 @@
 //! The entry points that a host calls.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -81,6 +82,12 @@ impl Api {
     pub async fn idle(&self) {
         let mut operations = self.app.running_operations.subscribe();
         operations.wait_for(|running| running.is_empty()).await.or_log("waiting for operations to end");
+    }
+
+    /// Waits until nothing needs a file any more that [`Host::choose_path`] has returned.
+    pub async fn done_with(&self, path: &Path) {
+        self.app.chosen_files.forgotten(path).await;
+        self.idle().await;
     }
 
     /// Cancels this process's operations without asking, and waits for those that cannot be cancelled.

@@ -102,6 +102,11 @@ fn generate() -> String {
             "DOCKER_OPTIONS",
             docker_options(),
         );
+        text += &constant(
+            "What the user has to know before they export a snapshot.",
+            "SNAPSHOT_SECRETS_NOTICE",
+            json!(skerry_engine::SNAPSHOT_SECRETS_NOTICE),
+        );
         text += DIVIDER;
         text += &exporter.render_types()?;
         Ok(text.into())

@@ -111,9 +111,9 @@ async fn run(Calls { api, downloads }: Calls, command: String, arguments: Value,
             Err(error) => tab.without_temporary_folders(json!({"error": error}).to_string()),
         };
         if let Some(upload) = tab.into_upload() {
-            // An operation that the command has started may still have to read the file.
+            // An operation that the command has started, or an import, may still have to read the file.
             tokio::spawn(async move {
-                api.idle().await;
+                api.done_with(&upload.path()).await;
                 drop(upload);
             });
         }

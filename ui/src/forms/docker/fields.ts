@@ -39,7 +39,7 @@ export const LIST_FIELDS: Record<KeysOf<string[]>, ListField> = {
 
 const [defaultKubeProxy = "", ...otherKubeProxies] = DOCKER_OPTIONS.kubeProxyModes;
 
-export const TEXT_FIELDS: Record<Exclude<KeysOf<string>, "loadBalancers">, TextField> = {
+export const TEXT_FIELDS: Record<Exclude<KeysOf<string>, "loadBalancers" | "snapshot">, TextField> = {
   registry: { label: "Local registry’s port", placeholder: DOCKER_OPTIONS.registryPort },
   registryImage: { label: "Local registry’s image", placeholder: "registry:3" },
   network: { label: "Docker network", placeholder: "one of its own" },

@@ -12,11 +12,13 @@
     offers: Capabilities | null;
     /** The pools that the cluster has now. */
     running?: PoolDraft[];
+    /** Whether the cluster begins as a snapshot, which brings pools of its own. */
+    isCopy?: boolean;
     /** Shows a pool's nodes inside its card. */
     nodes?: Snippet<[PoolDraft]>;
   }
 
-  let { pools = $bindable(), problems, offers, running = [], nodes }: Props = $props();
+  let { pools = $bindable(), problems, offers, running = [], isCopy = false, nodes }: Props = $props();
 
   // Where the nodes run an image of Skerry's, the control plane is one of them. A service keeps it out of sight.
   const hasOwnControlPlane = $derived(offers?.fields.some(({ field }) => field === "image"));
@@ -50,7 +52,9 @@
   {/each}
   <div class="row">
     <button type="button" class="button" onclick={add}><Plus size={14} />Add node pool</button>
-    {#if pools.length === 0 && offers}
+    {#if isCopy}
+      <span class="muted small">It has the snapshot’s pools{pools.length > 0 ? " too" : ""}.</span>
+    {:else if pools.length === 0 && offers}
       <span class="muted small">
         Without pools, {hasOwnControlPlane ? "one node runs everything" : running.length ? "the cluster keeps its present ones" : "the cluster gets one small pool"}.
       </span>

@@ -10,6 +10,7 @@
   import OfferedInput from "./OfferedInput.svelte";
   import { FIELD_LABELS, Offers, visibleFields } from "./offers.svelte";
   import PoolList from "./PoolList.svelte";
+  import SnapshotField from "./SnapshotField.svelte";
 
   interface Props {
     draft: Draft;
@@ -25,6 +26,8 @@
   const fields = $derived(visibleFields(FIELD_LABELS, offers?.fields ?? [], (field) => draft[field] !== ""));
   // Options that hold a value stay, so that they can be cleared.
   const hasDocker = $derived(offers?.hasDockerOptions === true || Object.values(draft.docker).some(isSet));
+  const isCopy = $derived(draft.docker.snapshot !== "");
+  const offersSnapshots = $derived((offers?.hasSnapshots ?? !app.isManaged(draft.connection)) && Boolean(app.overview?.snapshots.length));
   const local = $derived(app.localConnection);
   const connections = $derived([...new Set([...app.connections.map(({ name }) => name), draft.connection || local])]);
   void app.refreshConnections();
@@ -45,6 +48,7 @@
   );
 
   const defaultChoice = $derived.by(() => {
+    if (isCopy) return "The snapshot’s";
     const release = offers?.defaultRelease ? ` (${offers.defaultRelease})` : "";
     if (offers?.hasDockerOptions && app.setting("node-image")?.text) return `The image in Settings${release}`;
     return release ? `Newest that runs here${release}` : "Newest";
@@ -54,6 +58,12 @@
     const isImage = value.startsWith(IMAGE_PREFIX);
     draft.release = isImage ? "" : value;
     draft.image = isImage ? value.slice(IMAGE_PREFIX.length) : "";
+  }
+
+  // A snapshot brings its own image.
+  function chooseSnapshot(name: string): void {
+    draft.docker.snapshot = name;
+    if (name) choose("");
   }
 </script>
 
@@ -93,7 +103,10 @@
     <input name="ttl" bind:value={draft.ttl} placeholder="never" aria-invalid={problemsAt(problems, "spec.ttl").length > 0} />
   </Field>
 </div>
-<PoolList bind:pools={draft.nodePools} {problems} {offers} />
+{#if offersSnapshots || isCopy}
+  <SnapshotField bind:name={() => draft.docker.snapshot, chooseSnapshot} isInvalid={problemsAt(problems, "spec.docker.snapshot").length > 0} />
+{/if}
+<PoolList bind:pools={draft.nodePools} {problems} {offers} {isCopy} />
 <AddonList bind:addons={draft.addons} {problems} />
 {#if hasDocker}<DockerFields bind:options={draft.docker} {problems} />{/if}
 <details class={{ close: hasDocker }}>

@@ -6,13 +6,14 @@ import { shortcutOf } from "../../lib/shortcuts";
 import { isInBrowser } from "../../lib/transport";
 import { kubeconfigItems, lifecycleItems, openSpec } from "../../screens/lifecycle/actions";
 import { claim, edit, startFromTemplate } from "../../screens/ready-pools/actions";
+import { askToImport, snapshotItems } from "../../screens/snapshots/actions";
 import { app } from "../../state/app.svelte";
 import { ACTUAL_SIZE, setZoom, stepZoom } from "../../state/appearance.svelte";
 import { SCREENS } from "../../state/routes";
 import { attempt } from "../../state/toasts.svelte";
 
 export interface Entry extends MenuItem {
-  /** The cluster, template, pool or context that it acts on. */
+  /** The cluster, template, snapshot, pool or context that it acts on. */
   subject?: string;
   /** The key of its keyboard shortcut. */
   key?: string;
@@ -38,8 +39,9 @@ const WINDOW_ENTRIES: Entry[] = [
 ];
 
 const LAST_ENTRIES: Entry[] = [
-  ...SCREENS.map(({ screen, title }, index) => ({ label: `Go to ${title}`, key: `${index + 1}`, run: () => app.navigate({ screen }) })),
+  ...SCREENS.map(({ screen, title, key }) => ({ label: `Go to ${title}`, key, run: () => app.navigate({ screen }) })),
   { label: "New ready pool…", run: () => edit() },
+  { label: "Import a snapshot…", run: askToImport },
   { label: "Add connection…", run: () => app.openDialog({ kind: "connection", editing: null }) },
   ...ZOOM_ENTRIES,
   { label: "About Skerry", run: () => app.openDialog({ kind: "about" }) },
@@ -53,11 +55,12 @@ function actionsOn(cluster: ClusterView): Entry[] {
 
 /** Returns the entries. Each cluster’s actions are only offered in a search, since they would bury the rest. */
 export function entries(isSearching: boolean): Entry[] {
-  const { clusters = [], templates = [], readyPools = [] } = app.overview ?? {};
+  const { clusters = [], templates = [], readyPools = [], snapshots = [] } = app.overview ?? {};
   const others = app.access?.contexts.filter(({ name, flaw }) => !flaw && name !== app.access?.currentContext) ?? [];
   const themes = app.setting("theme")?.choices ?? [];
   const details: Entry[] = [
     ...clusters.flatMap(actionsOn),
+    ...snapshots.flatMap((snapshot) => snapshotItems(snapshot).map((item) => ({ ...item, label: item.paletteLabel, subject: snapshot.name }))),
     ...templates.map(({ name }) => ({ label: "New ready pool from", subject: name, run: () => startFromTemplate(name) })),
     ...themes.map(({ value, meaning }) => ({ label: "Theme:", subject: meaning, run: () => attempt(() => commands.changeSetting("theme", value)) })),
     { label: "Set the node image…", run: () => app.navigate({ screen: "settings" }) },

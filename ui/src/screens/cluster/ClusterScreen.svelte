@@ -23,6 +23,7 @@
   import ClusterStatus from "../lifecycle/ClusterStatus.svelte";
   import NextAction from "../lifecycle/NextAction.svelte";
   import TimeLeft from "../lifecycle/TimeLeft.svelte";
+  import SnapshotCard from "../snapshots/SnapshotCard.svelte";
   import FailingPods from "../workloads/FailingPods.svelte";
   import WorkloadsTab from "../workloads/WorkloadsTab.svelte";
   import OverviewTab from "./OverviewTab.svelte";
@@ -81,6 +82,7 @@
     <Tabs.Content value={tab} class="stack" tabindex={-1}>
       {#if tab === "Overview"}
         <OverviewTab {cluster} />
+        {#if cluster.hasSnapshots}<SnapshotCard {cluster} />{/if}
         {#if hasKubeconfig(cluster) && !cluster.madeBy}<FollowCard {cluster} />{/if}
         <WatchedImages {name} />
       {:else if tab === "Workloads"}

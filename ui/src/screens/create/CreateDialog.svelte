@@ -51,8 +51,9 @@
 
   const alwaysSwitches = $derived(app.access?.settings.some(({ name, value }) => name === "new-clusters" && value === "use"));
   const plan = $derived(review.data?.plan);
-  // A managed cluster needs its plan first, so that the user sees what is billed before they click.
-  const canCreate = $derived(app.isManaged(draft.connection) ? plan && !review.isPending : plan || review.isPending);
+  // These need their plan first, so that the user sees what is billed, or what a snapshot brings, before they click.
+  const needsPlan = $derived(app.isManaged(draft.connection) || draft.docker.snapshot !== "");
+  const canCreate = $derived(needsPlan ? plan && !review.isPending : plan || review.isPending);
   const problems = $derived(sortProblems(draft, review.data?.problems ?? []));
   // Problems in the spec are shown once, and the review has found the same ones.
   const submitError = $derived(submission.error?.problems.length && review.data?.problems.length ? null : submission.error);
@@ -74,7 +75,7 @@
   <Notes {notes} />
   {#if original}
     <p class="muted">The new cluster gets the spec of {original}, but not its workloads or data.</p>
-  {:else if app.overview?.templates.length && notes.length === 0}
+  {:else if app.overview?.templates.length && notes.length === 0 && (template || !initial.docker.snapshot)}
     <div class="row templates small">
       <span class="muted">Start from</span>
       {#each app.overview.templates as { name } (name)}
@@ -97,8 +98,8 @@
     {:else}
       <p class="grow muted small clip" data-plan>{plan.actions.find(({ change }) => change.type === "create")?.details.join(" · ")}</p>
     {/if}
-    {#if plan?.actions.some(({ objects }) => objects.length > 0)}
-      <button type="button" class="link" disabled={review.isPending} onclick={() => (showsDiff = true)}>Show the objects</button>
+    {#if plan && (draft.docker.snapshot || plan.actions.some(({ objects }) => objects.length > 0))}
+      <button type="button" class="link" disabled={review.isPending} onclick={() => (showsDiff = true)}>Show the {draft.docker.snapshot ? "plan" : "objects"}</button>
     {/if}
     <button type="button" class="button" onclick={close}>Cancel</button>
     <button class="button primary" disabled={submission.isSending || !canCreate}>Create</button>

@@ -9,6 +9,7 @@ export const KIND_TITLES: Record<DiskItemKind, string> = {
   "pull-through-cache": "Pull-through cache",
   registry: "Registry",
   files: "Files",
+  snapshot: "Snapshot",
 };
 
 export function heldBytes(items: DiskItem[]): number {

@@ -6,6 +6,7 @@ import { toApiError } from "../../lib/errors";
 import { isInBrowser } from "../../lib/transport";
 import { app } from "../../state/app.svelte";
 import { attempt, showNotes, toast } from "../../state/toasts.svelte";
+import { askToSave } from "../snapshots/actions";
 
 export interface ClusterItem extends MenuItem {
   /** The label in the palette, where the cluster’s name follows it. */
@@ -98,6 +99,8 @@ export function lifecycleItems(cluster: ClusterView): ClusterItem[] {
   };
   const items: Record<Ability, ClusterItem> = {
     "load-images": { label: "Load images…", paletteLabel: "Load images into", run: () => app.openDialog({ kind: "load", name }) },
+    "save-snapshot": { label: "Save a snapshot…", paletteLabel: "Save a snapshot of", run: () => askToSave(name) },
+    "restore-snapshot": { label: "Restore a snapshot…", paletteLabel: "Restore a snapshot into", run: () => app.openDialog({ kind: "restore-snapshot", name }) },
     "check-drift": { label: "Check for drift…", paletteLabel: "Check for drift in", run: () => app.review(name, "restore") },
     "save-logs": { label: "Save logs…", paletteLabel: "Save the logs of", run: () => saveLogs(name) },
     "set-lifetime": { label: "Lifetime…", paletteLabel: "Change the lifetime of", run: () => askForLifetime(name) },
@@ -117,7 +120,10 @@ export function retry(operation: Operation, bootstrap?: "kubeadm"): Promise<void
   return attempt(async () => {
     const draft = await commands.draftOfOperation(operation.id);
     draft.docker.bootstrap = bootstrap ?? draft.docker.bootstrap;
-    await commands.createCluster(draft, null, false);
+    await commands.createCluster(draft, null, false).catch((error: unknown) => {
+      if (toApiError(error).code !== "needs-approval") throw error;
+      app.openDialog({ kind: "create", draft });
+    });
   });
 }
 
@@ -131,11 +137,13 @@ export function editSpecOf({ id, cluster }: Operation): Promise<void> {
 /** Returns the one action that a cluster’s state calls for, if any. */
 export function nextAction({ name, status, operation, kubeconfig, madeBy }: ClusterView): MenuItem | null {
   if (status === "unreachable" || madeBy) return null;
-  if (operation && operation.kind !== "load" && !operation.dismissed && (operation.status === "interrupted" || status === "failed")) {
+  if (operation && operation.kind !== "load" && operation.kind !== "save" && !operation.dismissed && (operation.status === "interrupted" || status === "failed")) {
     if (operation.kind === "delete") return { label: "Delete…", run: () => askToDelete(name) };
     if (!kubeconfig && status === "failed") return { label: "Retry", run: () => retry(operation) };
     return { label: "Resume…", run: () => app.review(name, "resume") };
   }
+  // A restore stays unfinished, however its operation has ended.
+  if (status === "interrupted") return { label: "Resume…", run: () => app.review(name, "resume") };
   if (status === "stopped") return { label: "Start", run: () => setRunning(name, true) };
   if (status === "degraded" || status === "missing") return { label: "Repair…", run: () => app.review(name, "repair") };
   return null;

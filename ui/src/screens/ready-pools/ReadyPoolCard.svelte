@@ -32,6 +32,7 @@
     `Keeps ${counted(size, "cluster")}${maxSize ? `, ${maxSize} at most in all` : ""}`,
     spec.connection,
     spec.release,
+    spec.docker.snapshot && `copies of the snapshot ${spec.docker.snapshot}`,
     ...spec.nodePools.map((nodes) => `${counted(nodes.count, "node")} in ${nodes.name}`),
     spec.ttl ? `deleted ${spec.ttl} after the claim` : "kept once claimed",
   ]);

@@ -33,6 +33,7 @@
       return `${counted(pool.count, "node")} in ${pool.name}${size && ` (${size})`}`;
     });
     if (app.isManaged(connection ?? "")) return [connection, release, pools.join(", ")].filter(Boolean).join(" · ");
+    if (docker.snapshot) return [`A copy of the snapshot ${docker.snapshot}`, ...pools].join(" · ");
     const nodes = pools.length > 0 ? `a control plane, ${pools.join(", ")}` : "one node that runs everything";
     return `${docker.image ?? release ?? "Newest release"} · ${nodes}`;
   }

@@ -5,6 +5,7 @@ pub(crate) mod operations;
 pub(crate) mod quit;
 mod state;
 pub(crate) mod subscriptions;
+mod transfers;
 
 pub(crate) use intent::UiIntent;
 pub(crate) use state::App;

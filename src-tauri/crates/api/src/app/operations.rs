@@ -24,13 +24,18 @@ pub(crate) async fn start(app: &App, request: Request, approval: Approval, origi
             operations.insert(id, operation.cluster.clone());
         });
     }
+    let success = match &request {
+        // The tray names a snapshot without asking, so this is where the user learns its name.
+        Request::SaveSnapshot { name, snapshot } => format!("{name} was saved as {snapshot}"),
+        _ => success_title(operation.kind, &operation.cluster),
+    };
     let app = app.clone();
     tokio::spawn(async move {
         let outcome = running.outcome().await;
         let ended = engine.operation(id).or_log("reading the notices of an operation");
         let mut notices = ended.map(|ended| ended.notices).unwrap_or_default();
         notices.retain(|notice| !already_read.contains(notice));
-        report_end(&app, operation.kind, &operation.cluster, outcome, notices);
+        report_end(&app, operation.kind, &operation.cluster, outcome.map(|()| success), notices);
         app.running_operations.send_modify(|operations| {
             operations.remove(&id);
         });
@@ -44,7 +49,8 @@ pub(crate) async fn start_from_window(app: &App, request: Request) -> Result<()>
 }
 
 /// Tells the user how an operation has ended, in a notification and, if it has notices, in the window.
-fn report_end(app: &App, kind: OperationKind, cluster: &str, outcome: Result<()>, notices: Vec<String>) {
+/// A success holds the title of its notification.
+fn report_end(app: &App, kind: OperationKind, cluster: &str, outcome: Result<String>, notices: Vec<String>) {
     // A failed create's notices are dropped. Other failures keep theirs: a failed replacement has withdrawn the
     // cluster's exports, and the user has to be told.
     let is_failed_create = outcome.is_err() && kind == OperationKind::Create;
@@ -52,7 +58,7 @@ fn report_end(app: &App, kind: OperationKind, cluster: &str, outcome: Result<()>
         app.queue_intent(UiIntent::Notices { notices: notices.clone() });
     }
     match outcome {
-        Ok(()) => app.notify(&success_title(kind, cluster), &notices.join("\n")),
+        Ok(title) => app.notify(&title, &notices.join("\n")),
         Err(error) if error.code == Code::Cancelled => {}
         Err(error) => app.notify(&failure_title(kind, cluster), &error.message),
     }
@@ -91,7 +97,7 @@ mod tests {
     use crate::host::Event;
     use crate::testing::{Fixture, HostCall};
 
-    fn failure(code: Code) -> Result<()> {
+    fn failure(code: Code) -> Result<String> {
         Err(Error::new(code, "It broke."))
     }
 
@@ -99,7 +105,13 @@ mod tests {
     fn a_success_is_notified_and_its_notices_wait_for_the_window() {
         let Fixture { app, host, .. } = &Fixture::new();
         let notices = vec!["One.".to_owned(), "Two.".to_owned()];
-        report_end(app, OperationKind::Create, "demo", Ok(()), notices.clone());
+        report_end(
+            app,
+            OperationKind::Create,
+            "demo",
+            Ok(success_title(OperationKind::Create, "demo")),
+            notices.clone(),
+        );
         let expected = [HostCall::Emit(Event::IntentQueued), HostCall::notify("demo is ready", "One.\nTwo.")];
         assert_eq!(host.calls(), expected);
         assert_eq!(app.take_intents(), [UiIntent::Notices { notices }]);

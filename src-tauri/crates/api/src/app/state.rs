@@ -17,6 +17,7 @@ use tokio::sync::watch;
 
 use super::intent::UiIntent;
 use super::subscriptions::Subscriptions;
+use super::transfers::{ChosenFiles, Transfers};
 use crate::host::{Event, Host};
 
 /// A handle to the [`State`]. It is the first parameter of every command, and is cheap to clone.
@@ -38,6 +39,10 @@ pub(crate) struct State {
     pub quits_when_idle: AtomicBool,
     /// The folder that the user chose last for a GitOps export. It is kept here so that the page cannot name one.
     pub gitops_folder: Mutex<Option<PathBuf>>,
+    /// The snapshots' files that wait to be imported.
+    pub chosen_files: ChosenFiles,
+    /// The exports and imports of snapshots that are under way.
+    pub transfers: Transfers,
     /// The watches of the Workloads tabs that are open.
     pub workload_watches: Subscriptions<ClusterWorkloads>,
     /// The logs that are being followed, in batches of lines.
@@ -56,6 +61,8 @@ impl App {
             running_operations: watch::Sender::default(),
             quits_when_idle: AtomicBool::new(false),
             gitops_folder: Mutex::default(),
+            chosen_files: ChosenFiles::default(),
+            transfers: Transfers::default(),
             workload_watches: Subscriptions::default(),
             followed_logs: Subscriptions::default(),
             intents: Mutex::default(),

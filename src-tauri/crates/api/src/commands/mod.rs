@@ -16,6 +16,8 @@ mod history;
 mod images;
 mod links;
 mod ready_pools;
+mod snapshot_files;
+pub(crate) mod snapshots;
 mod templates;
 mod workloads;
 
@@ -36,6 +38,8 @@ pub(crate) fn all() -> Vec<Command> {
         images::all(),
         links::all(),
         ready_pools::all(),
+        snapshot_files::all(),
+        snapshots::all(),
         templates::all(),
         workloads::all(),
     ];

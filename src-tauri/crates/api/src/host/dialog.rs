@@ -1,5 +1,7 @@
 //! Descriptions of the file dialogs that a host shows.
 
+use skerry_engine::SNAPSHOT_FILE_EXTENSION;
+
 /// A request to let the user choose a path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FileDialog {
@@ -42,6 +44,11 @@ const SPEC_FILTERS: &[FileFilter] = &[
     FileFilter { name: "All files", extensions: &["*"] },
 ];
 
+const SNAPSHOT_FILTERS: &[FileFilter] = &[
+    FileFilter { name: "Snapshots", extensions: &[SNAPSHOT_FILE_EXTENSION] },
+    FileFilter { name: "All files", extensions: &["*"] },
+];
+
 impl FileDialog {
     /// Asks for a file whose path is kept.
     pub(crate) fn open_file(title: &'static str) -> Self {
@@ -57,6 +64,13 @@ impl FileDialog {
         Self {
             title: "Open a spec",
             kind: DialogKind::OpenFile { filters: SPEC_FILTERS, is_read_once: true },
+        }
+    }
+
+    pub(crate) fn open_snapshot() -> Self {
+        Self {
+            title: "Choose a snapshot",
+            kind: DialogKind::OpenFile { filters: SNAPSHOT_FILTERS, is_read_once: true },
         }
     }
 

@@ -3,7 +3,7 @@
 /// A sign that something has changed. An event carries no data: the page fetches that with a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
-    /// The clusters, the templates or the ready pools have changed.
+    /// The clusters, the templates, the snapshots or the ready pools have changed.
     OverviewChanged,
     /// The user's kubeconfig, the exports or the settings have changed.
     AccessChanged,

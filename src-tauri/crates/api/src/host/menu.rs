@@ -28,6 +28,8 @@ pub enum TrayAction {
     NewCluster,
     /// Claims or creates a cluster from the template with this name.
     QuickCreate(String),
+    /// Creates a cluster from the snapshot with this name.
+    CopySnapshot(String),
     /// Makes the kubeconfig context with this name the current one.
     SwitchContext(String),
     /// Shows the cluster in the window.
@@ -50,6 +52,8 @@ pub enum TrayAction {
     Extend(String),
     /// Removes the cluster's expiry.
     Keep(String),
+    /// Saves the cluster as a snapshot with a proposed name.
+    SaveSnapshot(String),
     /// Starts the cluster.
     Start(String),
     /// Stops the cluster.

@@ -3,10 +3,12 @@
 use skerry_core::Result;
 use skerry_engine::{Approval, Extension, Origin, Request, Selection, Tool};
 
-use super::quick_create::claim_or_create;
+use super::quick_create::{claim_or_create, create_or_ask};
+use super::snapshots;
 use crate::app::{App, UiIntent, operations, quit};
 use crate::commands::access::{KubeconfigPart, copy_kubeconfig, export_to, merge};
 use crate::commands::desktop::open_link;
+use crate::commands::snapshots::snapshot_draft;
 use crate::host::TrayAction;
 
 /// Runs the action. The window may be hidden, so a failure is shown as a notification.
@@ -43,6 +45,10 @@ async fn try_run(app: &App, action: TrayAction) -> Result<()> {
         TrayAction::OpenLink(url) => open_link(app.clone(), url).await?,
         TrayAction::SetAutoApply(name, state) => app.engine()?.set_auto_apply(&name, state)?,
         TrayAction::QuickCreate(template) => claim_or_create(app, &template).await?,
+        TrayAction::CopySnapshot(snapshot) => {
+            create_or_ask(app, snapshot_draft(app.clone(), snapshot).await?).await?;
+        }
+        TrayAction::SaveSnapshot(name) => snapshots::save(app, name).await?,
         TrayAction::Start(name) => start(Request::Start { name }).await?,
         TrayAction::Stop(name) => start(Request::Stop { name }).await?,
         TrayAction::Cancel(name) => {

@@ -97,7 +97,7 @@ fn kubeconfig_entries(cluster: &ClusterView, access: Option<&Access>, tools: &[T
     entries
 }
 
-/// Builds the entries that extend, start, stop and delete the cluster.
+/// Builds the entries that extend, save, start, stop and delete the cluster.
 fn lifecycle_entries(cluster: &ClusterView) -> Vec<MenuEntry> {
     let name = || cluster.name.clone();
     let mut entries = Vec::new();
@@ -106,6 +106,7 @@ fn lifecycle_entries(cluster: &ClusterView) -> Vec<MenuEntry> {
         entries.push(item("Keep it for good", TrayAction::Keep(name())));
     }
     let by_ability = [
+        (Ability::SaveSnapshot, item("Save a snapshot", TrayAction::SaveSnapshot(name()))),
         (Ability::Start, item("Start", TrayAction::Start(name()))),
         (Ability::Stop, item("Stop", TrayAction::Stop(name()))),
         (Ability::Cancel, item("Cancel", TrayAction::Cancel(name()))),

@@ -4,24 +4,24 @@ use skerry_engine::{Access, Overview};
 
 use super::cluster_menu;
 use super::label::{shortened, ticked};
-use super::quick_create::QuickOffer;
 use crate::host::{MenuEntry, TrayAction};
 
 /// A longer menu would run off the screen.
 const MAX_CONTEXTS: usize = 30;
 
 /// Builds the whole menu. The clusters and the contexts are left out as long as they are not known.
+/// `offers` are the entries that create a cluster in one click.
 pub(crate) fn build(
     overview: Option<&Overview>,
     access: Option<&Access>,
-    offers: &[QuickOffer],
+    offers: &[MenuEntry],
 ) -> Vec<MenuEntry> {
     let mut entries = vec![MenuEntry::Item("Open Skerry".into(), TrayAction::OpenWindow)];
     entries.extend(access.map(context_entry));
     entries.push(MenuEntry::Separator);
     if let Some(overview) = overview {
         entries.extend(overview.outages.iter().map(|outage| MenuEntry::Note(shortened(&outage.message))));
-        entries.extend(offers.iter().map(QuickOffer::menu_entry));
+        entries.extend_from_slice(offers);
         entries.push(MenuEntry::Item("New cluster…".into(), TrayAction::NewCluster));
         entries.push(MenuEntry::Separator);
         if overview.clusters.is_empty() {

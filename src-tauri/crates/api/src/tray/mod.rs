@@ -5,4 +5,5 @@ mod cluster_menu;
 mod label;
 pub(crate) mod menu;
 mod quick_create;
+mod snapshots;
 pub(crate) mod updater;

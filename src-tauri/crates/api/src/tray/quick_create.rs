@@ -1,14 +1,15 @@
 //! A cluster from a template in one click: claimed from a ready pool if one has it, and otherwise created.
 
-use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_core::spec::Spec;
+use skerry_core::spec::draft::Draft;
 use skerry_core::spec::values::Seconds;
 use skerry_core::text::listed;
+use skerry_core::{Code, Result};
 use skerry_engine::{Approval, Claim, Claimed, Engine, Origin, Overview, Request, Template, time_left};
 
 use super::label::shortened;
-use crate::app::{App, operations};
+use crate::app::{App, UiIntent, operations};
 use crate::host::{MenuEntry, TrayAction};
 
 /// What a click on a template would give the user.
@@ -60,7 +61,19 @@ pub(super) async fn claim_or_create(app: &App, template: &str) -> Result<()> {
         notify_of_claim(app, claimed);
         return Ok(());
     }
-    operations::start(app, Request::Create(draft.into()), Approval::default(), Origin::Tray).await
+    create_or_ask(app, draft).await
+}
+
+/// Starts creating the cluster. A plan that needs approval, as that of an imported snapshot may, shows in the form.
+pub(super) async fn create_or_ask(app: &App, draft: Draft) -> Result<()> {
+    let request = Request::Create(draft.clone().into());
+    match operations::start(app, request, Approval::default(), Origin::Tray).await {
+        Err(error) if error.code == Code::NeedsApproval => {
+            app.show_intent(UiIntent::CreateQuestion { draft: Box::new(draft) });
+            Ok(())
+        }
+        outcome => outcome,
+    }
 }
 
 async fn claim_without_waiting(engine: &Engine, spec: &Spec) -> Option<Claimed> {

@@ -2,8 +2,8 @@
 
 use skerry_core::error::LogError;
 
-use super::menu;
 use super::quick_create::QuickOffer;
+use super::{menu, snapshots};
 use crate::app::App;
 use crate::host::MenuEntry;
 
@@ -20,8 +20,12 @@ impl TrayUpdater {
         let Ok(engine) = app.engine() else { return };
         let Some(overview) = app.latest_overview() else { return };
         let access = app.access.borrow().clone().and_then(Result::ok);
-        let offers: Vec<_> =
-            overview.templates.iter().map(|template| QuickOffer::new(engine, &overview, template)).collect();
+        let templates = overview.templates.iter();
+        let mut offers: Vec<_> =
+            templates.map(|template| QuickOffer::new(engine, &overview, template).menu_entry()).collect();
+        if let Some(draft) = engine.proposed_draft(None).or_debug("proposing a draft") {
+            offers.extend(snapshots::menu_entry(&overview.snapshots, &draft.ttl));
+        }
         let wanted = menu::build(Some(&overview), access.as_ref(), &offers);
         if self.shown.as_ref() == Some(&wanted) {
             return;
