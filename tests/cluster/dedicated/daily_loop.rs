@@ -2,6 +2,7 @@
 
 use std::net::TcpListener;
 
+use super::pull_through::{self, Upstream};
 use crate::support::{Background, Home, assert_mentions, free_port, provided, shell, until};
 
 fn link(home: &Home, target: &str) -> Option<String> {
@@ -118,10 +119,17 @@ fn ports_mounts_images_and_registries_follow_the_spec() {
     assert_mentions(&home.script("ls kubelet"), &["config.yaml", "pods"]);
     home.in_cluster("daily", "PROBE_IMAGE=images.test/shop:1 pod mirrored; ready mirrored");
 
+    // The cluster takes the cache up at its next start, and has it trust the company's certificate.
+    let tls = [("REGISTRY_HTTP_TLS_CERTIFICATE", "ca.pem"), ("REGISTRY_HTTP_TLS_KEY", "ca.key")];
+    let upstream = Upstream::start(&home, "upstream", &tls);
+    pull_through::turn_on(&home, &format!("cached.test=https://{}", upstream.address));
+    assert_eq!(home.planned(), [""; 0]);
+
     home.run("stop daily").ok();
     assert!(TcpListener::bind(("127.0.0.1", host_port)).is_ok(), "a stopped cluster holds no port");
     home.run("start daily").ok();
     assert_eq!(home.in_cluster("daily", &format!("fetch {balanced}")), "shop");
+    pull_through::serves_the_second_node_and_may_be_down(&home, &upstream);
 
     home.run("delete daily --yes").ok();
     assert_mentions(&shell(&format!("curl -s --noproxy '*' 127.0.0.1:{registry}/v2/_catalog")), &["shop"]);
@@ -131,5 +139,6 @@ fn ports_mounts_images_and_registries_follow_the_spec() {
         &[&format!("localhost:{registry}"), "images that you pushed"],
     );
     home.run(&format!("registry delete {registry} --yes")).ok();
+    pull_through::stays_until_it_is_pruned(&home);
     home.assert_nothing_left();
 }

@@ -9,6 +9,7 @@ mod lifecycle;
 mod node_images;
 mod node_pools;
 mod pruning;
+mod pull_through;
 mod recovery;
 mod refusals;
 mod upgrade;
