@@ -11,9 +11,10 @@ else
 fi
 groups=()
 
+# shellcheck disable=SC2317 # the trap calls it
 thaw() {
   local group
-  for group in "${groups[@]}"; do echo $thawed >"$group/$control" || true; done
+  for group in "${groups[@]}"; do echo "$thawed" >"$group/$control" || true; done
   pkill -CONT -x 'kubelet|containerd' || true
   # After a long freeze the node controller would take every node for lost, unless the kubelets report first.
   ((SECONDS < 20)) || sleep 3
