@@ -189,6 +189,10 @@ impl RuntimeImages for DockerRuntime {
         cache::version(&self.daemon.docker, &image.id).await.is_some()
     }
 
+    fn shared_cache_folder(&self, image: &NodeImage) -> Option<String> {
+        Some(cache::path(image))
+    }
+
     async fn detach_image_cache(&self, machine: &Machine) -> Result<()> {
         skerry_node::runtime::detach_image_cache(machine).await
     }

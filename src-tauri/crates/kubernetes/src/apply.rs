@@ -3,7 +3,7 @@
 //! These objects are of built-in kinds, whose resource names follow from their kinds. So no request is spent on
 //! discovery while the user waits for the cluster.
 
-use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams};
+use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams, PostParams};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 use skerry_core::Result;
@@ -36,13 +36,31 @@ fn api_for(client: &Client, key: &ObjectKey) -> Api<DynamicObject> {
 
 /// Creates an object of a built-in kind or brings it up to date, by a server-side apply.
 pub async fn apply(client: &Client, object: &Value) -> Result<()> {
+    apply_and_read(client, object).await?;
+    Ok(())
+}
+
+/// Does what [`apply`] does, and returns the object as it is stored.
+pub async fn apply_and_read(client: &Client, object: &Value) -> Result<Value> {
     let key = ObjectKey::of(object);
     tracing::debug!(object = %key, "applying");
-    api_for(client, &key)
+    let stored = api_for(client, &key)
         .patch(&key.name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(object))
         .await
         .for_job(&format!("store {}", key.name))?;
-    Ok(())
+    Ok(json!(stored))
+}
+
+/// Creates an object of a built-in kind, which may leave its name to the server, and returns it as it is stored.
+pub async fn create(client: &Client, object: &Value) -> Result<Value> {
+    let key = ObjectKey::of(object);
+    tracing::debug!(object = %key, "creating");
+    let creating = async {
+        let object = serde_json::from_value(object.clone()).map_err(kube::Error::SerdeError)?;
+        let options = PostParams { field_manager: Some(MANAGER.into()), ..PostParams::default() };
+        api_for(client, &key).create(&options, &object).await
+    };
+    Ok(json!(creating.await.for_job(&format!("create a {}", key.kind))?))
 }
 
 /// Returns whether the cluster has an object of this kind, namespace and name.

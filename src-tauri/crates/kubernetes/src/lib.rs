@@ -25,7 +25,7 @@ pub mod quantity;
 mod wait;
 pub mod workloads;
 
-pub use apply::{Subject, apply, bind, bind_as, exists, grant, withdraw};
+pub use apply::{Subject, apply, apply_and_read, bind, bind_as, create, exists, grant, withdraw};
 pub use connect::foreign::check_kubeconfig;
 pub use connect::keys::{ClientKeys, connect, connect_with_embedded_keys};
 pub use dynamic::client::{DynamicClient, WriteMode};

@@ -19,6 +19,8 @@ announce_changes() {
 # follow JOB PATH...: runs the job after every burst of changes, and again a second after it has failed.
 follow() {
   local path wait_seconds=3600
+  # Watches that fail and fail again would take processor time from an API server that is starting.
+  until api /version >/dev/null 2>&1; do sleep 1; done
   exec 3< <(for path in "${@:2}"; do announce_changes "$path" & done; echo; wait)
   while :; do
     read -rt $wait_seconds -u 3 _

@@ -1,5 +1,5 @@
 //! Keeps one volume for each node image, which holds its Kubernetes images unpacked. Nodes of all clusters link to
-//! it. It holds nothing that the image does not.
+//! it. It also holds the seed for their etcd, and nothing of any one cluster.
 
 use bollard::Docker;
 use bollard::models::{Mount, MountType, MountVolumeOptions};

@@ -1,6 +1,6 @@
 //! Starts the control plane's static pods: first etcd and the API server, and later the controllers.
 
-use futures::future::try_join_all;
+use serde_json::json;
 use skerry_core::Result;
 use skerry_kubernetes as kubernetes;
 
@@ -9,6 +9,22 @@ use crate::files::kubeadm::init_phase;
 use crate::health::{BOOT_TIMEOUT, crashes};
 use crate::runtime::Machine;
 use crate::session::Session;
+
+/// This file is there from a stop that the Node tells of until the next start.
+const REPORTED_STOP: &str = "/kind/skerry/reported-stop";
+/// Prints a word once the API server's port is open, and a restart of the kubelet would cut no component's start short.
+/// It gives up after a while, or it would run on when a wait is cancelled.
+const AWAIT_LISTENING: &str = r#"have_started() {
+  local name programs=$(ps -eo comm=)
+  for name in etcd kube-controller-manager kube-scheduler; do
+    [[ ! -e /etc/kubernetes/manifests/$name.yaml || $programs == *"${name:0:15}"* ]] || return
+  done
+}
+until (: </dev/tcp/127.0.0.1/6443) 2>/dev/null && have_started; do ((SECONDS < 10)) || exit 0; sleep 0.05; done
+echo yes"#;
+/// A kubelet opens its port after it has begun to watch. One that has another port has had enough time by the end.
+const RECONNECT_KUBELET: &str = "systemctl restart kubelet
+until (: </dev/tcp/127.0.0.1/10250) 2>/dev/null || ((SECONDS > 3)); do sleep 0.05; done";
 
 /// A static pod, whose manifest a phase of `kubeadm init` writes.
 struct StaticPod {
@@ -27,13 +43,10 @@ const CONTROLLER_PODS: [StaticPod; 2] = [
 
 /// Has kubeadm write those of the manifests that are missing. A user's edits to the others stay.
 async fn write_static_pods(control_plane: &Machine, pods: [StaticPod; 2]) -> Result<()> {
-    let scripts = pods.map(|StaticPod { name, phase }| {
+    let [first, second] = pods.map(|StaticPod { name, phase }| {
         format!("test -s /etc/kubernetes/manifests/{name}.yaml || {}", init_phase(phase))
     });
-    try_join_all(
-        scripts.iter().map(|script| control_plane.run("write the control plane's manifests", script)),
-    )
-    .await?;
+    control_plane.run("write the control plane's manifests", &format!("{first} & {second}; wait $!")).await?;
     Ok(())
 }
 
@@ -42,10 +55,10 @@ pub async fn write_api_pods(control_plane: &Machine) -> Result<()> {
     write_static_pods(control_plane, API_PODS).await
 }
 
-/// Writes the manifests of the controller manager and the scheduler, and leaves the kubelet stopped.
+/// Writes the manifests of the controller manager and the scheduler, which is for when the API server answers.
+///
+/// Ahead of that server, the controller manager gives up after ten seconds, and the scheduler backs off for longer.
 pub async fn write_controller_pods(control_plane: &Machine) -> Result<()> {
-    // A stopped kubelet cannot begin a pod that its restart would cut short.
-    control_plane.run("stop its kubelet", "systemctl stop kubelet").await?;
     write_static_pods(control_plane, CONTROLLER_PODS).await
 }
 
@@ -61,6 +74,58 @@ pub async fn restart_api(session: &Session<'_>, control_plane: &Machine) -> Resu
         control_plane.restart_kubelet().await
     };
     session.progress.within(BOOT_TIMEOUT, starting).await
+}
+
+/// Has the control plane's Node say that it is not Ready, so that [`await_restarted_api`] can take the quicker way.
+///
+/// It ends the kubelet and the controller manager, so it is only for a machine that is about to stop.
+pub async fn report_stop(control_plane: &Machine) -> Result<()> {
+    let script = format!(
+        r#"systemctl stop kubelet; pkill -KILL -x kube-controller || true
+        kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 2s patch node "$1" --subresource status -p "$2"
+        touch {REPORTED_STOP}"#
+    );
+    let status =
+        json!({"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "Stopped"}]}});
+    control_plane
+        .run_with("report its stop", &script, &[control_plane.node.name.clone(), status.to_string()])
+        .await?;
+    Ok(())
+}
+
+/// Waits for the API server of a cluster that has run before, and reconnects the kubelet.
+pub async fn await_restarted_api(session: &Session<'_>, control_plane: &Machine) -> Result<()> {
+    let script = format!("! rm {REPORTED_STOP} || echo yes");
+    if control_plane.run("look at its last stop", &script).await?.is_empty() {
+        await_api(session, control_plane).await?;
+        reconnect_kubelet(control_plane).await
+    } else {
+        await_api_and_kubelet(session, control_plane).await
+    }
+}
+
+/// Does what [`await_api`] does, and meanwhile reconnects the kubelet.
+///
+/// The server opens its port a second or two before it serves. A kubelet that starts then has its requests wait there.
+/// It has to find a Node that is not Ready, or it reports Ready only after ten seconds.
+pub async fn await_api_and_kubelet(session: &Session<'_>, control_plane: &Machine) -> Result<()> {
+    let listening = async {
+        while control_plane.run("look at its API server", AWAIT_LISTENING).await?.is_empty() {}
+        Ok(())
+    };
+    tokio::select! {
+        outcome = listening => outcome,
+        outcome = await_api(session, control_plane) => outcome,
+    }?;
+    tokio::try_join!(reconnect_kubelet(control_plane), await_api(session, control_plane))?;
+    Ok(())
+}
+
+/// Restarts the kubelet, which has been refused by its API server and is backing off. It returns once the new one
+/// watches for manifests.
+pub async fn reconnect_kubelet(control_plane: &Machine) -> Result<()> {
+    control_plane.run("start its kubelet", RECONNECT_KUBELET).await?;
+    Ok(())
 }
 
 /// Waits until the API server answers, unless its machine stops or a component keeps exiting.

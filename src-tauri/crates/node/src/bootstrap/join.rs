@@ -10,7 +10,9 @@ use crate::health::{crashes, status};
 use crate::runtime::Machine;
 use crate::session::Session;
 
-/// Registers the nodes, starts their kubelets, and waits until the API server is ready for everyone.
+/// Registers the nodes, starts the workers' kubelets, and waits until the API server is ready for everyone.
+///
+/// A control plane among them has its controllers started. Its kubelet has to have been reconnected.
 pub async fn join(session: &Session<'_>, machines: &[Machine]) -> Result<()> {
     let joins = try_join_all(machines.iter().map(|machine| join_one(session, machine)));
     let joining = async {
@@ -31,10 +33,7 @@ async fn join_one(session: &Session<'_>, machine: &Machine) -> Result<()> {
         registration::register(client, context, node, machine.address).await?;
     }
     if node.is_control_plane() {
-        // The controllers start only now. Ahead of their API server, the controller manager gives up after ten
-        // seconds, and the scheduler backs off for longer than that.
         control_plane::write_controller_pods(machine).await?;
-        machine.restart_kubelet().await?;
     } else if !context.is_fast() {
         kubeadm::join(session, machine).await?;
     } else if has_joined_meanwhile(session, machine).await {

@@ -2,6 +2,9 @@
 
 pub mod boot;
 pub mod control_plane;
+pub mod etcd;
+pub mod etcd_seed;
+mod first_pods;
 pub mod host_alias;
 pub mod join;
 pub mod kubeadm;

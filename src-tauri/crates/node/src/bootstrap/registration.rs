@@ -52,6 +52,19 @@ pub async fn register(
     node: &NodeIdentity,
     address: Ipv4Addr,
 ) -> Result<()> {
+    let object: Node = serde_json::from_value(new_node(context, node, address)?)
+        .map_err(|error| Error::new(Code::Provider, error.to_string()))?;
+    match Api::all(client.clone()).create(&Default::default(), &object).await {
+        Err(error) if kubernetes::has_status(&error, 409) => {}
+        other => {
+            other.for_job(&format!("register the node {}", node.name))?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the Node of a machine whose kubelet has yet to start.
+pub fn new_node(context: &ClusterContext, node: &NodeIdentity, address: Ipv4Addr) -> Result<Value> {
     let metadata = context.spec.node_metadata(node.pool());
     let mut labels = metadata.labels.clone();
     labels.extend(kubeadm::patched_labels(context, node)?);
@@ -63,7 +76,9 @@ pub async fn register(
     ];
     labels.extend(own.map(|(key, value)| (key.into(), value.into())));
     let pod_range = context.pod_range(node.slot);
-    let object = json!({
+    Ok(json!({
+        "apiVersion": "v1",
+        "kind": "Node",
         "metadata": {
             "name": node.name,
             "labels": labels,
@@ -79,16 +94,7 @@ pub async fn register(
             "taints": metadata.taints.iter().map(taint_object).collect::<Value>(),
         },
         "status": booting_status(context, node, address),
-    });
-    let object: Node =
-        serde_json::from_value(object).map_err(|error| Error::new(Code::Provider, error.to_string()))?;
-    match Api::all(client.clone()).create(&Default::default(), &object).await {
-        Err(error) if kubernetes::has_status(&error, 409) => {}
-        other => {
-            other.for_job(&format!("register the node {}", node.name))?;
-        }
-    }
-    Ok(())
+    }))
 }
 
 /// Returns the status of a Node whose kubelet has yet to report.

@@ -12,13 +12,14 @@ use skerry_core::spec::values::Release;
 use skerry_core::{Error, Result};
 use skerry_kubernetes as kubernetes;
 
-use super::host_alias;
 use super::manifests::{self, OWN_PROVISIONER};
+use super::{first_pods, host_alias};
 use crate::context::ClusterContext;
 use crate::files::kubeadm::init_phase;
 use crate::files::{PROVISIONER_GROUP, paths};
 use crate::health::status::DNS_PODS;
 use crate::runtime::Machine;
+use crate::topology::NodeIdentity;
 
 /// The namespace of the public image's provisioner.
 const LOCAL_PATH_NAMESPACE: &str = "local-path-storage";
@@ -58,13 +59,24 @@ pub async fn render(context: &ClusterContext, control_plane: &Machine) -> Result
 
 impl Manifests {
     /// Stores the workloads side by side, and the objects of each in their order.
-    pub async fn install(&self, client: &Client) -> Result<()> {
+    ///
+    /// Their pods on `nodes` are created too, which is only right while the controller manager has yet to start.
+    pub async fn install(
+        &self,
+        client: &Client,
+        context: &ClusterContext,
+        nodes: &[NodeIdentity],
+    ) -> Result<()> {
         let installs = self.0.iter().map(|objects| async move {
+            let mut stored = Vec::new();
             for object in objects {
-                kubernetes::apply(client, object).await?;
+                stored.push(kubernetes::apply_and_read(client, object).await?);
                 if object["provisioner"] == OWN_PROVISIONER {
                     enable_provisioner(client).await?;
                 }
+            }
+            for object in stored.iter().filter(|_| !nodes.is_empty()) {
+                first_pods::create(client, context, object, nodes).await?;
             }
             Ok::<_, Error>(())
         });

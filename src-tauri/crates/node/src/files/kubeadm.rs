@@ -15,7 +15,8 @@ use crate::topology::NodeIdentity;
 
 /// Returns the command that runs one phase of `kubeadm init`.
 pub fn init_phase(name: &str) -> String {
-    format!("kubeadm init phase {name} --config {}", paths::KUBEADM_CONFIG)
+    // Each run is short, and would spend a third of its time collecting garbage.
+    format!("GOGC=off kubeadm init phase {name} --config {}", paths::KUBEADM_CONFIG)
 }
 
 fn patched(context: &ClusterContext, node: &NodeIdentity, address: Ipv4Addr) -> Result<Documents> {
@@ -55,6 +56,14 @@ pub fn init_config(context: &ClusterContext, address: Ipv4Addr) -> Result<String
         cluster["apiServer"].as_object_mut().and_then(|fields| fields.remove("timeoutForControlPlane"))
     {
         init["timeouts"] = json!({"controlPlaneComponentHealthCheck": timeout});
+    }
+    // etcd waits for an election timeout at each start, although it has no other member. The two flags go together.
+    let timing = [("heartbeat-interval", "40"), ("election-timeout", "200")];
+    if context.is_fast()
+        && timing.iter().all(|(flag, _)| cluster["etcd"]["local"]["extraArgs"][flag].is_null())
+    {
+        let arguments: Value = timing.into_iter().collect();
+        json_patch::merge(&mut cluster, &json!({"etcd": {"local": {"extraArgs": arguments}}}));
     }
     let folder = paths::CONTROLLERS_PKI;
     for component in ["controllerManager", "scheduler"] {
@@ -197,6 +206,20 @@ mod tests {
         assert!(
             config.split_whitespace().collect::<String>().contains(r#"["a.test","localhost","127.0.0.1"]"#)
         );
+    }
+
+    #[test]
+    fn etcd_elects_itself_at_once_unless_a_patch_has_a_say_in_its_timing() {
+        let has_own_timing = |patches: &[&str]| {
+            let mut spec = skerry_core::spec::Spec::default();
+            spec.docker.kubeadm_patches = patches.iter().map(|patch| patch.parse().unwrap()).collect();
+            let context = ClusterContext::example(HostInfo::default(), spec).unwrap();
+            init_config(&context, Ipv4Addr::LOCALHOST).unwrap().contains(r#""name": "election-timeout""#)
+        };
+        assert!(has_own_timing(&[]));
+        assert!(!has_own_timing(&[
+            "{kind: ClusterConfiguration, etcd: {local: {extraArgs: {heartbeat-interval: '150'}}}}"
+        ]));
     }
 
     #[test]

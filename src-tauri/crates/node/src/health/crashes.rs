@@ -12,7 +12,8 @@ use crate::runtime::Machine;
 use crate::session::Session;
 
 const SCRIPT: &str = include_str!("../../scripts/exits.sh");
-const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// Each look takes processor time from the boot that it watches.
+const POLL_INTERVAL: Duration = Duration::from_secs(4);
 /// How many entries are read from the end of a log. Other threads may log a few after the fatal one.
 const ENTRIES_READ: usize = 20;
 const ENTRIES_SHOWN: usize = 3;

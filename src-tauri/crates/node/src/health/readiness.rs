@@ -108,8 +108,8 @@ fn control_plane(machines: &[Machine]) -> Option<&Machine> {
     machines.iter().find(|machine| machine.node.is_control_plane())
 }
 
-/// Waits for the scheduler. Without a pod network no DNS pod runs, which otherwise shows that the scheduler works.
-async fn await_scheduler(machines: &[Machine]) -> Result<()> {
+/// Waits for the scheduler, for where no DNS pod that it has placed shows that it works.
+pub(crate) async fn await_scheduler(machines: &[Machine]) -> Result<()> {
     if let Some(machine) = control_plane(machines) {
         while machine.run("look at its scheduler", SCHEDULER_LISTENS).await?.is_empty() {}
     }

@@ -7,7 +7,7 @@ use skerry_core::{Code, Error, Result};
 use skerry_kubernetes as kubernetes;
 
 use super::services;
-use crate::bootstrap::{self, boot, control_plane, join, registration, routes, system};
+use crate::bootstrap::{self, boot, control_plane, etcd_seed, join, registration, routes, system};
 use crate::context::ClusterContext;
 use crate::files::{FileSet, credentials};
 use crate::health::timeouts::{self, ExtendingProgress};
@@ -69,9 +69,12 @@ impl Stage {
         }
     }
 
-    async fn run(self, session: &mut Session<'_>, machines: &Machines) -> Result<()> {
+    async fn run(self, session: &mut Session<'_>, machines: &mut Machines) -> Result<()> {
         match self {
-            Self::JoinAtOnce => join_at_once(session, machines).await,
+            Self::JoinAtOnce => {
+                machines.is_seeded = join_at_once(session, machines).await?;
+                Ok(())
+            }
             Self::KubeadmInit => kubeadm_init(session, &machines.control_plane).await,
             Self::KubeadmJoin => {
                 let joining = join::join(session, &machines.workers);
@@ -91,6 +94,8 @@ impl Stage {
 struct Machines {
     control_plane: Machine,
     workers: Vec<Machine>,
+    /// Whether the control plane's etcd has been given its image's seed.
+    is_seeded: bool,
 }
 
 impl Machines {
@@ -153,11 +158,11 @@ async fn run(runtime: &dyn NodeRuntime, target: &Target, progress: &dyn Progress
     };
     let control_plane = progress.firm_step(steps::start_control_plane(), starting).await.map_err(offer)?;
     let workers = boot_workers(runtime, &context, target, progress).await.map_err(offer)?;
-    let machines = Machines { control_plane, workers };
+    let mut machines = Machines { control_plane, workers, is_seeded: false };
 
     let mut session = Session::new(runtime, context, progress).map_err(offer)?;
     for stage in Stage::all(spec, mode) {
-        if let Err(error) = Box::pin(stage.run(&mut session, &machines)).await {
+        if let Err(error) = Box::pin(stage.run(&mut session, &mut machines)).await {
             // A component that keeps exiting because of its settings would do so in either mode.
             let may_be_bootstrap = stage.depends_on_bootstrap() && !session.has_crash_loop();
             return Err(if may_be_bootstrap { offer(error) } else { error });
@@ -272,22 +277,48 @@ async fn boot_workers(
 }
 
 /// Joins all nodes side by side, and returns once every kubelet runs and the system pods are stored.
-async fn join_at_once(session: &Session<'_>, machines: &Machines) -> Result<()> {
+///
+/// It returns whether etcd has been seeded.
+async fn join_at_once(session: &Session<'_>, machines: &Machines) -> Result<bool> {
     let Session { context, client, progress, .. } = session;
     let waiting = async {
         tokio::try_join!(
             system::render(context, &machines.control_plane),
-            control_plane::await_api(session, &machines.control_plane)
+            await_api(session, &machines.control_plane)
         )
     };
-    let (manifests, ()) = progress.step(steps::await_api(), WAIT_TIMEOUT, waiting).await?;
+    let (manifests, is_seeded) = progress.step(steps::await_api(), WAIT_TIMEOUT, waiting).await?;
+    let all = machines.all();
     let installing = async {
-        join::join(session, &machines.all()).await?;
+        let joining = join::join(session, &all);
         // The binding gives `admin.conf` its rights, as kubeadm's does.
-        tokio::try_join!(kubernetes::bind(client, ADMIN_GROUP, "cluster-admin"), manifests.install(client))?;
+        let binding = kubernetes::bind(client, ADMIN_GROUP, "cluster-admin");
+        if is_seeded && context.spec.docker.has_default_cni() {
+            // The system pods have their roles already, so they need not wait for the controllers.
+            let nodes: Vec<_> = all.iter().map(|machine| machine.node.clone()).collect();
+            tokio::try_join!(joining, binding, manifests.install(client, context, &nodes))?;
+        } else {
+            joining.await?;
+            tokio::try_join!(binding, manifests.install(client, context, &[]))?;
+        }
         Ok(())
     };
-    progress.step(steps::install_system_pods(), WAIT_TIMEOUT, installing).await
+    progress.step(steps::install_system_pods(), WAIT_TIMEOUT, installing).await?;
+    Ok(is_seeded)
+}
+
+/// Waits until the API server answers and the control plane's kubelet reaches it. Returns whether etcd has been seeded.
+async fn await_api(session: &Session<'_>, machine: &Machine) -> Result<bool> {
+    let is_seeded = Box::pin(etcd_seed::plant(session, machine)).await;
+    if is_seeded {
+        control_plane::await_api_and_kubelet(session, machine).await?;
+    } else {
+        // A kubelet that finds no Node of its own looks again only seconds later.
+        control_plane::await_api(session, machine).await?;
+        registration::register(&session.client, &session.context, &machine.node, machine.address).await?;
+        control_plane::reconnect_kubelet(machine).await?;
+    }
+    Ok(is_seeded)
 }
 
 /// Runs `kubeadm init`, and returns once the control plane is a registered node and the system pods are stored.
@@ -298,7 +329,7 @@ async fn kubeadm_init(session: &Session<'_>, control_plane: &Machine) -> Result<
     progress.step(steps::kubeadm_init(), WAIT_TIMEOUT * 2, initialising).await?;
     let installing = async {
         registration::adopt(client, context, &control_plane.node).await?;
-        system::render(context, control_plane).await?.install(client).await?;
+        system::render(context, control_plane).await?.install(client, context, &[]).await?;
         routes::set(session, alone).await;
         Ok(())
     };
@@ -322,10 +353,16 @@ async fn await_usable(session: &Session<'_>, machines: &Machines) -> Result<()> 
             system::publish_config(&machines.control_plane).await?;
         }
         system::await_provisioner(client, context).await;
+        if machines.is_seeded {
+            readiness::await_scheduler(std::slice::from_ref(&machines.control_plane)).await?;
+        }
         Ok(())
     };
     let finishing = progress.within(WAIT_TIMEOUT * 2, finishing);
     let all = machines.all();
     tokio::try_join!(readiness::await_usable(session, &all), finishing)?;
+    if !machines.is_seeded {
+        Box::pin(etcd_seed::save(session, &machines.control_plane)).await;
+    }
     Ok(())
 }

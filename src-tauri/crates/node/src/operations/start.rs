@@ -120,7 +120,7 @@ impl Starter<'_> {
         let start_worker = |status| async move { Ok(self.ensure_running(status).await?) };
         machines.extend(boot::workers(steps.start_workers, workers, *progress, start_worker).await?);
         if let Some((step, machine)) = steps.await_api.zip(control_plane.as_ref()) {
-            progress.step(step, WAIT_TIMEOUT, control_plane::await_api(session, machine)).await?;
+            progress.step(step, WAIT_TIMEOUT, control_plane::await_restarted_api(session, machine)).await?;
         }
         // A node keeps its images in its volume, unless its addition was cut short or its store had to be made anew.
         Box::pin(services::copy_loaded_images(session, &machines)).await?;

@@ -5,6 +5,7 @@ use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_core::provider::{Progress, Step};
 
+use crate::bootstrap::control_plane;
 use crate::health::{BOOT_TIMEOUT, WAIT_TIMEOUT};
 use crate::runtime::{Machine, MachineState, MachineStatus, NodeRuntime};
 use crate::steps;
@@ -47,7 +48,13 @@ async fn stop_node(runtime: &dyn NodeRuntime, status: &MachineStatus) -> Result<
         MachineState::Running | MachineState::Restarting => {}
     }
     // A node that is too broken to end its pods is stopped all the same.
-    let ending = async { end_pods(&runtime.booted(&status.node).await?).await };
+    let ending = async {
+        let machine = runtime.booted(&status.node).await?;
+        if status.node.is_control_plane() {
+            control_plane::report_stop(&machine).await.or_debug("reporting a stop");
+        }
+        end_pods(&machine).await
+    };
     if let Some(outcome) =
         tokio::time::timeout(BOOT_TIMEOUT, ending).await.or_log("waiting for a node's pods to end")
     {

@@ -119,8 +119,7 @@ async fn the_api_server_is_on_its_way_before_any_worker_is_created() {
             "create demo-control-plane",
             "start demo-control-plane",
             "await-boot demo-control-plane",
-            "write-etcd-pod demo-control-plane",
-            "write-api-pod demo-control-plane",
+            "write-api-pods demo-control-plane",
             "write-files demo-control-plane",
             "restart-kubelet demo-control-plane",
             "create demo-web-1",
@@ -168,7 +167,7 @@ async fn a_start_resumes_the_machines_that_are_left_and_replaces_the_others() {
         assert_eq!(fixture.start().await.code, Code::Cancelled);
         assert_eq!(
             fixture.runtime.calls_for(CONTROL_PLANE),
-            "resume await-boot restore write-etcd-pod write-api-pod restart-kubelet"
+            "resume await-boot restore write-api-pods restart-kubelet"
         );
         assert_eq!(
             fixture.runtime.calls_for(WORKER),
@@ -252,7 +251,7 @@ async fn a_stop_closes_the_ports_and_ends_the_pods_first() {
     stop(&fixture.runtime, &progress).await.unwrap();
     assert_eq!(progress.begun(), stop_steps());
     assert_eq!(fixture.runtime.calls()[0], "close-ports");
-    assert_eq!(fixture.runtime.calls_for(CONTROL_PLANE), "unpause await-boot end-pods stop");
+    assert_eq!(fixture.runtime.calls_for(CONTROL_PLANE), "unpause await-boot report-stop end-pods stop");
     assert_eq!(fixture.runtime.calls_for(WORKER), "stop");
 }
 

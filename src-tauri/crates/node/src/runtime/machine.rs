@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use futures::channel::mpsc::{Receiver, Sender};
+use futures::channel::mpsc::{self, Receiver, Sender};
+use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use skerry_core::{Code, Error, Result};
 
@@ -98,6 +99,20 @@ impl Machine {
     ) -> Result<()> {
         self.execute(job, Exec { stdin: Some(stdin), ..Exec::bash(script, arguments) }).await?;
         Ok(())
+    }
+
+    /// Runs a bash script with arguments, and gives it a text that is too long to be one of them.
+    pub(crate) async fn run_with_input(
+        &self,
+        job: &str,
+        script: &str,
+        arguments: &[String],
+        input: String,
+    ) -> Result<()> {
+        let (sender, stdin) = mpsc::channel(0);
+        let sending = stream::iter([Ok(Bytes::from(input))]).forward(sender);
+        // A script that has stopped reading reports why.
+        tokio::join!(self.run_with_stdin(job, script, arguments, stdin), sending).0
     }
 
     /// Runs a bash script with arguments, and streams its standard output to `stdout`.

@@ -131,6 +131,11 @@ pub trait RuntimeImages {
     /// Returns whether the image has a cache already. Otherwise its next boot fills one, which takes longer.
     async fn is_image_cached(&self, image: &NodeImage) -> bool;
 
+    /// Returns the folder at which machines mount the image's cache, if they can add to it for later clusters.
+    fn shared_cache_folder(&self, _image: &NodeImage) -> Option<String> {
+        None
+    }
+
     /// Turns the links in a machine's volume into copies, because its next machine will have another image's cache.
     async fn detach_image_cache(&self, machine: &Machine) -> Result<()>;
 

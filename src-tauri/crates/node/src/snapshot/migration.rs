@@ -5,19 +5,19 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::{ListParams, Patch, PatchParams};
-use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
 use kube::{Api, Client, ResourceExt};
-use serde_json::{Value, json};
+use serde_json::json;
 use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_kubernetes::{self as kubernetes, KubeResult};
 
-use super::etcd::{self, Write};
 use super::layout::Layout;
 use super::objects::{Succession, Successor};
 use super::pods::ReadyPods;
+use crate::bootstrap::etcd::{self, Write};
 use crate::bootstrap::{control_plane, host_alias, kubeadm, registration};
 use crate::context::ClusterContext;
+use crate::health::WAIT_TIMEOUT;
 use crate::runtime::Machine;
 use crate::session::Session;
 
@@ -50,7 +50,6 @@ const KINDS: [(&str, &str); 14] = [
     ("storage.k8s.io", "CSINode"),
 ];
 const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
-const PAGE_SIZE: u32 = 500;
 const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Starts etcd and the API server, by a kubelet that cannot reach them.
@@ -69,15 +68,18 @@ pub async fn start_api_alone(context: &ClusterContext, control_plane: &Machine) 
     control_plane.restart_kubelet().await
 }
 
-/// Lets the control plane's kubelet reach the API server from its next start on.
-pub async fn reconnect_kubelet(control_plane: &Machine) -> Result<()> {
-    control_plane.run("release its kubelet", &format!("mv {KUBELET_CONF}.connected {KUBELET_CONF}")).await?;
-    Ok(())
+/// Starts the control plane's kubelet anew, with its way to the API server and with the controllers.
+pub async fn release_kubelet(control_plane: &Machine) -> Result<()> {
+    // A stopped kubelet cannot begin a pod that its restart would cut short.
+    let script = format!("systemctl stop kubelet; mv {KUBELET_CONF}.connected {KUBELET_CONF}");
+    control_plane.run("release its kubelet", &script).await?;
+    control_plane::write_controller_pods(control_plane).await?;
+    control_plane.restart_kubelet().await
 }
 
 /// Removes the old cluster's addresses and tokens as soon as etcd runs, which is before the API server serves.
 pub async fn drop_stale(control_plane: &Machine) -> Result<()> {
-    etcd::write(control_plane, &STALE).await
+    etcd::write(control_plane, &STALE, WAIT_TIMEOUT).await
 }
 
 /// Gives the objects the names and the authority of the session's cluster, and returns the pods that were Ready.
@@ -98,7 +100,7 @@ pub async fn fit_objects(
         };
         Some((layout.predecessor(node)?.name.clone(), successor))
     };
-    let listing = try_join_all(KINDS.map(|(group, kind)| list(client, group, kind)));
+    let listing = try_join_all(KINDS.map(|(group, kind)| etcd::list(client, group, kind, "")));
     let (lists, gateway) = tokio::try_join!(listing, host_alias::address(context, control_plane))?;
     let succession = Succession {
         old_cluster: old_cluster.into(),
@@ -110,18 +112,16 @@ pub async fn fit_objects(
     let mut ready = ReadyPods::default();
     let mut deletions = Vec::new();
     let mut puts = Vec::new();
-    for (folder, objects) in lists {
-        for object in objects {
-            let old_key = key(&folder, &object);
-            let Some(fitted) = succession.fit(object.clone()) else {
-                deletions.push(Write::Delete(old_key));
-                continue;
-            };
-            ready.note(&object);
-            let new_key = key(&folder, &fitted);
-            deletions.extend((new_key != old_key).then_some(Write::Delete(old_key)));
-            puts.extend((fitted != object).then_some(Write::Put(new_key, fitted)));
-        }
+    for object in lists.into_iter().flatten() {
+        let old_key = etcd::key(&object);
+        let Some(fitted) = succession.fit(object.clone()) else {
+            deletions.push(Write::Delete(old_key));
+            continue;
+        };
+        ready.note(&object);
+        let new_key = etcd::key(&fitted);
+        deletions.extend((new_key != old_key).then_some(Write::Delete(old_key)));
+        puts.extend((fitted != object).then_some(Write::Put(new_key, fitted)));
     }
     // One node's old name may be another's new one, and a transaction may name a key only once.
     deletions.retain(|deletion| {
@@ -130,48 +130,13 @@ pub async fn fit_objects(
             .any(|put| matches!((deletion, put), (Write::Delete(old), Write::Put(new, _)) if old == new))
     });
     deletions.append(&mut puts);
-    let (written, reissued) =
-        tokio::join!(etcd::write(control_plane, &deletions), reissue_tokens(client, &succession.authority));
+    let (written, reissued) = tokio::join!(
+        etcd::write(control_plane, &deletions, WAIT_TIMEOUT),
+        reissue_tokens(client, &succession.authority)
+    );
     // Such a token opens nothing any more, so all that is lost is its replacement.
     reissued.or_log("reissuing the tokens in Secrets");
     written.map(|()| ready)
-}
-
-fn key(folder: &str, object: &Value) -> String {
-    let parts = ["namespace", "name"].map(|key| object["metadata"][key].as_str());
-    std::iter::once(folder).chain(parts.into_iter().flatten()).collect::<Vec<_>>().join("/")
-}
-
-/// Returns the kind's folder in etcd, and its objects as they would be stored there.
-async fn list(client: &Client, group: &str, kind: &str) -> Result<(String, Vec<Value>)> {
-    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
-    let api: Api<DynamicObject> = Api::all_with(client.clone(), &resource);
-    let mut parameters = ListParams::default().limit(PAGE_SIZE);
-    let mut objects = Vec::new();
-    loop {
-        let page = match api.list(&parameters).await {
-            // The server has yet to fill its cache of this kind.
-            Err(error) if kubernetes::has_status(&error, 429) => {
-                tokio::time::sleep(RETRY_INTERVAL).await;
-                continue;
-            }
-            // The spec has turned this API off.
-            Err(error) if kubernetes::has_status(&error, 404) => break,
-            page => page.for_job(&format!("list the snapshot's {}", resource.plural))?,
-        };
-        objects.extend(page.items.into_iter().map(|mut object| {
-            object.metadata.resource_version = None;
-            let mut object = json!(object);
-            object["apiVersion"] = resource.api_version.as_str().into();
-            object["kind"] = kind.into();
-            object
-        }));
-        parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-        if parameters.continue_token.is_none() {
-            break;
-        }
-    }
-    Ok((if kind == "Node" { "minions".into() } else { resource.plural }, objects))
 }
 
 /// Empties the Secrets whose tokens another key has signed, so that the controller manager fills them again.

@@ -4,7 +4,6 @@
 //! get that data before their kubelets start. The objects in etcd are then fitted to their names and keys.
 
 pub mod archive;
-mod etcd;
 pub mod freeze;
 pub mod layout;
 pub mod migration;

@@ -28,8 +28,8 @@ use crate::topology::NodeIdentity;
 
 /// The name under which a script is recorded, by words that only that script holds.
 const SCRIPTS: [(&str, &str); 6] = [
-    ("etcd local", "write-etcd-pod"),
-    ("control-plane apiserver", "write-api-pod"),
+    ("--subresource status", "report-stop"),
+    ("control-plane apiserver", "write-api-pods"),
     ("systemctl restart kubelet", "restart-kubelet"),
     ("pkill -KILL", "end-pods"),
     ("tar --create", "back-up"),

@@ -1,14 +1,16 @@
-//! Writes to a cluster's etcd, past its API server.
+//! Writes to a cluster's etcd, past an API server that does not serve yet or that would refuse the change.
 //!
-//! The API would refuse to move a pod or a volume to another node, and would ask webhooks whose pods do not run yet.
 //! An API server reads JSON from etcd as well as protobuf, and stores the object in its own way when it next changes.
 
+use std::time::Duration;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
-use futures::channel::mpsc;
-use futures::{StreamExt, stream};
+use kube::api::ListParams;
+use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::{Api, Client};
 use serde_json::{Value, json};
 use skerry_core::Result;
+use skerry_kubernetes::{self as kubernetes, KubeResult};
 
 use crate::files::paths::PKI;
 use crate::runtime::Machine;
@@ -16,6 +18,8 @@ use crate::runtime::Machine;
 /// etcd takes up to 128 operations and 1.5 MiB in one transaction.
 const MAX_OPERATIONS: usize = 100;
 const MAX_BYTES: usize = 1 << 20;
+const PAGE_SIZE: u32 = 500;
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
 /// One change. Its key is given without the `/registry/` that all begin with.
 #[derive(Debug, PartialEq)]
@@ -61,18 +65,62 @@ fn transactions(writes: &[Write]) -> Vec<String> {
     lines
 }
 
-/// Makes the changes as soon as etcd answers.
-pub async fn write(control_plane: &Machine, writes: &[Write]) -> Result<()> {
+/// Makes the changes as soon as etcd answers, unless that takes longer than `timeout`.
+pub async fn write(control_plane: &Machine, writes: &[Write], timeout: Duration) -> Result<()> {
+    let seconds = timeout.as_secs();
     let script = format!(
         r#"cd {PKI}/etcd
         curl="curl -sS --fail-with-body --noproxy 127.0.0.1 --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key"
-        until (: </dev/tcp/127.0.0.1/2379) 2>/dev/null; do ((SECONDS < 600)); sleep 0.05; done
+        until (: </dev/tcp/127.0.0.1/2379) 2>/dev/null; do ((SECONDS < {seconds})); sleep 0.05; done
         split --lines 1 --filter "$curl --data-binary @- https://127.0.0.1:2379/v3/kv/txn >&2""#
     );
-    let (sender, stdin) = mpsc::channel(0);
-    let sending = stream::iter(transactions(writes)).map(|line| Ok(Bytes::from(line))).forward(sender);
-    // A script that has stopped reading reports why.
-    tokio::join!(control_plane.run_with_stdin("write to etcd", &script, &[], stdin), sending).0
+    control_plane.run_with_input("write to etcd", &script, &[], transactions(writes).concat()).await
+}
+
+/// Returns the key of an object of a built-in kind.
+pub fn key(object: &Value) -> String {
+    let folder = match object["kind"].as_str().unwrap_or_default() {
+        "Node" => "minions".into(),
+        "APIService" => "apiregistration.k8s.io/apiservices".into(),
+        kind => resource("", kind).plural,
+    };
+    let parts = ["namespace", "name"].map(|key| object["metadata"][key].as_str());
+    std::iter::once(folder.as_str()).chain(parts.into_iter().flatten()).collect::<Vec<_>>().join("/")
+}
+
+fn resource(group: &str, kind: &str) -> ApiResource {
+    ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind))
+}
+
+/// Asks the API server for the objects of a kind that match a label selector, and returns them as etcd takes them.
+pub async fn list(client: &Client, group: &str, kind: &str, labels: &str) -> Result<Vec<Value>> {
+    let resource = resource(group, kind);
+    let api: Api<DynamicObject> = Api::all_with(client.clone(), &resource);
+    let mut parameters = ListParams::default().labels(labels).limit(PAGE_SIZE);
+    let mut objects = Vec::new();
+    loop {
+        let page = match api.list(&parameters).await {
+            // The server has yet to fill its cache of this kind.
+            Err(error) if kubernetes::has_status(&error, 429) => {
+                tokio::time::sleep(RETRY_INTERVAL).await;
+                continue;
+            }
+            // The spec has turned this API off.
+            Err(error) if kubernetes::has_status(&error, 404) => return Ok(objects),
+            page => page.for_job(&format!("list the cluster's {}", resource.plural))?,
+        };
+        objects.extend(page.items.into_iter().map(|mut object| {
+            object.metadata.resource_version = None;
+            let mut object = json!(object);
+            object["apiVersion"] = resource.api_version.as_str().into();
+            object["kind"] = kind.into();
+            object
+        }));
+        parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if parameters.continue_token.is_none() {
+            return Ok(objects);
+        }
+    }
 }
 
 #[cfg(test)]
