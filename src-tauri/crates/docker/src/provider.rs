@@ -229,7 +229,7 @@ impl Provider for DockerProvider {
     }
 
     async fn survey(&self, known: &[Target]) -> Result<Survey> {
-        survey::run(&self.daemon().await?, &self.home, known).await
+        survey::run(self.daemon(), &self.home, known).await
     }
 
     async fn observe(&self, target: &Target) -> Result<Option<Observed>> {

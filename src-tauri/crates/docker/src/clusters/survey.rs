@@ -1,6 +1,10 @@
 //! Finds the state of each cluster, from Docker and from the cluster's own API server.
 
-use futures::future::join_all;
+use std::collections::HashMap;
+
+use futures::FutureExt;
+use futures::future::{RemoteHandle, join_all};
+use kube::Client;
 use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_core::provider::{Node, NodeState, Observed, Survey, Target};
@@ -18,30 +22,59 @@ use crate::labels;
 use crate::ports::forwarder;
 
 /// Returns the state of all clusters of a home, and of those that kind made.
-pub async fn run(daemon: &Daemon, home: &str, known: &[Target]) -> Result<Survey> {
-    let clusters = ClusterResources::of_home(daemon, home).await?.into_iter().map(|(id, resources)| {
-        let target = known.iter().find(|target| target.id == id);
-        observe(daemon, id, resources, target)
-    });
-    let (own, kind_clusters) = tokio::join!(join_all(clusters), kind::survey(daemon));
-    Ok(Survey { place: daemon.info.identity(), clusters: [own, kind_clusters?].concat() })
+///
+/// Docker takes as long to answer as a cluster does, so the known ones are asked before it has said that they run.
+pub async fn run(
+    connecting: impl Future<Output = Result<Daemon>>,
+    home: &str,
+    known: &[Target],
+) -> Result<Survey> {
+    let mut checks: HashMap<_, _> =
+        known.iter().filter_map(|target| Some((&target.id, HealthCheck::begin(target)?))).collect();
+    let daemon = &connecting.await?;
+    let own = async {
+        let clusters = ClusterResources::of_home(daemon, home).await?.into_iter().map(|(id, resources)| {
+            let target = known.iter().find(|target| target.id == id);
+            let check = checks.remove(&id);
+            observe(daemon, id, resources, target, check)
+        });
+        Ok(join_all(clusters).await)
+    };
+    let (own, kind_clusters) = tokio::try_join!(own, kind::survey(daemon))?;
+    Ok(Survey { place: daemon.info.identity(), clusters: [own, kind_clusters].concat() })
 }
 
-/// Returns the state of one cluster. Without a `target` there are no credentials, and only Docker is asked.
+/// A question to a cluster's API server that is under way. Dropping it ends that.
+struct HealthCheck {
+    client: Client,
+    report: RemoteHandle<Option<HealthReport>>,
+}
+
+impl HealthCheck {
+    fn begin(target: &Target) -> Option<Self> {
+        let state = ClusterState::load(&ClusterFiles::of(target)).or_debug("reading a cluster's state")?;
+        let client = state.client().or_debug("connecting to a cluster")?;
+        let own = client.clone();
+        let (fetching, report) = async move { HealthReport::fetch(&own).await }.remote_handle();
+        tokio::spawn(fetching);
+        Some(Self { client, report })
+    }
+}
+
+/// Returns the state of one cluster. Without a `check` there are no credentials, and only Docker is asked.
 async fn observe(
     daemon: &Daemon,
     id: String,
     resources: ClusterResources,
     target: Option<&Target>,
+    check: Option<HealthCheck>,
 ) -> Observed {
     let control_plane = resources.control_plane();
     let details = join_all(resources.nodes.values().map(|node| node.details(daemon)));
     let asking = async {
-        let target = target.filter(|_| control_plane.is_some_and(NodeResources::is_running))?;
-        let state = ClusterState::load(&ClusterFiles::of(target)).or_debug("reading a cluster's state")?;
-        let client = state.client().or_debug("connecting to a cluster")?;
-        let asking =
-            async { tokio::join!(HealthReport::fetch(&client), forwarder::links(&resources, &client)) };
+        let HealthCheck { client, report } =
+            check.filter(|_| control_plane.is_some_and(NodeResources::is_running))?;
+        let asking = async { tokio::join!(report, forwarder::links(&resources, &client)) };
         tokio::time::timeout(SURVEY_TIMEOUT, asking).await.or_debug("asking a cluster for its health")
     };
     let (details, answers) = tokio::join!(details, asking);

@@ -9,7 +9,7 @@ use skerry_core::workloads::{ClusterWorkloads, EventView, Fix, LogSource, Object
 use crate::facade::engine::Engine;
 use crate::host::terminal::TerminalCommand;
 use crate::inventory::feed::OverviewFeed;
-use crate::inventory::views::ClusterView;
+use crate::inventory::views::{ClusterView, Overview};
 
 impl Engine {
     /// Returns the cluster's workloads, pods and Services, with the cause of each that is unhealthy.
@@ -26,6 +26,11 @@ impl Engine {
     /// Fills in the failing pods of each running cluster whose API answers within two seconds.
     pub async fn count_failing_pods(&self, clusters: &mut [ClusterView]) {
         self.workloads.count_failing_pods(clusters).await;
+    }
+
+    /// Does what [`Self::overview`] and [`Self::count_failing_pods`] do, in less time than one after the other.
+    pub async fn overview_with_failing_pods(&self) -> Result<Overview> {
+        self.workloads.counted(Box::pin(self.overview())).await
     }
 
     /// Does what [`Self::watch`] does, and also keeps each cluster's count of failing pods up to date.

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::join_all;
+use futures::FutureExt;
+use futures::future::{RemoteHandle, join_all};
 use skerry_core::Result;
 use skerry_core::error::LogError;
 use skerry_core::lifecycle::status::Status;
@@ -15,7 +16,8 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, timeout};
 
 use crate::inventory::feed::OverviewFeed;
-use crate::inventory::views::ClusterView;
+use crate::inventory::views::{ClusterView, Overview};
+use crate::state::store::clusters::Record;
 use crate::workloads::WorkloadService;
 
 /// How long a command waits for a count before it does without.
@@ -34,13 +36,52 @@ fn is_countable(cluster: &ClusterView) -> bool {
 impl WorkloadService {
     /// Fills in the failing pods of each cluster that answers in time.
     pub async fn count_failing_pods(&self, clusters: &mut [ClusterView]) {
-        let counts = clusters.iter_mut().filter(|cluster| is_countable(cluster)).map(async |cluster| {
-            let count = timeout(COUNT_TIMEOUT, self.count(&cluster.name))
-                .await
-                .or_debug("waiting for a count of pods");
-            cluster.failing_pods = count.and_then(|count| count.or_debug("counting failing pods")).flatten();
+        self.finish_counts(clusters, HashMap::new()).await;
+    }
+
+    /// Awaits an overview, and fills in its failing pods. Local clusters are asked meanwhile, in case they run.
+    pub async fn counted(
+        self: &Arc<Self>,
+        overview: impl Future<Output = Result<Overview>>,
+    ) -> Result<Overview> {
+        let mut begun = HashMap::new();
+        for Record { id, cluster, .. } in self.store.records()? {
+            if self.connections.is_local(cluster.spec.connection())
+                && self.home.kubeconfig(&cluster.name).exists()
+            {
+                let service = self.clone();
+                let (counting, count) =
+                    async move { service.count_in_time(&cluster.name).await }.remote_handle();
+                tokio::spawn(counting);
+                begun.insert(id, count);
+            }
+        }
+        let mut overview = overview.await?;
+        self.finish_counts(&mut overview.clusters, begun).await;
+        Ok(overview)
+    }
+
+    /// `begun` has the counts that are under way, by their clusters' ids. Those that are not needed end here.
+    async fn finish_counts(
+        &self,
+        clusters: &mut [ClusterView],
+        mut begun: HashMap<String, RemoteHandle<Option<u32>>>,
+    ) {
+        let counts = clusters.iter_mut().filter(|cluster| is_countable(cluster)).map(|cluster| {
+            let count = begun.remove(&cluster.id);
+            async move {
+                cluster.failing_pods = match count {
+                    Some(count) => count.await,
+                    None => self.count_in_time(&cluster.name).await,
+                };
+            }
         });
         join_all(counts).await;
+    }
+
+    async fn count_in_time(&self, name: &str) -> Option<u32> {
+        let count = timeout(COUNT_TIMEOUT, self.count(name)).await.or_debug("waiting for a count of pods")?;
+        count.or_debug("counting failing pods")?
     }
 
     /// Passes an overview on with the failing pods filled in, until the last receiver is dropped.

@@ -12,8 +12,7 @@ use crate::render::output::{Output, print_stderr};
 
 /// Lists the clusters, and says on standard error what is wrong with any of them.
 pub async fn list(engine: &Engine, output: Output) -> Result<()> {
-    let mut overview = engine.overview().await?;
-    engine.count_failing_pods(&mut overview.clusters).await;
+    let overview = engine.overview_with_failing_pods().await?;
     let clusters = &overview.clusters;
     output.list(clusters, "No clusters. Make one with `skerry create`.", || cluster_table(clusters));
     for outage in &overview.outages {
