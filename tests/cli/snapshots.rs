@@ -85,6 +85,16 @@ fn a_snapshot_moves_to_another_home_where_its_mount_waits_for_approval() {
 }
 
 #[test]
+fn a_mount_that_this_computer_cannot_have_is_replaced_by_ones_own() {
+    let home = with_snapshot();
+    std::fs::remove_dir_all(home.path("project")).unwrap();
+    std::os::unix::fs::symlink("absent/folder", home.path("project")).unwrap();
+    home.run("create copy --snapshot seeded").fails_with(&["project", "The mount comes from the snapshot"]);
+    home.write_spec("copy", "docker: {snapshot: seeded, mounts: ['.:/src']}");
+    assert_eq!(home.planned(), ["Create copy (in-place)"]);
+}
+
+#[test]
 fn bad_files_and_names_are_refused_and_nothing_changes() {
     let home = with_snapshot();
     home.run("snapshot export seeded whole").ok();

@@ -24,12 +24,13 @@ const FOLDERS: [(&str, &str, &str); 2] = [
 pub async fn usage(inventory: &Inventory) -> Result<DiskUsage> {
     let home = inventory.home.clone();
     let mut usage = DiskUsage { items: blocking(move || Ok(home_files(&home))).await?, error: None };
-    usage.items.extend(inventory.snapshots()?.into_iter().map(|SnapshotView { name, bytes, .. }| {
-        let bytes = Some(bytes).filter(|bytes| *bytes > 0);
-        DiskItem::removable(DiskItemKind::Snapshot, &name, &name, bytes).kept("It stays until you delete it")
+    let snapshots = inventory.snapshots()?;
+    usage.items.extend(snapshots.iter().map(|SnapshotView { name, bytes, .. }| {
+        let bytes = Some(*bytes).filter(|bytes| *bytes > 0);
+        DiskItem::removable(DiskItemKind::Snapshot, name, name, bytes).kept("It stays until you delete it")
     }));
     match inventory.connections.docker().disk_usage(&known_clusters(inventory)?).await {
-        Ok(items) => usage.items.extend(items),
+        Ok(items) => usage.items.extend(items.into_iter().map(|item| spared(item, &snapshots))),
         Err(error) => usage.error = Some(error),
     }
     usage.items.sort_by(|one, other| one.kind.cmp(&other.kind).then_with(|| one.name.cmp(&other.name)));
@@ -39,6 +40,22 @@ pub async fn usage(inventory: &Inventory) -> Result<DiskUsage> {
 /// Removes those of the items with these ids that nothing uses even now.
 pub async fn prune(inventory: &Inventory, ids: &[String]) -> Result<Pruned> {
     inventory.connections.docker().prune(&known_clusters(inventory)?, ids).await
+}
+
+/// Keeps a node image that a snapshot was saved on, since its tag may name another build by the next download.
+fn spared(item: DiskItem, snapshots: &[SnapshotView]) -> DiskItem {
+    fn tag(reference: &str) -> Option<&str> {
+        reference.trim_start_matches("docker.io/").split('@').next()
+    }
+    let needs_it = |snapshot: &&SnapshotView| tag(&snapshot.image) == tag(&item.name);
+    match snapshots
+        .iter()
+        .find(needs_it)
+        .filter(|_| item.kind == DiskItemKind::NodeImage && item.is_removable())
+    {
+        Some(snapshot) => item.kept(format!("The snapshot {} needs it", snapshot.name)),
+        None => item,
+    }
 }
 
 fn known_clusters(inventory: &Inventory) -> Result<KnownClusters> {
@@ -85,4 +102,22 @@ fn home_files(home: &Home) -> Vec<DiskItem> {
 fn size_of_folder(folder: &Path) -> u64 {
     let entries = WalkDir::new(folder).into_iter().filter_map(|entry| entry.ok()?.metadata().ok());
     entries.filter(|entry| entry.is_file()).map(|file| file.len()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_node_image_of_a_snapshot_is_spared() {
+        let snapshots = [SnapshotView {
+            image: "docker.io/kindest/node:v1.34.3@sha256:01".into(),
+            ..SnapshotView::default()
+        }];
+        let is_spared =
+            |kind, name| !spared(DiskItem::removable(kind, "id", name, None), &snapshots).is_removable();
+        assert!(is_spared(DiskItemKind::NodeImage, "kindest/node:v1.34.3"));
+        assert!(!is_spared(DiskItemKind::NodeImage, "kindest/node:v1.33.1"));
+        assert!(!is_spared(DiskItemKind::ImageCache, "kindest/node:v1.34.3"));
+    }
 }

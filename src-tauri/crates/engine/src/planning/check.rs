@@ -86,7 +86,10 @@ impl Planner {
                     .map(|addons| (checked, addons))
             }
             Err(error) if error.problems.is_empty() => Err(error),
-            Err(error) => {
+            Err(mut error) => {
+                if let Some(source) = source {
+                    source.explain(&mut error.problems);
+                }
                 let more = self
                     .addons
                     .plan_first_addons(&spec, spec.release, manifest)

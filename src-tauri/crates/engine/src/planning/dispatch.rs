@@ -50,13 +50,13 @@ impl Planner {
                 None => Box::pin(self.plan_ready_pool(source)).await?.plan,
             });
         }
-        // A load or a save changes neither the spec nor the nodes, so a plan that is made meanwhile holds.
+        // A load changes neither the spec nor the nodes, so a plan that is made meanwhile holds.
         if !matches!(request, Request::Create(_))
             && self.inventory.is_busy(request.name())
             && self
                 .inventory
                 .running_operation(request.name())
-                .is_some_and(|running| !running.kind.leaves_cluster_as_it_is())
+                .is_some_and(|running| running.kind != OperationKind::Load)
         {
             return Err(self.inventory.busy_error(request.name()));
         }

@@ -7,7 +7,9 @@ use skerry_core::spec::Spec;
 use skerry_core::{Error, Problem, Result};
 use skerry_snapshot::Snapshot;
 
-use super::{SnapshotWork, basis, description, imported, require_snapshots, saved_spec};
+use super::{
+    SnapshotWork, basis, description, imported, missing_certificates, require_snapshots, saved_spec,
+};
 use crate::planning::Planner;
 use crate::planning::check::DesiredSpec;
 use crate::planning::job::Job;
@@ -62,6 +64,7 @@ impl Planner {
             return Err(Error::invalid(problems));
         }
         checked.basis.push_str(&basis(manifest));
+        checked.warnings.extend(missing_certificates(manifest));
         checked.warnings.extend(snapshot::shared_mounts(
             &source.stated,
             &checked.cluster.spec,
@@ -72,6 +75,23 @@ impl Planner {
 }
 
 impl CopySource {
+    /// Says how to get rid of a mount that has a problem, and that the user's own spec does not show.
+    pub fn explain(&self, problems: &mut [Problem]) {
+        let is_stated = |field: &str| {
+            self.stated.node_sections().iter().any(|(section, _, options)| {
+                (0..options.mounts.len()).any(|index| field == format!("{section}.mounts[{index}]"))
+            })
+        };
+        for problem in problems
+            .iter_mut()
+            .filter(|problem| problem.field.contains(".mounts[") && !is_stated(&problem.field))
+        {
+            problem.remedy.push_str(
+                " The mount comes from the snapshot; one of your own with the same target replaces it.",
+            );
+        }
+    }
+
     /// Says in the action that makes the copy what it is a copy of.
     pub fn describe(&self, action: &mut Action, spec: &Spec) {
         action.details.insert(0, description(&self.snapshot));

@@ -5,6 +5,8 @@ pub mod imported;
 mod restore;
 mod save;
 
+use std::path::Path;
+
 use skerry_core::provider::{Provider, Snapshots};
 use skerry_core::spec::Spec;
 use skerry_core::spec::values::{ByteSize, MIB, Release};
@@ -55,7 +57,17 @@ fn saved_spec(manifest: &Manifest) -> Spec {
     let mut spec = manifest.cluster.spec.clone();
     spec.release = Release::of_version(&manifest.image.version).or(spec.release);
     spec.docker.image = Some(manifest.image.reference.clone());
+    // The paths may be another computer's, and a spec that is laid over this one could not take them away.
+    spec.docker.certificates.retain(|path| Path::new(path).exists());
     spec
+}
+
+/// Returns a warning for each certificate that [`saved_spec`] leaves out.
+fn missing_certificates(manifest: &Manifest) -> impl Iterator<Item = String> {
+    let missing = manifest.cluster.spec.docker.certificates.iter().filter(|path| !Path::new(path).exists());
+    missing.map(|path| {
+        format!("The snapshot's certificate {path} is not on this computer, so the nodes do not get it.")
+    })
 }
 
 /// Returns a text that changes when another snapshot takes this one's name, for a plan's id.

@@ -9,7 +9,9 @@ use skerry_core::spec::values::names::check_cluster_name;
 use skerry_core::{Code, Error, Result};
 use skerry_snapshot::{Manifest, Snapshot};
 
-use super::{SnapshotWork, basis, description, imported, require_snapshots, saved_spec};
+use super::{
+    SnapshotWork, basis, description, imported, missing_certificates, require_snapshots, saved_spec,
+};
 use crate::connections::connector::Endpoint;
 use crate::planning::Planner;
 use crate::planning::job::Job;
@@ -43,7 +45,9 @@ impl Planner {
             imported::describe(&mut action, &snapshot, spec);
         }
         let basis = (&present.id, present.revision, basis(&snapshot.manifest));
-        let plan = Plan::new(&record.cluster, &basis, vec![action]);
+        let mut plan = Plan::new(&record.cluster, &basis, vec![action]);
+        plan.warnings =
+            checked.warnings.iter().cloned().chain(missing_certificates(&snapshot.manifest)).collect();
         let reason_to_review = imported::reason_to_review(&snapshot, &present.cluster.spec, &checked, &[]);
         // A cluster that would not survive a stop has to stay as it is until the restore can only go forward.
         let stops = running > 0 && found.reason_not_to_stop.is_none();
@@ -51,7 +55,7 @@ impl Planner {
             previous: Some(present),
             snapshot: Some(SnapshotWork::Restore { snapshot, stops }),
             reason_to_review,
-            ..Job::new(OperationKind::Restore, Plan { warnings: checked.warnings.clone(), ..plan }, record)
+            ..Job::new(OperationKind::Restore, plan, record)
         })
     }
 

@@ -53,6 +53,14 @@ async fn a_copy_needs_no_approval_for_a_loopback_port_or_for_what_its_own_spec_s
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_certificate_that_only_the_other_computer_has_is_left_out_with_a_warning() {
+    let world = with_import("docker: {certificates: [/absent/ca.pem]}").await;
+    world.run_approved(&create("copy", COPY), &Approval::default()).await.unwrap();
+    assert!(world.last_operation().notices[0].contains("/absent/ca.pem"));
+    assert!(world.engine.draft("copy").unwrap().docker.certificates.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_restore_and_a_ready_pool_wait_for_approval_too() {
     let world = with_import("docker: {mounts: ['/home:/loot']}").await;
     world.run(&create("mine", "")).await.unwrap();
