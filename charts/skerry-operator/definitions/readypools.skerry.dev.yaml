@@ -358,6 +358,11 @@ spec:
                       serviceSubnet:
                         description: The range of the Services' addresses.
                         type: string
+                      snapshot:
+                        description: Begin as a copy of this snapshot, whose spec fills in what this one leaves out.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
                     type: object
                   gridscale:
                     description: The options of a cluster on gridscale.
