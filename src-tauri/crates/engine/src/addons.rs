@@ -1,5 +1,6 @@
 //! A cluster's add-ons: their part of a plan and of an operation, their health, their secrets and their GitOps export.
 
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,8 +18,9 @@ use skerry_core::spec::Spec;
 use skerry_core::spec::values::Release;
 use skerry_core::{Code, Error, Result};
 use skerry_files::ClusterFiles;
-use skerry_snapshot::Manifest;
+use skerry_snapshot::Snapshot;
 use specta::Type;
+use tempfile::TempDir;
 
 use crate::access::AccessService;
 use crate::connections::Connections;
@@ -94,19 +96,15 @@ impl AddonService {
         .await
     }
 
-    /// Plans the add-ons of a cluster that has yet to be made. One that begins as a snapshot has those of its `manifest`.
+    /// Plans the add-ons of a cluster that has yet to be made. One that begins as a `snapshot` has what is in that.
     pub async fn plan_first_addons(
         &self,
         spec: &Spec,
         release: Option<Release>,
-        manifest: Option<&Manifest>,
+        snapshot: Option<&Snapshot>,
     ) -> Result<PlanDraft> {
-        let Some(manifest) = manifest.filter(|manifest| !manifest.files.is_empty()) else {
-            return self.plan_addons(spec, release, None).await;
-        };
-        let root = &self.home.root;
-        let folder = tempfile::tempdir_in(root).map_err(|error| Error::file("write in", root, error))?;
-        take_content(&ClusterFiles::new(folder.path()), manifest)?;
+        let Some(snapshot) = snapshot else { return self.plan_addons(spec, release, None).await };
+        let folder = self.read_state_of(snapshot)?;
         Box::pin(skerry_addons::plan(&RenderContext {
             spec,
             release,
@@ -114,6 +112,18 @@ impl AddonService {
             api: None,
         }))
         .await
+    }
+
+    /// Returns a temporary folder with the snapshot's inventory and generated secrets. It fails if they are damaged.
+    pub fn read_state_of(&self, snapshot: &Snapshot) -> Result<TempDir> {
+        let root = &self.home.root;
+        let folder = tempfile::tempdir_in(root).map_err(|error| Error::file("write in", root, error))?;
+        let files = ClusterFiles::new(folder.path());
+        take_content(&files, &snapshot.manifest)?;
+        skerry_addons::any_installed(&files)
+            .and(skerry_addons::list_generated_keys(&Spec::default(), &files))
+            .map_err(|_| snapshot.damaged(io::Error::other("the state of its add-ons cannot be read")))?;
+        Ok(folder)
     }
 
     /// Carries out the add-ons' part of a plan. If they may bring the pod network, it also waits for the nodes to be

@@ -81,8 +81,8 @@ impl Planner {
         let surviving = checked.surviving(&draft.actions);
         let is_replacement = surviving.is_none();
         let addons = if is_replacement {
-            let manifest = source.as_ref().map(|source| &source.snapshot.manifest);
-            self.addons.plan_first_addons(&cluster.spec, checked.release, manifest).await?
+            let snapshot = source.as_ref().map(|source| &source.snapshot);
+            self.addons.plan_first_addons(&cluster.spec, checked.release, snapshot).await?
         } else if scope == Scope::All {
             self.addons.plan_addons(&cluster.spec, checked.release, Some(&record).zip(surviving)).await?
         } else {

@@ -73,7 +73,7 @@ impl Planner {
         endpoint: &Endpoint,
     ) -> Result<(CheckedSpec, PlanDraft)> {
         let spec = cluster.spec.clone();
-        let manifest = source.map(|source| &source.snapshot.manifest);
+        let snapshot = source.map(|source| &source.snapshot);
         match self.check(cluster, problems, remains, endpoint).await {
             Ok(mut checked) => {
                 if let Some(source) = source {
@@ -81,7 +81,7 @@ impl Planner {
                     self.check_source(source, &*provider, &mut checked, None).await?;
                 }
                 self.addons
-                    .plan_first_addons(&spec, checked.release, manifest)
+                    .plan_first_addons(&spec, checked.release, snapshot)
                     .await
                     .map(|addons| (checked, addons))
             }
@@ -92,7 +92,7 @@ impl Planner {
                 }
                 let more = self
                     .addons
-                    .plan_first_addons(&spec, spec.release, manifest)
+                    .plan_first_addons(&spec, spec.release, snapshot)
                     .await
                     .err()
                     .map(|error| error.problems)

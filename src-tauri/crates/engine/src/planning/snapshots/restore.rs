@@ -22,6 +22,7 @@ impl Planner {
     pub async fn plan_restore(&self, name: &str, snapshot: &str, endpoint: &Endpoint) -> Result<Job> {
         let present = self.record_for_snapshot(name)?;
         let snapshot = self.home.snapshots().open(snapshot)?;
+        self.addons.read_state_of(&snapshot)?;
         let provider = self.connections.provider_at(&present.cluster.spec, endpoint)?;
         let found = self.inventory.inspect(&present, endpoint).await?;
         let record = restored(&present, &snapshot.manifest);

@@ -105,6 +105,17 @@ async fn an_inherited_add_on_needs_no_files_and_only_a_new_one_is_installed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_snapshot_whose_secrets_cannot_be_read_is_called_damaged_in_the_plan() {
+    let world = World::with_shop("").await;
+    std::fs::write(world.cluster_file("shop", "secrets.json"), "[").unwrap();
+    world.run(&save("shop", "seeded")).await.unwrap();
+    for request in [create("copy", COPY), super::restore("shop", "seeded")] {
+        let message = world.engine.plan(&request).await.unwrap_err().message;
+        assert!(message.starts_with("The snapshot seeded is damaged"), "{message}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_ready_pool_hands_over_copies_and_follows_a_snapshot_that_is_saved_anew() {
     let world = World::with_snapshot(TWO_WORKERS).await;
     world.run(&ready_pool("ci", &format!("cluster: {{{COPY}}}"))).await.unwrap();
