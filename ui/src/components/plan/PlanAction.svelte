@@ -11,6 +11,7 @@
     create: "add",
     "add-nodes": "add",
     adopt: "add",
+    "save-snapshot": "add",
     delete: "remove",
     forget: "remove",
     disown: "remove",

@@ -111,7 +111,8 @@ export function lifecycleItems(cluster: ClusterView): ClusterItem[] {
     cancel: { label: "Cancel", paletteLabel: "Cancel the work on", run: () => cancel(name) },
     delete: { label: "Delete…", paletteLabel: "Delete", run: () => askToDelete(name), isDangerous: true },
   };
-  const able = cluster.can.map((ability) => items[ability]);
+  const hasSnapshots = Boolean(app.overview?.snapshots.length);
+  const able = cluster.can.filter((ability) => hasSnapshots || ability !== "restore-snapshot").map((ability) => items[ability]);
   return [...able.filter((item) => !item.isDangerous), ...copyItems(cluster), ...able.filter((item) => item.isDangerous)];
 }
 

@@ -14,9 +14,9 @@
   const newest = $derived(own[0]);
 </script>
 
-<section class="card line" aria-label="Snapshots of {name}">
+<section class="card padded row" aria-label="Snapshots of {name}">
   <div class="grow">
-    <h2>{newest ? counted(own.length, "snapshot") : "No snapshot"}</h2>
+    <h2>{newest ? counted(own.length, "snapshot") : "Snapshots"}</h2>
     <p class="muted small clip">
       {#if newest?.createdAt}
         {own.length > 1 ? "The newest, " : ""}{newest.name}{own.length > 1 ? "," : ""} was saved {ago(newest.createdAt, slowNow())}.
