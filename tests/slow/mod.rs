@@ -1,5 +1,6 @@
 //! What takes too long for every run. `scripts/test --full` and `scripts/stress` run these.
 
 mod kills;
+mod snapshots;
 mod stress;
 mod takeover;

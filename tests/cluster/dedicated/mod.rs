@@ -12,4 +12,5 @@ mod pruning;
 mod pull_through;
 mod recovery;
 mod refusals;
+pub mod snapshots;
 mod upgrade;
