@@ -22,9 +22,13 @@ stack() {
   done
 }
 
+# `kubectl wait` would take a tenth of a second for each pod.
 stack_is_ready() {
-  in_cluster wait --for condition=Available --timeout 300s deployment --all &&
-    in_cluster wait --for condition=Ready --timeout 300s pod --all
+  local deadline=$((SECONDS + 300))
+  until [[ $(in_cluster get pods --no-headers | grep -c ' 1/1 ') == 10 ]]; do
+    ((SECONDS < deadline)) || return
+    sleep 0.1
+  done
 }
 
 # with_memory MEASURE ARGUMENT...: runs Skerry, and notes the most memory that it has held.
