@@ -4,6 +4,7 @@ pub mod boot;
 pub mod control_plane;
 pub mod etcd;
 pub mod etcd_seed;
+pub mod fast;
 mod first_pods;
 pub mod host_alias;
 pub mod join;

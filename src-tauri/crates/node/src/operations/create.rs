@@ -4,15 +4,14 @@ use skerry_core::provider::{Progress, Step, Target};
 use skerry_core::spec::Spec;
 use skerry_core::spec::docker::BootstrapMode;
 use skerry_core::{Code, Error, Result};
-use skerry_kubernetes as kubernetes;
 
 use super::services;
-use crate::bootstrap::{self, boot, control_plane, etcd_seed, join, registration, routes, system};
+use crate::bootstrap::{self, boot, control_plane, etcd_seed, fast, join, registration, routes, system};
 use crate::context::ClusterContext;
 use crate::files::{FileSet, credentials};
 use crate::health::timeouts::{self, ExtendingProgress};
 use crate::health::{BOOT_TIMEOUT, WAIT_TIMEOUT, crashes, readiness};
-use crate::pki::{ADMIN_GROUP, Keys, RsaKey};
+use crate::pki::{Keys, RsaKey};
 use crate::runtime::{BootError, Machine, NodeRuntime};
 use crate::session::Session;
 use crate::state::{ClusterState, NodeImage};
@@ -72,7 +71,8 @@ impl Stage {
     async fn run(self, session: &mut Session<'_>, machines: &mut Machines) -> Result<()> {
         match self {
             Self::JoinAtOnce => {
-                machines.is_seeded = join_at_once(session, machines).await?;
+                machines.is_seeded =
+                    fast::join_at_once(session, &machines.control_plane, &machines.all()).await?;
                 Ok(())
             }
             Self::KubeadmInit => kubeadm_init(session, &machines.control_plane).await,
@@ -274,51 +274,6 @@ async fn boot_workers(
     let workers: Vec<_> = nodes.into_iter().filter(|node| !node.is_control_plane()).collect();
     let step = steps::start_workers(workers.len());
     boot::workers(step, &workers, progress, |node| boot::new_machine(runtime, context, node, progress)).await
-}
-
-/// Joins all nodes side by side, and returns once every kubelet runs and the system pods are stored.
-///
-/// It returns whether etcd has been seeded.
-async fn join_at_once(session: &Session<'_>, machines: &Machines) -> Result<bool> {
-    let Session { context, client, progress, .. } = session;
-    let waiting = async {
-        tokio::try_join!(
-            system::render(context, &machines.control_plane),
-            await_api(session, &machines.control_plane)
-        )
-    };
-    let (manifests, is_seeded) = progress.step(steps::await_api(), WAIT_TIMEOUT, waiting).await?;
-    let all = machines.all();
-    let installing = async {
-        let joining = join::join(session, &all);
-        // The binding gives `admin.conf` its rights, as kubeadm's does.
-        let binding = kubernetes::bind(client, ADMIN_GROUP, "cluster-admin");
-        if is_seeded && context.spec.docker.has_default_cni() {
-            // The system pods have their roles already, so they need not wait for the controllers.
-            let nodes: Vec<_> = all.iter().map(|machine| machine.node.clone()).collect();
-            tokio::try_join!(joining, binding, manifests.install(client, context, &nodes))?;
-        } else {
-            joining.await?;
-            tokio::try_join!(binding, manifests.install(client, context, &[]))?;
-        }
-        Ok(())
-    };
-    progress.step(steps::install_system_pods(), WAIT_TIMEOUT, installing).await?;
-    Ok(is_seeded)
-}
-
-/// Waits until the API server answers and the control plane's kubelet reaches it. Returns whether etcd has been seeded.
-async fn await_api(session: &Session<'_>, machine: &Machine) -> Result<bool> {
-    let is_seeded = Box::pin(etcd_seed::plant(session, machine)).await;
-    if is_seeded {
-        control_plane::await_api_and_kubelet(session, machine).await?;
-    } else {
-        // A kubelet that finds no Node of its own looks again only seconds later.
-        control_plane::await_api(session, machine).await?;
-        registration::register(&session.client, &session.context, &machine.node, machine.address).await?;
-        control_plane::reconnect_kubelet(machine).await?;
-    }
-    Ok(is_seeded)
 }
 
 /// Runs `kubeadm init`, and returns once the control plane is a registered node and the system pods are stored.
