@@ -2,7 +2,7 @@
 
 use crate::cluster::dedicated::kills::{NAME, assert_deleted, kill_at};
 use crate::cluster::dedicated::snapshots::{CONTAINERS, among_snapshots, create_stack, in_stack, mark};
-use crate::support::{Home, older_node_image, shell};
+use crate::support::{Home, assert_mentions, older_node_image, shell};
 
 const RESTORE: &str = "snapshot restore victim first --yes --allow-data-loss";
 
@@ -51,6 +51,7 @@ fn a_cluster_thaws_when_its_save_is_killed_and_can_be_saved_while_stopped() {
     assert_eq!(home.json("snapshot list"), serde_json::json!([]));
 
     home.run("stop victim --yes").ok();
+    assert_mentions(&home.run("snapshot save victim first --dry-run").ok(), &["It takes about"]);
     home.run("snapshot save victim first").ok();
     assert_eq!(home.status(NAME), "stopped");
     assert_eq!(among_snapshots(&home, "ls -A | grep -v lock"), "first");

@@ -384,7 +384,7 @@ impl Provider for DockerProvider {
 #[async_trait]
 impl Snapshots for DockerProvider {
     async fn estimate_size(&self, target: &Target) -> Result<Option<u64>> {
-        operations::snapshot_size(&self.runtime(target).await?, target).await
+        snapshots::estimate_size(&self.runtime(target).await?, target).await
     }
 
     async fn check_load(&self, target: &Target, snapshot: &str, replaces: bool) -> Result<Vec<Problem>> {

@@ -9,8 +9,7 @@ use crate::error::{Problem, Result};
 /// The side of a provider that knows snapshots.
 #[async_trait]
 pub trait Snapshots: Send + Sync {
-    /// Returns about how large a snapshot of the cluster would be now, or `None` for a stopped cluster that cannot be
-    /// measured.
+    /// Returns about how large a snapshot of the cluster would be now, unless it cannot be measured.
     async fn estimate_size(&self, target: &Target) -> Result<Option<u64>>;
 
     /// Returns what rules out loading the snapshot: its node image, its architecture, or the room on the engine's disk.

@@ -12,11 +12,14 @@ use skerry_node::operations;
 use skerry_node::runtime::RuntimeImages;
 use skerry_snapshot::{Manifest, Store};
 
+use crate::containers::inventory::measure_volumes;
 use crate::images::local::{self, Lookup};
 use crate::preflight::doctor;
 use crate::runtime::DockerRuntime;
 
 const FIELD: &str = "spec.docker.snapshot";
+/// etcd reserves this much for its newest log, of which a snapshot holds only what is used.
+const ETCD_LOG_BYTES: u64 = 64_000_000;
 /// The node image may have to be downloaded, and there is no telling how large the archives are.
 const PREPARE_TIMEOUT: Duration = Duration::from_secs(3 * 3600);
 
@@ -61,6 +64,16 @@ impl<'a> SnapshotOperation<'a> {
             Self::Restore(name) => operations::restore(runtime, target, &store.open(name)?, progress).await,
         }
     }
+}
+
+/// Returns about how large a snapshot of the cluster would be. Of nodes that do not run, only the volumes can be measured.
+pub async fn estimate_size(runtime: &DockerRuntime, target: &Target) -> Result<Option<u64>> {
+    if let Some(bytes) = operations::snapshot_size(runtime, target).await? {
+        return Ok(Some(bytes));
+    }
+    let (resources, sizes) = tokio::try_join!(runtime.resources(), measure_volumes(&runtime.daemon))?;
+    let bytes: Option<u64> = resources.nodes.values().map(|node| sizes.get(node.volume.as_ref()?)).sum();
+    Ok(bytes.map(|bytes| bytes.saturating_sub(ETCD_LOG_BYTES)))
 }
 
 /// Returns the step of [`prepare_restore`].
@@ -134,7 +147,7 @@ async fn check_room(
     let needed = manifest.bytes();
     let Some(mut room) = doctor::free_disk(&runtime.daemon).await else { return Ok(None) };
     if let Some(target) = replaced.filter(|_| room < needed) {
-        room += operations::snapshot_size(runtime, target).await?.unwrap_or_default();
+        room += estimate_size(runtime, target).await?.unwrap_or_default();
     }
     Ok((room < needed).then(|| {
         let [needed, room] = [needed, room].map(|bytes| ByteSize(bytes).rounded());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::str::FromStr;
 
-use bollard::models::{ContainerInspectResponse, ContainerSummary, ContainerSummaryStateEnum};
+use bollard::models::{ContainerInspectResponse, ContainerSummary, ContainerSummaryStateEnum, Volume};
 use bollard::query_parameters::{ListContainersOptions, ListNetworksOptions, ListVolumesOptions};
 use skerry_core::Result;
 use skerry_core::error::LogError;
@@ -12,6 +12,7 @@ use skerry_node::addresses::NodeSubnet;
 use skerry_node::runtime::{MachineState, MachineStatus};
 use skerry_node::topology::{NodeIdentity, Role};
 
+use crate::client::api_version;
 use crate::client::daemon::Daemon;
 use crate::client::errors::DockerResult;
 use crate::labels;
@@ -254,6 +255,15 @@ async fn gather(daemon: &Daemon, selector: &[String]) -> Result<BTreeMap<String,
         }
     }
     Ok(clusters)
+}
+
+/// Returns the size of each of the engine's volumes, by its name.
+pub async fn measure_volumes(daemon: &Daemon) -> Result<HashMap<String, u64>> {
+    let measuring = api_version::measuring_volumes(daemon.docker.clone(), daemon.info.api_version);
+    let answer = measuring.list_volumes(None::<ListVolumesOptions>).await.for_job("measure its volumes")?;
+    // Docker gives -1 for a volume that it cannot measure.
+    let sized = |volume: Volume| Some((volume.name, u64::try_from(volume.usage_data?.size).ok()?));
+    Ok(answer.volumes.into_iter().flatten().filter_map(sized).collect())
 }
 
 /// Returns the values of a label on the containers and volumes of all homes.

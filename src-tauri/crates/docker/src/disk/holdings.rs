@@ -10,10 +10,9 @@ use skerry_core::provider::Target;
 use skerry_files::ClusterFiles;
 use skerry_node::state::ClusterState;
 
-use crate::client::api_version;
 use crate::client::daemon::Daemon;
 use crate::client::errors::DockerResult;
-use crate::containers::inventory::{self, with_labels};
+use crate::containers::inventory::{self, measure_volumes, with_labels};
 use crate::images::local;
 use crate::labels;
 
@@ -88,12 +87,4 @@ fn recorded_image(target: &Target) -> Option<RecordedImage> {
         cluster: target.cluster.name.clone(),
         image_id: state.image.id,
     })
-}
-
-async fn measure_volumes(daemon: &Daemon) -> Result<HashMap<String, u64>> {
-    let measuring = api_version::measuring_volumes(daemon.docker.clone(), daemon.info.api_version);
-    let answer = measuring.list_volumes(None::<ListVolumesOptions>).await.for_job("measure its volumes")?;
-    // Docker gives -1 for a volume that it cannot measure.
-    let sized = |volume: Volume| Some((volume.name, u64::try_from(volume.usage_data?.size).ok()?));
-    Ok(answer.volumes.into_iter().flatten().filter_map(sized).collect())
 }

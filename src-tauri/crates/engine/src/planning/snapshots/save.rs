@@ -42,7 +42,7 @@ impl Planner {
         // The sizes of a running cluster change all the time, so they are no part of the plan's id.
         plan.actions[0].details.push(match estimate {
             Some(bytes) => format!("It takes about {}, of the {} that are free", size(bytes), size(room)),
-            None => format!("A stopped cluster cannot be measured beforehand; {} are free", size(room)),
+            None => format!("Its size cannot be measured beforehand; {} are free", size(room)),
         });
         Ok(Job::new(OperationKind::Save, plan, record))
     }
