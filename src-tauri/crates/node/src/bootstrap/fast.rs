@@ -29,7 +29,11 @@ pub async fn join_at_once(
         if is_seeded && context.spec.docker.has_default_cni() {
             // The system pods have their roles already, so they need not wait for the controllers.
             let nodes: Vec<_> = machines.iter().map(|machine| machine.node.clone()).collect();
-            tokio::try_join!(joining, binding, manifests.install(client, context, &nodes))?;
+            let storing = async {
+                system::await_namespace(client).await;
+                manifests.install(client, context, &nodes).await
+            };
+            tokio::try_join!(joining, binding, storing)?;
         } else {
             joining.await?;
             tokio::try_join!(binding, manifests.install(client, context, &[]))?;

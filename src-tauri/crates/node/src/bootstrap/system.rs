@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 use k8s_openapi::api::apps::v1::Deployment;
+use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client};
 use serde_json::Value;
 use serde_json::json;
@@ -70,7 +71,7 @@ impl Manifests {
         let installs = self.0.iter().map(|objects| async move {
             let mut stored = Vec::new();
             for object in objects {
-                stored.push(kubernetes::apply_and_read(client, object).await?);
+                stored.push(store(client, object).await?);
                 if object["provisioner"] == OWN_PROVISIONER {
                     enable_provisioner(client).await?;
                 }
@@ -83,6 +84,23 @@ impl Manifests {
         try_join_all(installs).await?;
         Ok(())
     }
+}
+
+/// Stores an object and returns it. A server that is not ready yet may still lack something that the object needs.
+async fn store(client: &Client, object: &Value) -> Result<Value> {
+    if let Some(stored) = kubernetes::apply_and_read(client, object).await.or_debug("storing an object early")
+    {
+        return Ok(stored);
+    }
+    kubernetes::await_ready(client).await;
+    kubernetes::apply_and_read(client, object).await
+}
+
+/// Waits for `kube-system`, which a new API server creates a moment after it has begun to answer.
+pub async fn await_namespace(client: &Client) {
+    let namespaces: Api<Namespace> = Api::all(client.clone());
+    kubernetes::await_objects(&namespaces, "kubernetes.io/metadata.name=kube-system", |all| !all.is_empty())
+        .await;
 }
 
 /// Brings the system workloads of a cluster in use to the node image's versions.
