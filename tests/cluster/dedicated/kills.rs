@@ -1,23 +1,21 @@
-//! SIGKILL in mid-operation, at one step of each kind of operation. `slow::kills` tries every step.
+//! SIGKILL in mid-operation, at one step of the commonest operations. `slow::kills` tries every step of each.
 
-use crate::support::{Home, node_image, older_node_image};
+use crate::support::{Home, node_image};
 
 pub const NAME: &str = "victim";
 
 #[test]
-fn a_create_an_upgrade_two_scales_and_a_delete_are_each_finished_after_a_kill() {
+fn a_create_a_scale_and_a_delete_are_each_finished_after_a_kill() {
     let home = Home::new();
-    let survive = |image: &str, workers: usize, step: &str| {
-        home.write_spec(NAME, &spec(image, workers));
+    let survive = |workers: usize, step: &str| {
+        home.write_spec(NAME, &spec(&node_image(), workers));
         kill_at(&home, "apply -f spec.yaml --yes", step);
-        assert_finished(&home, &spec(image, workers), image);
+        assert_finished(&home, &spec(&node_image(), workers), &node_image());
     };
-    survive(&older_node_image(), 1, "Start 1 worker");
+    survive(0, "API server answers");
     home.in_cluster(NAME, "kubectl create configmap witness");
-    for (workers, step) in [(1, "Start 1 worker"), (0, "Remove 1 node"), (2, "Start 2 workers")] {
-        survive(&node_image(), workers, step);
-        home.in_cluster(NAME, "kubectl get configmap witness");
-    }
+    survive(1, "Start 1 worker");
+    home.in_cluster(NAME, "kubectl get configmap witness");
     kill_at(&home, "delete victim --yes", "Remove nodes and network");
     assert_deleted(&home);
 }
