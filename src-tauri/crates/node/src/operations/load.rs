@@ -238,7 +238,11 @@ impl<'a> Loader<'a> {
         dropped?;
 
         let source = &self.snapshot.manifest.cluster.name;
-        let migrating = migration::fit_objects(session, source, layout, control_plane, &machines);
+        let migrating = async {
+            let ready = migration::fit_objects(session, source, layout, control_plane, &machines).await?;
+            migration::end_api_alone(control_plane).await?;
+            Ok(ready)
+        };
         let ready = progress.step(steps::fit_objects(), WAIT_TIMEOUT, migrating).await?;
         if !layout.added.is_empty() {
             Box::pin(services::copy_loaded_images(session, &machines)).await?;
@@ -256,7 +260,7 @@ async fn run(
 ) -> Result<()> {
     let Session { runtime, context, client, progress, .. } = &*session;
     let joining = async {
-        migration::release_kubelet(control_plane).await?;
+        control_plane.restart_kubelet().await?;
         join::join(session, machines).await?;
         Box::pin(host_alias::update(client, context, control_plane)).await.or_log("naming the host in DNS");
         runtime.advertise_registry(context, client).await?;

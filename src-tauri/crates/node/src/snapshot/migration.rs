@@ -68,13 +68,12 @@ pub async fn start_api_alone(context: &ClusterContext, control_plane: &Machine) 
     control_plane.restart_kubelet().await
 }
 
-/// Starts the control plane's kubelet anew, with its way to the API server and with the controllers.
-pub async fn release_kubelet(control_plane: &Machine) -> Result<()> {
+/// Stops the control plane's kubelet, and leaves the machine as any start or repair expects to find it.
+pub async fn end_api_alone(control_plane: &Machine) -> Result<()> {
     // A stopped kubelet cannot begin a pod that its restart would cut short.
     let script = format!("systemctl stop kubelet; mv {KUBELET_CONF}.connected {KUBELET_CONF}");
-    control_plane.run("release its kubelet", &script).await?;
-    control_plane::write_controller_pods(control_plane).await?;
-    control_plane.restart_kubelet().await
+    control_plane.run("reconnect its kubelet", &script).await?;
+    control_plane::write_controller_pods(control_plane).await
 }
 
 /// Removes the old cluster's addresses and tokens as soon as etcd runs, which is before the API server serves.
