@@ -39,6 +39,11 @@ fn a_cluster_is_created_copied_stopped_started_and_deleted_from_the_tray() {
     window.click("Delete cluster");
     desktop.await_told(&format!("{name} was deleted"));
     desktop.await_item("No clusters");
+
+    // Only the snapshot's item ends with a size.
+    desktop.click(" MiB)");
+    desktop.await_item("(8 h left) — ready");
+    home.run(&format!("delete {} --yes", home.json("list")[0]["name"].as_str().unwrap())).ok();
     home.assert_nothing_left();
 }
 
